@@ -1,0 +1,1 @@
+"""masterymap tells teachers what each student knows."""

@@ -1,0 +1,1 @@
+"""Discretisation, Bayesian classifiers and their evaluation. Knows nothing of students."""

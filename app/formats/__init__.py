@@ -1,0 +1,1 @@
+"""What LMSs and spreadsheets send: bytes in, records out."""

@@ -1,0 +1,1 @@
+"""Bayesian network inference: a graph becomes a junction tree, and likelihoods become marginals."""
