@@ -1,0 +1,125 @@
+import json
+
+import pytest
+
+from app.formats.course_file import read_course_file
+from app.formats.course_sheet import TEMPLATE, write_course_sheet
+from app.formats.errors import FormatError
+from app.formats.frameworks import read_canvas_outcomes, read_case, read_moodle_competencies
+from app.formats.grid import read_grid
+from app.formats.outline import OutlineItem
+from tests.data import ROOT, curriculum, data_path, read_rows
+
+SAMPLES = ROOT / "tests" / "samples"
+
+
+def prerequisites(text):
+    return {item.id: list(item.prerequisites) for item in read_course_file(text.encode()).items}
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("moodle-competencies.csv", lambda data: read_moodle_competencies(read_grid(data))),
+        ("canvas-outcomes.csv", lambda data: read_canvas_outcomes(read_grid(data))),
+        ("case-package.json", lambda data: read_case(json.loads(data))),
+    ],
+)
+def test_framework_samples(name, read):
+    expected = json.loads((SAMPLES / name).with_suffix(".expected.json").read_text())
+    framework = read((SAMPLES / name).read_bytes())
+    assert framework.format == expected["format"]
+    nodes = [{"id": node.id, "title": node.title, "parents": list(node.parents)} for node in framework.nodes]
+    assert nodes == expected["items"]
+    assert [{"before": a, "after": b} for a, b in framework.precedes] == expected["prerequisites"]
+
+
+def test_containers_become_chapters_and_never_prerequisites():
+    outline = read_course_file((SAMPLES / "moodle-competencies.csv").read_bytes())
+    assert outline.title == "Arithmetic"
+    assert outline.items == (
+        OutlineItem("FR,1", "Compare fractions", None, "Fractions"),
+        OutlineItem("FR.2", "Add fractions", None, "Fractions"),
+    )
+    outcomes = read_course_file((SAMPLES / "canvas-outcomes.csv").read_bytes())
+    assert outcomes.items == (OutlineItem("o-1", "Compare fractions", None, "Fractions"),)
+
+
+def test_case_order_becomes_prerequisites():
+    compare, add = read_course_file((SAMPLES / "case-package.json").read_bytes()).items
+    assert (compare.prerequisites, add.prerequisites) == ((), (compare.id,))
+
+
+@pytest.mark.parametrize(("name", "count"), [("SequenceNumber", 2), ("SmartLevel", 12), ("Utf8Test", 1)])
+def test_opensalts_own_packages(name, count):
+    outline = read_course_file(data_path(f"lms-fixtures/case/{name}Framework.json").read_bytes())
+    assert len(outline.items) == count
+
+
+@pytest.mark.parametrize("name", ["common-core", "alcpl-precalculus", "junyi-hiercdf", "metacademy"])
+def test_real_edge_lists(name):
+    edges, nodes = (data_path(f"curricula/{name}/{part}.csv").read_bytes() for part in ("edges", "nodes"))
+    outline = read_course_file(edges, nodes=nodes)
+    assert {item.id: list(item.prerequisites) for item in outline.items} == curriculum(name)
+    titles = [row["title"].split() for row in read_rows(f"curricula/{name}/nodes.csv")]
+    assert [item.title.split() for item in outline.items] == titles
+    assert {item.id for item in read_course_file(edges).items} == {
+        item for row in read_rows(f"curricula/{name}/edges.csv") for item in row.values()
+    }
+    again = read_course_file(write_course_sheet(outline.items))
+    assert [item.prerequisites for item in again.items] == [item.prerequisites for item in outline.items]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,prerequisites\na,\nb,a\nc,a; b\n",
+        'Topic,Depends on\na,none\nb,A\nc,"a, B"\n',
+        "item,prerequisites\na,-\nb,a\nc,a,b\n",
+        "Year 7 maths\n\nSKILL;Pre-requisite(s)\na;\n\nb;a\nc;a and b\n",
+        'id,name,requires\na,Adding,\nb,"Big, odd numbers",adding\nc,Carrying,"Adding, Big, odd numbers"\n',
+        "item,prerequisite 1,prerequisite 2\na,,\nb,a,\nc,a,b\n",
+        'item,prerequisites\na,\nb,a\nc,"a\nb"\n',
+        "item,prerequisite\na,\nb,a\nc,a\nc,b\n",
+        "item,prerequisite\nb,a\nc,a\nc,b\n",
+        "prerequisite,item\na,b\na,c\nb,c\nb,c\n",
+        "Source\tTarget\na\tb\na\tc\nb\tc\n",
+    ],
+)
+def test_sheets_as_teachers_type_them(text):
+    assert prerequisites(text) == {"a": [], "b": ["a"], "c": ["a", "b"]}
+
+
+def test_a_chapter_on_its_own_row_heads_the_items_below():
+    outline = read_course_file(b"unit,topic,prerequisites\nNumber,,\n,a,\n,b,a\nShape,c,\n")
+    assert [item.chapter for item in outline.items] == ["Number", "Number", "Shape"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("item,prerequisites\nfractions,\nratio,fractons\n", 'Row 3 names "fractons".*mean "fractions"'),
+        ("id,title,needs\na,Sums,\nb,Sums,\nc,More,sums\n", 'Row 4: "sums" could be "a" or "b"'),
+        ("id,title\na,Sums\na,Products\n", "Row 3 uses the id"),
+        ("item,prerequisites\na,\n,a\n", "Row 3 has prerequisites but no item"),
+        ("item,prerequisite for\na,b\nb,\n", "what comes after"),
+        ("item,prerequisites,chapter\na,,x\nb,,x\nc,a,b,x\n", "Row 4 has more cells"),
+        ("item,prerequisites\n", "no items"),
+        ("a,b\nb,c\n", "No header row"),
+        ('{"items": [', "line 1"),
+        ("[]", "neither a course"),
+        ("item\n" + "\n".join(map(str, range(20_001))), "at most 20,000"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_refusals_name_the_cause(text, message):
+    with pytest.raises(FormatError, match=message):
+        read_course_file(text.encode())
+
+
+def test_written_sheets_read_back_and_hold_no_formula():
+    odd = (OutlineItem("=1|2", "+x", (), "@c"), OutlineItem("a; b", "é", (), ""))
+    items = (*TEMPLATE, *odd, OutlineItem("z", "z", ("=1|2", "a; b"), ""))
+    sheet = write_course_sheet(items)
+    assert read_course_file(sheet).items == items
+    assert not any(cell.startswith(("=", "+", "@")) for row in read_grid(sheet) for cell in row)
