@@ -1,0 +1,45 @@
+"""Cross-validation in which levels, cuts, weights and structure all come from the training rows alone."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from app.bayes.estimator import Classifier
+from app.bayes.table import Floats, Ints, Table
+
+# Told the share of the work that is done, from 0 to 1.
+Progress = Callable[[float], None]
+
+
+def stratified_folds(labels: Ints, *, folds: int = 10, seed: int = 0) -> Ints:
+    """Each row's test fold. With as many folds as rows, this is leave-one-out."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    assignment = np.empty(len(labels), dtype=np.int64)
+    assignment[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(labels)) % folds
+    return assignment
+
+
+def cross_validate(
+    estimator: Classifier,
+    table: Table,
+    labels: Ints,
+    *,
+    folds: Ints,
+    classes: int | None = None,
+    progress: Progress | None = None,
+) -> Floats:
+    """(rows, classes) probabilities, each row's from a model that never saw it.
+
+    `labels` run from 0 to `classes` - 1. A class that a fold's training rows lack gets probability 0.
+    """
+    probabilities = np.zeros((len(labels), classes or int(labels.max()) + 1))
+    names = np.unique(folds)
+    if len(names) < 2:
+        raise ValueError("Cross-validation needs at least two folds, and so at least two rows.")
+    for done, fold in enumerate(names, start=1):
+        held_out = folds == fold
+        model = estimator.unfitted().fit(table[~held_out].without_unseen_levels(), labels[~held_out])
+        probabilities[np.ix_(held_out, model.classes_)] = model.predict_proba(table[held_out])
+        if progress:
+            progress(done / len(names))
+    return probabilities
