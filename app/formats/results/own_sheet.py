@@ -1,0 +1,302 @@
+"""A teacher's own sheet: long, with a row for each answer, or wide, with a row for each student."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from app.formats.errors import FormatError, quoted
+from app.formats.grid import find_column, header_key
+from app.formats.results import names
+from app.formats.results import own_columns as columns
+from app.formats.results.own_columns import read_mark, split_maximum
+from app.formats.results.reading import Attempt, Moment, Reading, number
+
+_MAXIMUM_ROW = names.keys(*columns.MAXIMUM)
+_CLOCK = re.compile(r"\d\d?[:.]\d\d(:\d\d)?( ?[ap]\.?m\.?)?", re.IGNORECASE)
+
+
+class _Target(NamedTuple):
+    """What a mark is about. `name` is what the sheet, and so `max_points`, calls it."""
+
+    name: str
+    question: str | None
+    item: str | None
+
+
+def is_long(header: list[str], below: list[list[str]]) -> bool:
+    return (
+        _score_column(header) is not None
+        and find_column(header, *columns.QUESTION, *columns.ITEM) is not None
+    )
+
+
+def is_wide(header: list[str], below: list[list[str]]) -> bool:
+    # Two cells are too like a line of details above the table, such as "Name: Ms Voss".
+    named = find_column(header, *columns.STUDENT, "last name", "surname") is not None
+    return named and 2 * sum(map(bool, header)) > max((sum(map(bool, row)) for row in below), default=0)
+
+
+def read_long(reading: Reading) -> None:
+    score = _score_column(reading.header) or 0
+    maximum, text = reading.column(*columns.MAXIMUM), reading.column(*columns.QUESTION_TEXT)
+    stated = split_maximum(reading.header[score])[1]
+    if header_key(reading.header[score]) in ("percent", "percentage"):
+        stated = 100
+    _choose_students(reading)
+    moment_of = _clock(reading)
+    target_of = _long_targets(reading)
+
+    def marks() -> Iterator[tuple[_Target, str, float | None]]:
+        for _, row in reading.rows:
+            own = number(row[maximum]) if maximum is not None else None
+            yield target_of(row), row[score], stated if own is None else own
+
+    # Beside a column of maxima, a gap in it cannot be taken to mean 1.
+    maxima = _maxima(reading, marks(), assume_one=maximum is None or not reading.sample(maximum))
+    reading.settle()
+
+    for (line, row), (target, cell, out_of) in zip(reading.rows, marks(), strict=True):
+        if not target.question and not target.item:
+            reading.skip(line, "not an item of the course" if target.name else "no question or item")
+        elif attempt := reading.attempt(line, row, moment_of(row), target.question, target.item):
+            _add(reading, attempt, target, cell, maxima.get(target.name, 1) if out_of is None else out_of)
+            if text is not None and row[text] and target.question:
+                reading.results.question_texts.setdefault(target.question, row[text])
+
+
+def read_wide(reading: Reading) -> None:
+    maximum_row = _take_maximum_row(reading)
+    _choose_students(reading)
+    targets, stated = _wide_targets(reading)
+    for column in targets:
+        if maximum_row and (mark := read_mark(maximum_row[column].lstrip("/ "))):
+            stated[column] = mark.points
+    quiz = reading.column(*columns.QUIZ)
+    known = reading.course.questions
+    if quiz is None and not any(target.item or target.question in known for target in targets.values()):
+        reading.require_quiz()
+    moment_of = _clock(reading)
+    marks = ((target, row[c], stated[c]) for _, row in reading.rows for c, target in targets.items())
+    maxima = _maxima(reading, marks, assume_one=not any(value not in (None, 1) for value in stated.values()))
+    reading.settle()
+
+    repeated = []
+    for line, row in reading.rows:
+        of = row[quiz] if quiz is not None else ""
+        if attempt := reading.attempt(line, row, moment_of(row), of):
+            if not attempt.key.endswith("#1"):
+                repeated.append(line)
+            for column, target in targets.items():
+                if of and target.question:
+                    target = target._replace(question=_in_quiz(reading, of, target.name))
+                out_of = stated[column]
+                _add(
+                    reading,
+                    attempt,
+                    target,
+                    row[column],
+                    maxima.get(target.name, 1) if out_of is None else out_of,
+                )
+    if repeated:
+        reading.results.warnings.append(
+            f"Row {repeated[0]} names the same student as an earlier row, and counts as another attempt. "
+            "If they are two students, undo this import and give each an id."
+        )
+
+
+def _score_column(header: list[str]) -> int | None:
+    return find_column([split_maximum(title)[0] for title in header], *columns.SCORE)
+
+
+def _choose_students(reading: Reading) -> None:
+    """Pick the column of students, and drop the rows of totals that it shows."""
+    found = (reading.column(title) for title in columns.STUDENT)
+    present = list(dict.fromkeys(c for c in found if c is not None and reading.sample(c)))
+    default = present[0] if present else None
+    # A name that goes with two addresses belongs to two students.
+    other = reading.column(*names.EMAIL, *names.STUDENT_ID, "username")
+    if default is not None and other not in (None, default) and other is not None:
+        pairs = {
+            (row[default], row[other].casefold()) for _, row in reading.rows if row[default] and row[other]
+        }
+        default = default if len(pairs) == len(dict(pairs)) else None
+    reading.choose_students(default, among=range(len(reading.header)))
+
+    labels = {0, *reading.student_columns}
+    summaries = {
+        c for c in {row[c] for _, row in reading.rows for c in labels} if header_key(c) in columns.SUMMARY
+    }
+    if summaries:
+        kept = []
+        for line, row in reading.rows:
+            cells = [row[column] for column in reading.student_columns if row[column]] or [row[0]]
+            if cells[0] in summaries:
+                reading.skip(line, "a row of totals")
+            else:
+                kept.append((line, row))
+        reading.rows = kept
+
+
+def _clock(reading: Reading) -> Callable[[list[str]], Moment | None]:
+    """When each row was answered. Its `written` also holds whatever else tells attempts apart."""
+    found = (reading.column(title) for title in columns.TIME)
+    time = next((c for c in found if c is not None and _holds_dates(reading.sample(c))), None)
+    hour = reading.column("time")
+    if time is not None and hour is not None and hour != time:
+        for _, row in reading.rows:
+            if row[time] and _CLOCK.fullmatch(row[hour]):
+                row[time] = f"{row[time].removesuffix(' 00:00:00')} {row[hour]}"
+    moments = reading.moments(time) if time is not None else {}
+    date = reading.options.date
+    default = reading.read_moments([date]).get(date) if date else Moment(None, "") if time is None else None
+    # An item has no quiz in its id, so without this a second test on it would pass for a regrade.
+    labels = [c for c in (reading.column(*columns.QUIZ), reading.column(*columns.ATTEMPT)) if c is not None]
+    quiz = reading.options.quiz or ""
+
+    def moment_of(row: list[str]) -> Moment | None:
+        moment = default if time is None else moments.get(row[time], default)
+        if moment and (labels or quiz):
+            return Moment(moment.at, "|".join([moment.written, quiz, *(row[c] for c in labels)]))
+        return moment
+
+    return moment_of
+
+
+def _holds_dates(cells: list[str]) -> bool:
+    """A column named Time may hold durations, and one named Completed a yes or no."""
+    return any(len(cell) >= 5 and re.search(r"\d", cell) and not _is_duration(cell) for cell in cells)
+
+
+def _is_duration(cell: str) -> bool:
+    return bool(_CLOCK.fullmatch(cell) or re.fullmatch(r"\d{1,4}([.,]\d+)? ?(s|secs?|mins?|minutes)?", cell))
+
+
+def _finder(spellings: Iterable[tuple[str, str]]) -> Callable[[str], str | None]:
+    """Finds the id that a text names: exactly, or else in any case if only one id fits."""
+    exact: dict[str, str] = {}
+    loose: dict[str, set[str]] = {}
+    for spelling, identifier in spellings:
+        if spelling == identifier:
+            exact[spelling] = identifier
+        loose.setdefault(spelling.casefold(), set()).add(identifier)
+    unique = {spelling: ids.pop() for spelling, ids in loose.items() if len(ids) == 1}
+    return lambda text: exact.get(text) or unique.get(text.casefold())
+
+
+def _item_finder(items: Mapping[str, str | None]) -> Callable[[str], str | None]:
+    return _finder(
+        (spelling, item) for item, title in items.items() for spelling in (item, title) if spelling
+    )
+
+
+def _in_quiz(reading: Reading, quiz: str, name: str) -> str:
+    """A sheet with a Quiz column may use Q1 in each quiz, unless the course knows the plain id."""
+    plain = reading.question(name)
+    within = reading.question(f"{quiz}/{name}")
+    known = reading.course.questions
+    return plain if not quiz or (plain in known and within not in known) else within
+
+
+def _long_targets(reading: Reading) -> Callable[[list[str]], _Target]:
+    where = [reading.column(*titles) for titles in (columns.QUIZ, columns.QUESTION, columns.ITEM)]
+    find_item = _item_finder(reading.course.items)
+    targets: dict[tuple[str, ...], _Target] = {}
+
+    def target_of(row: list[str]) -> _Target:
+        quiz, name, item = key = tuple(["" if column is None else row[column] for column in where])
+        if key not in targets:
+            found = find_item(item) if item else None
+            question = _in_quiz(reading, quiz, name) if name else None
+            if not name and not found and reading.question(item) in reading.course.questions:
+                question = reading.question(item)  # in testing, "item" is a word for a question
+            if question and item and not found and name:
+                reading.results.question_items.setdefault(question, re.split(r" *(?:[;,|]|~~) *", item))
+            targets[key] = _Target(f"{quiz}/{name}" if quiz and name else name or item, question, found)
+        return targets[key]
+
+    return target_of
+
+
+def _take_maximum_row(reading: Reading) -> list[str] | None:
+    for index in dict.fromkeys((0, 1, len(reading.rows) - 1, len(reading.rows) - 2)):
+        if 0 <= index < len(reading.rows):
+            line, row = reading.rows[index]
+            if any(header_key(cell) in _MAXIMUM_ROW for cell in row[:4] + row[-1:]):
+                # Beneath the marks, "Max" may as well be the best mark, or a boy.
+                if {header_key(cell) for cell in row} & {"max"} and not _is_maximum_row(reading, index):
+                    continue
+                del reading.rows[index]
+                reading.skip(line, "the row of maxima")
+                return row
+    return None
+
+
+def _is_maximum_row(reading: Reading, index: int) -> bool:
+    """Whether a row labelled only "Max" leads the sheet, with marks that nobody beats."""
+    row = reading.rows[index][1]
+    tops = {column: top for column, cell in enumerate(row) if (top := number(cell)) is not None}
+    labels = [cell for column, cell in enumerate(row) if cell and column not in tops]
+    unbeaten = all((number(other[c]) or 0) <= top for _, other in reading.rows for c, top in tops.items())
+    return index == 0 and len(labels) == 1 and unbeaten
+
+
+def _wide_targets(reading: Reading) -> tuple[dict[int, _Target], dict[int, float | None]]:
+    find_item = _item_finder(reading.course.items)
+    find_question = _finder((question, question) for question in reading.course.questions)
+
+    def known(name: str) -> _Target | None:
+        if question := find_question(reading.question(name)):
+            return _Target(name, question, None)
+        return _Target(name, None, item) if (item := find_item(name)) else None
+
+    targets, stated, ignored = {}, {}, []
+    for column, title in enumerate(reading.header):
+        if column in reading.student_columns:
+            continue
+        name, maximum = (title, None) if known(title) else split_maximum(title)
+        target = known(name)
+        if target is None:
+            if header_key(name) in columns.NOT_QUESTIONS:
+                continue
+            cells = Counter(row[column] for _, row in reading.rows if row[column].strip("'-"))
+            if 2 * sum(count for cell, count in cells.items() if read_mark(cell)) < max(cells.total(), 1):
+                ignored.append(title)
+                continue
+        targets[column], stated[column] = target or _Target(name, reading.question(name), None), maximum
+    if not targets:
+        raise FormatError(
+            "No column holds marks for a question, and a total is not enough. Use a column for each "
+            "question, or the columns Student, Question and Score. From an LMS, take the quiz's own report."
+        )
+    repeated, count = Counter(target[1:] for target in targets.values()).most_common(1)[0]
+    if count > 1:
+        name = repeated[0] or repeated[1] or ""
+        raise FormatError(f"{count} columns are named {quoted(name)}. Give each its own name.")
+    if ignored:
+        reading.results.warnings.append(f"No marks were found under {names.listed(ignored)}.")
+    return targets, stated
+
+
+def _maxima(
+    reading: Reading, marks: Iterable[tuple[_Target, str, float | None]], *, assume_one: bool
+) -> dict[str, float]:
+    """The maximum for marks that come without one. It is 1 only if no such mark is above 1."""
+    best: dict[str, float] = {}
+    for target, cell, stated in marks:
+        if stated is None and (target.question or target.item):
+            mark = read_mark(cell)
+            if mark and mark.maximum is None and mark.points >= best.get(target.name, mark.points):
+                best[target.name] = mark.points
+    given = {name: value for name in best if (value := reading.given_maximum(name)) is not None}
+    unknown = {name: max(mark, 0) for name, mark in best.items() if name not in given}
+    if not assume_one or any(mark > 1 for mark in unknown.values()):
+        reading.ask_maxima(unknown)
+    return given
+
+
+def _add(reading: Reading, attempt: Attempt, target: _Target, cell: str, maximum: float) -> None:
+    mark = read_mark(cell)
+    if mark and mark.maximum is not None and maximum > 0:
+        maximum = mark.maximum
+    reading.add(attempt, target.question, mark.points if mark else cell, maximum, item=target.item)
