@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.formats.errors import FormatError, quoted
-from app.formats.grid import Grid, data_rows, find_column, find_header, header_key
+from app.formats.grid import Grid, data_rows, find_column, find_header, header_key, parse_number
 from app.formats.outline import Outline, OutlineItem, check_item_count
 
+_MOODLE_LABELS = ("Parent ID number", "ID number", "Short name", "Is framework")
 # Moodle's own importer goes by position, as the labels are translated and have changed between versions.
-_MOODLE_PARENT, _MOODLE_ID, _MOODLE_NAME, _MOODLE_SCALE, _MOODLE_IS_FRAMEWORK = 0, 1, 2, 6, 12
+_MOODLE_POSITIONS = (0, 1, 2, 12)
 
 
 @dataclass(frozen=True)
@@ -34,25 +35,29 @@ class Framework:
 
 def read_moodle_competencies(grid: Grid) -> Framework | None:
     """None if the grid is something else."""
-    if len(grid[0]) <= _MOODLE_IS_FRAMEWORK:
+    header = find_header(grid, lambda row: len(row) - row.count("") > _MOODLE_POSITIONS[-1])
+    if header is None:
         return None
-    framework = next((row for row in grid if _is_moodle_framework(row)), None)
-    header = find_header(grid, lambda row: all(row[: _MOODLE_IS_FRAMEWORK + 1]))
-    if framework is None or header is None:
-        return None
-    nodes = []
-    for number, row in data_rows(grid, header):
-        if row is framework or row == grid[header]:
-            continue
-        if not row[_MOODLE_ID]:
+    columns = [column for label in _MOODLE_LABELS if (column := find_column(grid[header], label)) is not None]
+    if len(columns) < len(_MOODLE_LABELS):
+        if not any('"scaleid"' in cell for row in grid for cell in row):
+            return None
+        columns = list(_MOODLE_POSITIONS)
+    rows = [
+        (number, [row[c] for c in columns]) for number, row in data_rows(grid, header) if row != grid[header]
+    ]
+    known = {competency for _, (_, competency, _, _) in rows}
+    nodes, title = [], None
+    for number, (parent, competency, name, is_framework) in rows:
+        if parse_number(is_framework) == 1:
+            title = name
+        elif not competency:
             raise FormatError(f"Row {number} has no ID number. Give the competency one in Moodle.")
-        parent = row[_MOODLE_PARENT]
-        nodes.append(Node(row[_MOODLE_ID], row[_MOODLE_NAME], (parent,) if parent else ()))
-    return Framework("moodle-competencies", tuple(nodes), framework[_MOODLE_NAME])
-
-
-def _is_moodle_framework(row: list[str]) -> bool:
-    return row[_MOODLE_IS_FRAMEWORK] in ("1", "1.0") and "scaleid" in row[_MOODLE_SCALE].lower()
+        elif parent and parent not in known:
+            raise FormatError(f"Row {number} has the parent {quoted(parent)}, which is no row's ID number.")
+        else:
+            nodes.append(Node(competency, name, (parent,) if parent else ()))
+    return Framework("moodle-competencies", tuple(nodes), title)
 
 
 def read_canvas_outcomes(grid: Grid) -> Framework | None:

@@ -59,6 +59,8 @@ def read_question_map(grid: Grid, *, names: ItemNames) -> list[MapRow]:
         found.setdefault(question, MapRow(number, question, None, text))
         for cell in cells:
             items.setdefault(question, {}).update(dict.fromkeys(names.in_cell(cell, row=number)))
+    if not found:
+        raise FormatError("The question map lists no questions.")
     return [row._replace(items=tuple(items[key])) if key in items else row for key, row in found.items()]
 
 

@@ -8,6 +8,7 @@ from app.formats.errors import FormatError
 from app.formats.frameworks import read_canvas_outcomes, read_case, read_moodle_competencies
 from app.formats.grid import read_grid
 from app.formats.outline import OutlineItem
+from app.formats.own_sheets import write_sheet
 from tests.data import ROOT, curriculum, data_path, read_rows
 
 SAMPLES = ROOT / "tests" / "samples"
@@ -43,6 +44,16 @@ def test_containers_become_chapters_and_never_prerequisites():
     )
     outcomes = read_course_file((SAMPLES / "canvas-outcomes.csv").read_bytes())
     assert outcomes.items == (OutlineItem("o-1", "Compare fractions", None, "Fractions"),)
+
+
+def test_moodles_framework_in_another_language_or_column_order():
+    data = (SAMPLES / "moodle-competencies.csv").read_bytes()
+    header, *rows = read_grid(data)
+    translated = write_sheet([f"Spalte {index}" for index in range(len(header))], rows)
+    reordered = write_sheet(header[::-1], [row[::-1] for row in rows])
+    assert read_course_file(translated) == read_course_file(reordered) == read_course_file(data)
+    with pytest.raises(FormatError, match='Row 5 has the parent "fr"'):
+        read_course_file(data.replace(b"FR,FR.2", b"fr,FR.2"))
 
 
 def test_case_order_becomes_prerequisites():
