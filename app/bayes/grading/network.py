@@ -1,0 +1,202 @@
+"""One instance weighted HNB whose terms are raised to fitted powers.
+
+    log score(c) = b_0 log P(c) + sum_i b_i log h_i(c)
+
+The powers are fitted on leave-one-out terms: a row's own weight is taken out of the counts that judge it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numba import njit
+
+from app.bayes.counting import (
+    Sample,
+    Slots,
+    class_counts,
+    count_cells,
+    count_pairs,
+    dependence,
+    frequency_weights,
+    single_counts,
+)
+from app.bayes.discretise import Bins, Codes
+from app.bayes.estimator import State, softmax
+from app.bayes.grading.marks import spread_rows
+from app.bayes.table import Floats, Ints
+
+Rule = Sequence[float] | int
+
+MAX_ATTRIBUTES = 32
+# Counts come from every row. A few dozen powers are settled by this many.
+TUNING_ROWS = 4000
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Weighted pair counts over some columns, with the rows that tuning may look at."""
+
+    columns: list[int]
+    rules: list[Rule]
+    pairs: Floats
+    tuning: Sample
+
+    @classmethod
+    def of(cls, values: Floats, rules: dict[int, Rule], *, labels: Ints, classes: int) -> Self:
+        """Leaves out one-level columns and, of very many, those that say least about the class."""
+        bins = Bins(list(rules.values()))
+        whole = Sample(bins.encode(values[:, list(rules)]), bins.sizes, labels, classes)
+        kept = np.flatnonzero(bins.sizes > 1) if bins.sizes.max() > 1 else np.array([0])
+        if len(kept) > MAX_ATTRIBUTES:
+            kept = np.sort(kept[np.argsort([-relevance(whole, i) for i in kept])[:MAX_ATTRIBUTES]])
+        sample = _narrowed(whole, kept)
+        weights = frequency_weights(sample.codes, sample.sizes)
+        weights /= weights.mean()
+        rows = spread_rows(len(labels), limit=TUNING_ROWS)
+        return cls(
+            columns=[list(rules)[i] for i in kept],
+            rules=[bins.rules[i] for i in kept],
+            pairs=count_pairs(replace(sample, weights=weights)),
+            tuning=Sample(sample.codes[rows], sample.sizes, labels[rows], classes, weights[rows]),
+        )
+
+    def only(self, attributes: Sequence[int]) -> "Counts":
+        owner = Slots(self.tuning.sizes).owner
+        slots = np.concatenate([np.flatnonzero(owner == i) for i in attributes])
+        return Counts(
+            columns=[self.columns[i] for i in attributes],
+            rules=[self.rules[i] for i in attributes],
+            pairs=self.pairs[np.ix_(slots, slots)],
+            tuning=_narrowed(self.tuning, np.array(attributes)),
+        )
+
+    def state(self, *, widths: Sequence[float], strength: float) -> State:
+        """`widths` spread each attribute's counts over its neighbouring bins; `strength` is the m."""
+        return {
+            "columns": self.columns,
+            "bins": self.rules,
+            "pairs": self.pairs.astype(np.float32),
+            "widths": [float(width) for width in widths],
+            "strength": strength,
+        }
+
+
+def _narrowed(sample: Sample, attributes: Ints) -> Sample:
+    codes = np.ascontiguousarray(sample.codes[:, attributes])
+    return replace(sample, codes=codes, sizes=sample.sizes[attributes])
+
+
+def relevance(sample: Sample, attribute: int) -> float:
+    """Pearson's chi-squared against the class, less what chance alone would give."""
+    counts = count_cells(sample, [attribute])[1:]
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
+    freedom = (len(counts) - 1) * (sample.classes - 1)
+    return float(((counts - expected) ** 2 / np.maximum(expected, 1e-9)).sum() - freedom)
+
+
+class Network:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._columns = np.array(state["columns"])
+        self._bins = Bins(state["bins"])
+        self._slots = slots = Slots(self._bins.sizes)
+        pairs = state["pairs"].astype(np.float64)
+        spreading = _spreading(slots, state["widths"])
+        self._kept = spreading.diagonal().copy()
+        self._classes = class_counts(pairs, slots)
+        self._singles = np.ascontiguousarray(spreading.T @ single_counts(pairs))
+        self._pairs = np.ascontiguousarray(
+            (spreading.T @ pairs.transpose(2, 0, 1) @ spreading).transpose(1, 2, 0)
+        )
+        self._totals = slots.sum_known(self._pairs)
+        self._known = slots.sum_known(self._singles)
+        self._mixing = np.ascontiguousarray(dependence(self._pairs, slots))
+
+    def log_scores(self, values: Floats) -> Floats:
+        powers = self._state["powers"]
+        codes = self._bins.encode(values[:, self._columns])
+        nobody = np.zeros(len(codes), dtype=np.int64)
+        scores: Floats = self._terms(codes, nobody, np.zeros(len(codes)), powers[1:] > 0) @ powers
+        return scores
+
+    def held_out_terms(self, sample: Sample) -> Floats:
+        """(rows, classes, 1 + attributes): log P(c), then each log h_i(c), without the row itself."""
+        assert sample.weights is not None
+        return self._terms(sample.codes, sample.labels, sample.weights, np.ones(len(sample.sizes), np.bool_))
+
+    def _terms(self, codes: Codes, labels: Ints, own: Floats, wanted: np.ndarray) -> Floats:
+        terms = np.zeros((len(codes), len(self._classes), 1 + codes.shape[1]))
+        _fill_terms(
+            codes, labels, own, wanted, self._slots.starts, self._slots.sizes, self._kept, self._mixing,
+            self._classes, self._known, self._singles, self._totals, self._pairs,
+            float(self._state["strength"]), terms,
+        )  # fmt: skip
+        return terms
+
+
+def _spreading(slots: Slots, widths: Sequence[float]) -> Floats:
+    """(slots, slots): the share of a row's weight that each bin hands to each other. Rows sum to 1."""
+    spreading = np.eye(slots.count)
+    for start, size, width in zip(slots.starts + 1, slots.sizes, widths, strict=True):
+        if width:
+            bell = np.exp(-0.5 * (np.subtract.outer(np.arange(size), np.arange(size)) / width) ** 2)
+            spreading[start : start + size, start : start + size] = bell / bell.sum(axis=1, keepdims=True)
+    return spreading
+
+
+@njit(cache=True, nogil=True)
+def _fill_terms(
+    codes: Codes, labels: Ints, own: Floats, wanted: np.ndarray, starts: Ints, sizes: Ints, kept: Floats,
+    mixing: Floats, classes: Floats, known: Floats, singles: Floats, totals: Floats, pairs: Floats,
+    strength: float, terms: Floats,
+) -> None:  # fmt: skip
+    mixture = np.empty(len(classes))
+    for row in range(len(codes)):
+        for c in range(len(classes)):
+            taken = own[row] if c == labels[row] else 0.0
+            terms[row, c, 0] = np.log(max(classes[c] - taken, 0.0) + 1 / len(classes))
+        for i in range(len(starts)):
+            if not (wanted[i] and codes[row, i]):
+                continue
+            child, extra, weight = starts[i] + codes[row, i], strength / sizes[i], 0.0
+            mixture[:] = 0
+            for j in range(len(starts)):
+                if codes[row, j] and mixing[i, j] > 0:
+                    parent = starts[j] + codes[row, j]
+                    weight += mixing[i, j]
+                    for c in range(len(classes)):
+                        taken = own[row] * kept[parent] if c == labels[row] else 0.0
+                        both = max(pairs[child, parent, c] - taken * kept[child], 0.0)
+                        mixture[c] += (
+                            mixing[i, j] * (both + extra) / (totals[i, parent, c] - taken + strength)
+                        )
+            for c in range(len(classes)):
+                taken = own[row] if c == labels[row] else 0.0
+                alone = (max(singles[child, c] - taken * kept[child], 0.0) + extra) / (
+                    known[i, c] - taken + strength
+                )
+                terms[row, c, i + 1] = np.log(mixture[c] / weight if weight else alone)
+
+
+def summed_loss(scores: Floats, labels: Ints) -> float:
+    return float((np.logaddexp.reduce(scores, axis=1) - scores[np.arange(len(labels)), labels]).sum())
+
+
+def fit_powers(terms: Floats, labels: Ints, *, pulls: Floats, centres: Floats) -> tuple[Floats, float]:
+    """The powers b >= 0 that minimise summed log-loss + 1/2 sum pull (b - centre)^2, and that minimum."""
+    from scipy.optimize import minimize
+
+    flat = (terms - terms.mean(axis=1, keepdims=True)).reshape(-1, terms.shape[2])
+    truth = np.arange(len(labels)) * terms.shape[1] + labels
+
+    def cost(powers: Floats) -> tuple[float, Floats]:
+        errors = softmax((flat @ powers).reshape(terms.shape[:2])).ravel()
+        loss = -np.log(np.maximum(errors[truth], 1e-300)).sum()
+        errors[truth] -= 1
+        drift = powers - centres
+        return loss + 0.5 * pulls @ drift**2, errors @ flat + pulls * drift
+
+    found = minimize(cost, 0.7 * centres, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(centres))
+    return found.x, float(found.fun)

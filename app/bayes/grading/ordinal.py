@@ -1,0 +1,109 @@
+"""The blend's smooth member: a ridge-penalised cumulative logit over the ordered classes.
+
+Counts cannot tell that a mark of 13 lies between 12 and 14 in its effect. This member assumes just that.
+"""
+
+import numpy as np
+
+from app.bayes.estimator import State
+from app.bayes.grading.marks import Cohort, spread_rows, with_doubt
+from app.bayes.table import Floats
+
+RIDGE = 60.0
+GRADE_RIDGE = 0.3
+MAX_CELLS = 2_000_000
+# In standard deviations: one absurd number must not decide a prediction.
+MAX_DEVIATION = 5.0
+
+
+def learn_ordinal(cohort: Cohort) -> State:
+    assert cohort.order is not None
+    features = [
+        (i, level)
+        for i in cohort.others + cohort.grades
+        for level in (range(cohort.levels(i) or 0) or [-1])
+        if not np.isnan(cohort.column(i)).all()
+    ] or [(0, -1)]
+    columns, levels = np.array(features).T
+    rows = spread_rows(len(cohort.labels), limit=max(2000, MAX_CELLS // len(features)))
+    raw = np.ma.masked_invalid(_indicators(cohort.table.values[rows], columns, levels))
+    spreads = np.where(levels < 0, raw.std(axis=0).filled(1), 1)
+    state: State = {
+        "columns": columns,
+        "levels": levels,
+        "centres": raw.mean(axis=0).filled(0),
+        "spreads": np.where(spreads > 1e-12, spreads, 1),
+        "order": cohort.order,
+    }
+    # A missing feature is taken at its regression on the latest grade, which is the last feature.
+    scores = (raw - state["centres"]) / state["spreads"]
+    anchor = scores[:, -1:] if cohort.grades else np.zeros((len(rows), 1))
+    state["slopes"] = (scores * anchor).mean(axis=0).filled(0)
+    state["leftovers"] = (scores - anchor * state["slopes"]).var(axis=0).filled(0)
+
+    ranks = np.argsort(cohort.order)[cohort.labels[rows]]
+    ridges = np.where(np.isin(columns, cohort.grades), GRADE_RIDGE, RIDGE)
+    design, _ = _design(cohort.table.values[rows], state)
+    state["weights"], state["thresholds"] = _fit(design, ranks, classes=cohort.classes, ridges=ridges)
+    return state
+
+
+def _indicators(values: Floats, columns: np.ndarray, levels: np.ndarray) -> Floats:
+    cells = values[:, columns]
+    return np.where((levels < 0) | np.isnan(cells), cells, cells == levels)
+
+
+def _design(values: Floats, state: State) -> tuple[Floats, np.ndarray]:
+    """Standardised features with the gaps filled, and where the gaps were."""
+    scores = (_indicators(values, state["columns"], state["levels"]) - state["centres"]) / state["spreads"]
+    scores = np.minimum(np.maximum(scores, -MAX_DEVIATION), MAX_DEVIATION)
+    gaps = np.isnan(scores)
+    anchor = np.where(gaps[:, -1:], 0, scores[:, -1:])
+    return np.where(gaps, anchor * state["slopes"], scores), gaps
+
+
+def _logistic(logits: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+def _fit(design: Floats, ranks: np.ndarray, *, classes: int, ridges: Floats) -> tuple[Floats, Floats]:
+    from scipy.optimize import minimize
+
+    width = design.shape[1]
+
+    def thresholds(point: Floats) -> Floats:
+        # The first threshold, then the gaps between them.
+        return np.cumsum(point[width:])
+
+    def cost(point: Floats) -> tuple[float, Floats]:
+        weights, bounds = point[:width], np.r_[-np.inf, thresholds(point), np.inf]
+        position = design @ weights
+        upper, lower = _logistic(bounds[ranks + 1] - position), _logistic(bounds[ranks] - position)
+        # The small constant keeps a student who dropped out from bending the whole line.
+        chance = upper - lower + 1e-4
+        up, down = upper * (1 - upper) / chance, lower * (1 - lower) / chance
+        by_bound = np.bincount(ranks, down, classes + 1) - np.bincount(ranks + 1, up, classes + 1)
+        by_gap = np.cumsum(by_bound[-2:0:-1])[::-1]
+        loss = -np.log(chance).sum() + 0.5 * ridges @ weights**2
+        return loss, np.r_[(up - down) @ design + ridges * weights, by_gap]
+
+    below = (np.bincount(ranks, minlength=classes) + 0.5).cumsum()
+    start = np.r_[np.zeros(width), np.diff(np.log(below[:-1] / (below[-1] - below[:-1])), prepend=0)]
+    limits = [(None, None)] * (width + 1) + [(0.01, None)] * (classes - 2)
+    point = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=limits).x
+    return point[:width], thresholds(point)
+
+
+class Ordinal:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._bounds = np.r_[-np.inf, state["thresholds"], np.inf]
+        self._ranks = np.argsort(state["order"])
+        # What is unknown about a missing feature widens the logistic noise, whose variance is pi^2 / 3.
+        self._widening = state["weights"] ** 2 * state["leftovers"] * 3 / np.pi**2
+
+    def log_scores(self, values: Floats) -> Floats:
+        design, gaps = _design(values, self._state)
+        logits = self._bounds - (design @ self._state["weights"])[:, None]
+        below = _logistic(logits / np.sqrt(1 + gaps @ self._widening)[:, None])
+        return with_doubt((below[:, 1:] - below[:, :-1])[:, self._ranks])
