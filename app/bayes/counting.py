@@ -7,13 +7,17 @@ first one for "missing", then one for each level, so a cell's slot is `starts[i]
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import njit, types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from app.bayes.discretise import Codes
 from app.bayes.table import Floats, Ints
 
+Counts = NDArray[np.uint32]
 MAX_CELLS = 8_000_000
 
 
@@ -66,9 +70,15 @@ def count_pairs(sample: Sample) -> Floats:
     """Weight by two slots and the class: (slots, slots, classes). The diagonal counts single slots."""
     slots = Slots(sample.sizes)
     check_cells(slots.count**2 * sample.classes)
-    weights = np.ones(len(sample.labels)) if sample.weights is None else sample.weights
     lower = np.zeros((sample.classes, slots.count, slots.count))
-    _count_pairs(sample.codes, slots.starts, sample.labels, weights, lower)
+    rows, attributes = sample.codes.shape
+    # Bit sets cost a step per pair of slots and 64 rows; plain counting, one per pair of attributes and row.
+    if sample.weights is None and slots.count**2 * (rows // 64 + 4 * sample.classes) < attributes**2 * rows:
+        words = np.cumsum([0, *(np.bincount(sample.labels, minlength=sample.classes) // 64 + 1)])
+        _intersect_bit_sets(sample.codes, slots.starts, sample.labels, words, lower)
+    else:
+        weights = np.ones(rows) if sample.weights is None else sample.weights
+        _count_pairs(sample.codes, slots.starts, sample.labels, weights, lower)
     return np.ascontiguousarray((lower + np.tril(lower, -1).transpose(0, 2, 1)).transpose(1, 2, 0))
 
 
@@ -84,6 +94,52 @@ def _count_pairs(codes: Codes, starts: Ints, labels: Ints, weights: Floats, lowe
                 line[slots[j]] += weight
 
 
+@intrinsic
+def _ones(typing: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(
+        arguments[0]
+    )
+
+
+@njit(cache=True, nogil=True)
+def _intersect_bit_sets(codes: Codes, starts: Ints, labels: Ints, words: Ints, lower: Floats) -> None:
+    """Each slot gets one bit per row, with class c's rows in the words from `words[c]`."""
+    by_word = np.zeros((words[-1], lower.shape[1]), dtype=np.int64)
+    places = words * 64
+    for row in range(len(codes)):
+        place = places[labels[row]]
+        places[labels[row]] += 1
+        for i in range(len(starts)):
+            by_word[np.uint64(place >> 6), np.uint64(starts[i] + codes[row, i])] |= 1 << (place & 63)
+    by_slot = by_word.T.copy()
+    for c in range(len(lower)):
+        for a in range(len(by_slot)):
+            for b in range(a + 1):
+                both = 0
+                for word in range(np.uint64(words[c]), np.uint64(words[c + 1])):
+                    both += _ones(by_slot[a, word] & by_slot[b, word])
+                lower[c, a, b] = both
+                if b == 0 and not by_slot[a, words[c] : words[c + 1]].any():
+                    break
+
+
+def count_against(sample: Sample, lines: Ints, line_count: int) -> Counts:
+    """Rows by their entry in `lines`, a slot and the class. A row whose entry is -1 is left out."""
+    slots = Slots(sample.sizes)
+    counts = np.zeros((line_count, slots.count, sample.classes), dtype=np.uint32)
+    _count_against(sample.codes, slots.starts, sample.labels, lines, counts)
+    return counts
+
+
+@njit(cache=True, nogil=True)
+def _count_against(codes: Codes, starts: Ints, labels: Ints, lines: Ints, counts: Counts) -> None:
+    for row in range(len(codes)):
+        if lines[row] >= 0:
+            line, label = np.uint64(lines[row]), np.uint64(labels[row])
+            for i in range(len(starts)):
+                counts[line, np.uint64(starts[i] + codes[row, i]), label] += 1
+
+
 def single_counts(pairs: Floats) -> Floats:
     """(slots, classes), from `count_pairs`."""
     return pairs.diagonal().T
@@ -96,18 +152,29 @@ def class_counts(pairs: Floats, slots: Slots) -> Floats:
 
 def dependence(pairs: Floats, slots: Slots) -> Floats:
     """I(i; j | class) in bits for every two attributes, from the rows that have both. The diagonal is 0."""
-    joint = pairs * np.outer(slots.known, slots.known)[:, :, None]
-    margins = slots.sum_known(joint)
+    # Mirroring one triangle makes the two directions of a pair tie exactly.
+    upper = np.triu(cross_dependence(pairs, slots, slots), 1)
+    return upper + upper.T
+
+
+def cross_dependence(counts: Floats, down: Slots, across: Slots) -> Floats:
+    """The same between two lists of attributes, from counts shaped (down, across, classes)."""
+    joint = counts * np.outer(down.known, across.known)[:, :, None]
+    by_across, by_down = down.sum_known(joint), across.sum_known(joint, axis=1)
     # The sum of n log(n * total / (row * column)) splits into four sums of n log n.
-    cells = slots.sum_known(slots.sum_known(_n_log_n(joint)), axis=1)
-    sides = slots.sum_known(_n_log_n(margins), axis=1)
-    totals = _n_log_n(slots.sum_known(margins, axis=1))
-    bits: Floats = (cells + totals - sides - sides.T) / class_counts(pairs, slots).sum()
-    bits = (bits + bits.T) / 2
+    cells = across.sum_known(down.sum_known(_n_log_n(joint)), axis=1)
+    margins = across.sum_known(_n_log_n(by_across), axis=1) + down.sum_known(_n_log_n(by_down))
+    rows = counts[down.owner == 0][:, across.owner == 0].sum()
+    bits = (cells + _n_log_n(down.sum_known(by_down)) - margins) / rows
     # Rounding noise around zero would turn into negative or arbitrary mixing weights.
-    bits[bits < 1e-12] = 0
-    np.fill_diagonal(bits, 0)
-    return bits
+    return np.where(bits < 1e-12, 0, bits)
+
+
+def relevance(pairs: Floats, slots: Slots) -> Floats:
+    """I(i; class) in bits for every attribute, from the rows that have it."""
+    by_class = Slots(np.array([pairs.shape[2]]))
+    counts = np.pad(single_counts(pairs), ((0, 0), (1, 0)))[:, :, None]
+    return cross_dependence(counts, slots, by_class)[:, 0]
 
 
 def _n_log_n(counts: Floats) -> Floats:

@@ -16,6 +16,18 @@ from app.bayes.counting import (
 )
 from app.bayes.discretise import Codes
 from app.bayes.estimator import DiscreteClassifier, State
+from app.bayes.lanes import (
+    BLOCK,
+    WIDTH,
+    add,
+    fill_offsets,
+    first,
+    in_lanes,
+    load,
+    multiply,
+    score_in_lanes,
+    store,
+)
 from app.bayes.table import Floats, Ints
 
 
@@ -37,22 +49,22 @@ class HNB(DiscreteClassifier):
         pairs, slots = state["pairs"], Slots(self.bins_.sizes)
         classes = class_counts(pairs, slots)
         prior = classes + self._pseudocount(np.array(len(classes)))
-        self._prior = prior / prior.sum()
+        self._prior = in_lanes(prior / prior.sum())
         self._starts = slots.starts
         self.dependence_ = dependence(pairs, slots)
 
         extra = self._pseudocount(slots.sizes)[slots.owner, None]
         alone, given = single_counts(pairs) + extra, pairs + extra[:, None]
-        self._alone = np.ascontiguousarray(alone / slots.sum_known(alone)[slots.owner])
+        self._alone = in_lanes(alone / slots.sum_known(alone)[slots.owner])
         given /= slots.sum_known(given)[slots.owner]
-        mixing = (self.dependence_[np.ix_(slots.owner, slots.owner)] * slots.known)[:, :, None]
-        # The mixing weight rides along as one more class, so one pass adds up both sides of the fraction.
-        self._mixtures = np.concatenate([given * mixing, mixing], axis=2)
+        # A mixture's divisor is the same for every class, so it drops out when scores are normalised.
+        shares = self.dependence_ / np.maximum(self.dependence_.sum(axis=1, keepdims=True), 1e-12)
+        given *= (shares[np.ix_(slots.owner, slots.owner)] * slots.known)[:, :, None]
+        self._mixtures = in_lanes(given)
 
     def _score_codes(self, codes: Codes) -> Floats:
-        scores = np.empty((len(codes), len(self._prior)))
-        _score(codes, self._starts, self._prior, self._mixtures, self._alone, scores)
-        return scores
+        tables = self._prior, self._mixtures, self._alone
+        return score_in_lanes(_score, codes, self._starts, len(self.classes_), *tables)
 
 
 class IWHNB(HNB):
@@ -69,19 +81,30 @@ class IWHNB(HNB):
 def _score(
     codes: Codes, starts: Ints, prior: Floats, mixtures: Floats, alone: Floats, scores: Floats
 ) -> None:
-    classes = len(prior)
-    sums = np.empty(classes + 1)
-    for row in range(len(codes)):
-        for c in range(classes):
-            scores[row, c] = np.log(prior[c])
-        for i in range(len(starts)):
-            if codes[row, i]:
-                child = starts[i] + codes[row, i]
-                sums[:] = 0
-                for j in range(len(starts)):
-                    for c in range(classes + 1):
-                        sums[c] += mixtures[child, starts[j] + codes[row, j], c]
-                for c in range(classes):
-                    scores[row, c] += np.log(
-                        sums[c] / sums[classes] if sums[classes] > 0 else alone[child, c]
-                    )
+    attributes = len(starts)
+    offsets = np.empty((BLOCK, attributes), dtype=np.uint32)
+    products = np.empty((BLOCK, WIDTH))
+    for start in range(0, len(codes), BLOCK):
+        rows = fill_offsets(codes, start, starts, offsets)
+        for row in range(rows):
+            store(products, row * WIDTH, load(prior, 0))
+        scores[start : start + rows] = 0
+        for i in range(attributes):
+            for row in range(rows):
+                if not codes[start + row, i]:
+                    continue
+                line = offsets[row, i] * len(mixtures)
+                term = load(mixtures, line + offsets[row, 0])
+                for j in range(1, attributes):
+                    term = add(term, load(mixtures, line + offsets[row, j]))
+                if first(term) == 0:
+                    term = load(alone, offsets[row, i])
+                store(products, row * WIDTH, multiply(load(products, row * WIDTH), term))
+            # Logarithms are the dearest step, so one is taken only at the end or when underflow nears.
+            last = i == attributes - 1
+            if last or i % 4 == 3:
+                for row in range(rows):
+                    for c in range(scores.shape[1]):
+                        if last or products[row, c] < 1e-150:
+                            scores[start + row, c] += np.log(products[row, c])
+                            products[row, c] = 1

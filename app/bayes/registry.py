@@ -16,9 +16,10 @@ _MODULES = {
     "CENB": "augmented",
     "GENB": "augmented",
     "AODE": "averaged",
-    "AnDE": "averaged",
+    "AnDE": "ande",
     "GSANB": "grouped",
     "DNBN": "dynamic",
+    "SequenceDNBN": "sequence",
 }
 
 _ALGORITHMS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -35,7 +36,7 @@ _ALGORITHMS: dict[str, tuple[str, dict[str, Any]]] = {
     "gsanb1": ("GSANB", {"rule": 1}),
     "gsanb2": ("GSANB", {"rule": 2}),
     "gsanb3": ("GSANB", {"rule": 3}),
-    "dnbn": ("DNBN", {}),
+    "dnbn": ("SequenceDNBN", {}),
 }
 
 ALGORITHMS = tuple(_ALGORITHMS)

@@ -15,9 +15,18 @@ from tests.data import read_rows
         ("nb", {}, "proba_nb"),
         ("nb", {}, "proba_nb_missing"),
         ("hnb", {}, "proba_hnb"),
+        ("aode", {}, "proba_aode"),
+        ("aode", {}, "proba_aode_missing"),
+        ("aode", {"m": 1}, "proba_aode_m"),
+        ("aode", {"m": 1}, "proba_aode_m_missing"),
+        ("a2de", {"n": 1}, "proba_aode_m"),
+        ("a2de", {"n": 1}, "proba_aode_m_missing"),
+        ("tan", {"criterion": "bayes"}, "proba_tan_bayes"),
+        ("tan", {"root": "Medu"}, "proba_tan_entropy"),
         # These come from a separate numpy implementation: Weka has no such classifiers.
         ("avfwnb", {}, "notweka_proba_avfwnb"),
         ("iwhnb", {}, "notweka_proba_iwhnb"),
+        ("a2de", {}, "notweka_proba_a2de"),
     ],
 )
 def test_probabilities_match_the_reference(algorithm, settings, reference):

@@ -1,0 +1,95 @@
+"""Averaged one-dependence estimators: every attribute in turn is the parent of all the others."""
+
+import numpy as np
+from numba import njit
+
+from app.bayes.counting import Sample, Slots, class_counts, count_pairs, single_counts
+from app.bayes.discretise import Codes
+from app.bayes.estimator import DiscreteClassifier, State
+from app.bayes.lanes import BLOCK, WIDTH, add, fill_offsets, in_lanes, load, multiply, score_in_lanes, store
+from app.bayes.table import Floats, Ints, Mask
+
+_SMALLEST_SAFE_LOG = -690.0
+
+
+class AODE(DiscreteClassifier):
+    """AODE (Webb, Boughton and Wang) as in Weka.
+
+    A value acts as a parent if `min_count` training rows have it; a row with no such value is scored by
+    naive Bayes. Smoothing is add-one, or an m-estimate if `m` is given.
+    """
+
+    def __init__(self, min_count: int = 1, m: float | None = None) -> None:
+        self.min_count = min_count
+        self.m = m
+
+    def _count(self, sample: Sample) -> State:
+        if self.m is not None and not self.m > 0:
+            raise ValueError(f"m must be positive, got {self.m}.")
+        return {"pairs": count_pairs(sample)}
+
+    def _pseudocount(self, outcomes: Ints) -> Floats:
+        return np.ones(outcomes.shape) if self.m is None else self.m / outcomes
+
+    def _tabulate(self, state: State) -> None:
+        pairs, slots = state["pairs"], Slots(self.bins_.sizes)
+        singles, classes = single_counts(pairs), class_counts(pairs, slots)
+        levels = slots.sizes[slots.owner, None]
+        self._starts = slots.starts
+        self._usable = slots.known & (singles.sum(axis=1) >= self.min_count)
+
+        prior = classes + self._pseudocount(np.array(len(classes)))
+        self._log_prior = np.log(prior / prior.sum())
+        alone = singles + self._pseudocount(levels)
+        self._log_alone = np.log(alone / slots.sum_known(alone)[slots.owner]) * slots.known[:, None]
+
+        # [parent, child]. A parent's own cell holds its joint with the class, and a missing child's holds 1.
+        terms = pairs + self._pseudocount(levels)
+        terms /= slots.sum_known(terms, axis=1)[:, slots.owner]
+        terms[:, ~slots.known] = terms[slots.owner[:, None] == slots.owner] = 1
+        joint = singles + self._pseudocount(levels * len(classes))
+        joint /= slots.sum_known(joint).sum(axis=1)[slots.owner, None]
+        terms[np.diag_indices(slots.count)] = joint
+
+        # Plain products save an exponential per attribute and class, and serve unless one could underflow.
+        lowest = np.log(np.minimum.reduceat(terms, slots.starts, axis=1)).sum(axis=1).min()
+        self._in_logs = bool(lowest < _SMALLEST_SAFE_LOG)
+        self._terms = in_lanes(np.log(terms) if self._in_logs else terms)
+
+    def _score_codes(self, codes: Codes) -> Floats:
+        def kernel(codes: Codes, starts: Ints, terms: Floats, scores: Floats) -> None:
+            _score(codes, starts, terms, self._usable, self._in_logs, scores)
+
+        scores = score_in_lanes(kernel, codes, self._starts, len(self.classes_), self._terms)
+        orphans = np.isneginf(scores[:, 0]).nonzero()[0]
+        scores[orphans] = self._log_prior + self._log_alone[self._starts + codes[orphans]].sum(axis=1)
+        return scores
+
+
+@njit(cache=True, nogil=True)
+def _score(codes: Codes, starts: Ints, terms: Floats, usable: Mask, in_logs: bool, scores: Floats) -> None:
+    attributes = len(starts)
+    offsets = np.empty((BLOCK, attributes), dtype=np.uint32)
+    totals, one = np.empty((BLOCK, WIDTH)), np.empty(WIDTH)
+    for start in range(0, len(codes), BLOCK):
+        rows = fill_offsets(codes, start, starts, offsets)
+        totals[:] = -np.inf if in_logs else 0.0
+        for parent in range(attributes):
+            for row in range(rows):
+                if not usable[offsets[row, parent] // WIDTH]:
+                    continue
+                line = offsets[row, parent] * len(terms)
+                term = load(terms, line + offsets[row, 0])
+                if in_logs:
+                    for i in range(1, attributes):
+                        term = add(term, load(terms, line + offsets[row, i]))
+                    store(one, 0, term)
+                    for c in range(scores.shape[1]):
+                        totals[row, c] = np.logaddexp(totals[row, c], one[c])
+                else:
+                    for i in range(1, attributes):
+                        term = multiply(term, load(terms, line + offsets[row, i]))
+                    store(totals, row * WIDTH, add(load(totals, row * WIDTH), term))
+        for row in range(rows):
+            for c in range(scores.shape[1]):
+                scores[start + row, c] = totals[row, c] if in_logs else np.log(totals[row, c])
