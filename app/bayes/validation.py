@@ -1,11 +1,12 @@
 """Cross-validation in which levels, cuts, weights and structure all come from the training rows alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from app.bayes.estimator import Classifier
-from app.bayes.table import Floats, Ints, Table
+from app.bayes.table import Floats, Ints, Mask, Table
 
 # Told the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
@@ -38,8 +39,32 @@ def cross_validate(
         raise ValueError("Cross-validation needs at least two folds, and so at least two rows.")
     for done, fold in enumerate(names, start=1):
         held_out = folds == fold
-        model = estimator.unfitted().fit(table[~held_out].without_unseen_levels(), labels[~held_out])
-        probabilities[np.ix_(held_out, model.classes_)] = model.predict_proba(table[held_out])
+        probabilities[held_out] = _predict(
+            estimator, table, labels, ~held_out, held_out, probabilities.shape[1]
+        )
         if progress:
             progress(done / len(names))
+    return probabilities
+
+
+def rolling_origin(
+    estimator: Classifier, table: Table, labels: Ints, *, times: Floats | Ints, origins: Sequence[float]
+) -> Floats:
+    """Refits at each origin on the rows before it, and predicts those from there to the next origin.
+
+    Rows before the first origin get NaN.
+    """
+    probabilities = np.full((len(labels), int(labels.max()) + 1), np.nan)
+    for start, stop in pairwise([*origins, np.inf]):
+        due = (start <= times) & (times < stop)
+        probabilities[due] = _predict(estimator, table, labels, times < start, due, probabilities.shape[1])
+    return probabilities
+
+
+def _predict(
+    estimator: Classifier, table: Table, labels: Ints, train: Mask, test: Mask, classes: int
+) -> Floats:
+    model = estimator.unfitted().fit(table[train].without_unseen_levels(), labels[train])
+    probabilities = np.zeros((int(test.sum()), classes))
+    probabilities[:, model.classes_] = model.predict_proba(table[test])
     return probabilities
