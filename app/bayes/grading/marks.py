@@ -106,7 +106,8 @@ def quantile_cuts(values: Floats, *, bins: int = 5) -> list[float]:
 
 def with_doubt(probabilities: Floats) -> Floats:
     """Log probabilities, none of them minus infinity."""
-    return np.log(probabilities * (1 - DOUBT) + DOUBT / probabilities.shape[1])
+    logs: Floats = np.log(probabilities * (1 - DOUBT) + DOUBT / probabilities.shape[1])
+    return logs
 
 
 def spread_rows(count: int, *, limit: int) -> Ints:

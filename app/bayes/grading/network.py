@@ -5,7 +5,7 @@
 The powers are fitted on leave-one-out terms: a row's own weight is taken out of the counts that judge it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -50,7 +50,7 @@ class Counts:
         whole = Sample(bins.encode(values[:, list(rules)]), bins.sizes, labels, classes)
         kept = np.flatnonzero(bins.sizes > 1) if bins.sizes.max() > 1 else np.array([0])
         if len(kept) > MAX_ATTRIBUTES:
-            kept = np.sort(kept[np.argsort([-relevance(whole, i) for i in kept])[:MAX_ATTRIBUTES]])
+            kept = np.sort(kept[np.argsort([-relevance(whole, int(i)) for i in kept])[:MAX_ATTRIBUTES]])
         sample = _narrowed(whole, kept)
         weights = frequency_weights(sample.codes, sample.sizes)
         weights /= weights.mean()
@@ -72,7 +72,7 @@ class Counts:
             tuning=_narrowed(self.tuning, np.array(attributes)),
         )
 
-    def state(self, *, widths: Sequence[float], strength: float) -> State:
+    def state(self, *, widths: Iterable[float], strength: float) -> State:
         """`widths` spread each attribute's counts over its neighbouring bins; `strength` is the m."""
         return {
             "columns": self.columns,

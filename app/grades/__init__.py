@@ -1,0 +1,1 @@
+"""Training grade models, and predicting final grades with them."""

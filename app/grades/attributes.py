@@ -1,0 +1,69 @@
+"""The columns that a model uses, and how a cell of a file or a request becomes their value."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from app.bayes import Column
+from app.formats.errors import quoted
+from app.grades.sheet import MAX_NUMBER, is_absence, is_blank, number_in, word
+
+
+class ImpossibleValue(ValueError):
+    """Its message finishes a sentence that names the attribute and the value."""
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    kind: Literal["grade", "number", "text"]
+    # A text's values or, from the worst up, those of a grade that is given in labels.
+    levels: list[str] = field(default_factory=list)
+    scale: list[float] | None = None
+    # Whether a grade is on the target's scale, and so has a band.
+    has_band: bool = False
+    # The school's own words for "no number", as found in the training file.
+    absences: list[str] = field(default_factory=list)
+
+    @cached_property
+    def column(self) -> Column:
+        return Column(self.name, tuple(self.levels) if self.kind == "text" else None)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {word(level): position for position, level in enumerate(self.levels)}
+
+    def value(self, cell: Any) -> float | None:
+        """A number or a level's position. NaN if missing, and None for a text that training never saw."""
+        if cell is None:
+            return math.nan
+        if isinstance(cell, list | dict):
+            raise ImpossibleValue("but takes a single value")
+        return self._level(cell) if self.levels else self._number(cell)
+
+    def _level(self, cell: Any) -> float | None:
+        spellings = [f"{cell:g}" if isinstance(cell, float) else str(cell)]
+        if isinstance(cell, bool):
+            spellings += ["yes", "y"] if cell else ["no", "n"]
+        for spelling in map(word, spellings):
+            if spelling in self._positions:
+                return self._positions[spelling]
+        if is_blank(spellings[0]) or (self.kind == "grade" and is_absence(spellings[0])):
+            return math.nan
+        if self.kind == "grade":
+            raise ImpossibleValue(f"but the grades are {', '.join(map(quoted, reversed(self.levels)))}")
+        return None
+
+    def _number(self, cell: Any) -> float:
+        number = number_in(cell) if isinstance(cell, str) else cell
+        if number is None and (is_absence(cell) or word(cell) in self.absences):
+            return math.nan
+        if number is None or isinstance(number, bool) or not abs(number) < MAX_NUMBER:
+            raise ImpossibleValue("which is not a number")
+        if self.scale and not self.scale[0] <= number <= self.scale[1]:
+            raise ImpossibleValue(f"outside the model's scale of {self.scale[0]:g} to {self.scale[1]:g}")
+        return float(number)
+
+    def describe(self) -> dict[str, Any]:
+        return {"name": self.name, "kind": self.kind, "levels": self.levels or None, "scale": self.scale}

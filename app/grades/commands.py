@@ -1,0 +1,167 @@
+"""`masterymap grades`. The numeric code is imported inside the commands, so that the others start quickly."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from app.access.callers import COMMAND_LINE
+from app.errors import Invalid
+from app.paging import Page
+from app.terminal import open_database, print_table, run_job
+
+commands = typer.Typer()
+grade_commands = typer.Typer(help="Train grade models, and predict with them.", no_args_is_help=True)
+commands.add_typer(grade_commands, name="grades")
+
+ModelId = Annotated[str, typer.Argument(help="An id from `grades list`.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")]
+
+
+def _option(text: str) -> Any:
+    return typer.Option(help=text, show_default=False)
+
+
+@grade_commands.command()
+def train(
+    file: Annotated[Path, typer.Argument(help="Past students, as CSV or a spreadsheet.")],
+    subject: Annotated[str, _option("Each subject has its own active model.")] = "",
+    algorithm: Annotated[str, _option("Default: iwhnb-tuned.")] = "",
+    target: Annotated[str, _option("The column to predict. Default: G3.")] = "",
+    bands: Annotated[str, _option("Best first: A=80,B=65,Fail=0, or a list of labels.")] = "",
+    earlier_grades: Annotated[str, _option("Columns, oldest first: G1,G2.")] = "",
+    pass_mark: Annotated[str, _option("The worst mark or label that passes.")] = "",
+    scale: Annotated[str, _option("The lowest and highest possible mark: 0,100.")] = "",
+    lowest_is_best: Annotated[bool, typer.Option("--lowest-is-best", help="1 is better than 6.")] = False,
+    include: Annotated[str, _option("Columns to use after all. '*' is every sensitive one.")] = "",
+    exclude: Annotated[str, _option("Columns to leave out.")] = "",
+    student_column: Annotated[str, _option("In a long table, whose row it is.")] = "",
+    time_column: Annotated[str, _option("In a long table, the assessment's date or number.")] = "",
+    preview: Annotated[bool, typer.Option("--preview", help="Only show each column's role.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train a model, and activate it unless it is clearly worse than its rivals."""
+    given = dict(locals())
+    from app.grades import job, uploads
+    from app.grades.options import TrainingOptions, parse_options
+
+    options = parse_options(TrainingOptions, {name: given[name] for name in TrainingOptions.model_fields})
+    data = uploads.checked(file.read_bytes())
+    if preview:
+        result = uploads.preview(data, options)
+    else:
+        arguments = uploads.job_arguments(options, filename=file.name)
+        with open_database() as database:
+            result = run_job(database, job.run, "Training", arguments=arguments, upload=data)
+    if as_json:
+        _print_json(result)
+    elif preview:
+        _print_columns(result, result["columns"])
+    else:
+        _print_training(result)
+
+
+def _print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, indent=2, ensure_ascii=False))
+
+
+def _print_columns(result: dict[str, Any], columns: list[dict[str, Any]]) -> None:
+    counts = ", ".join(f"{band} {count}" for band, count in result["band_counts"].items())
+    print(f"{result['rows']} rows, by band of {result['target']}: {counts}")
+    if columns:
+        print_table(
+            ["column", "role", "reason"], [[c["column"], c["role"], c["reason"] or ""] for c in columns]
+        )
+    for note in result["notes"]:
+        print(note)
+
+
+def _print_training(result: dict[str, Any]) -> None:
+    _print_columns(result, result["left_out"])
+    print(f"Attributes: {', '.join(result['attributes'])}\n")
+    rows = {
+        result["algorithm"]: result["metrics"],
+        "with the sensitive columns": result["with_sensitive_columns"],
+        "the active model": result["compared_with"]["active_model"],
+        "band of the latest grade": result["compared_with"]["latest_grade_rule"],
+    }
+    print_table(
+        ["", "accuracy", "log-loss"],
+        [[name, f"{row['accuracy']:.1%}", f"{row['log_loss']:.3f}"] for name, row in rows.items() if row],
+    )
+    state = "is now active." if result["active"] else f"is stored but not active. {result['held_back']}"
+    print(f"\nModel {result['model']}, version {result['version']} of {result['subject']}, {state}")
+
+
+@grade_commands.command()
+def predict(
+    students: Annotated[list[str], typer.Argument(help="A class file, or one student as G1=12 G2=13.")],
+    model: Annotated[str | None, _option("Default: the subject's active model.")] = None,
+    subject: Annotated[str | None, _option("Default: default.")] = None,
+    output: Annotated[
+        Path | None, _option("Where a class file's CSV goes. Default: standard output.")
+    ] = None,
+) -> None:
+    """Print a class file back with predictions, or one student's prediction as JSON."""
+    from app.grades import class_file, uploads, versions
+    from app.grades.prediction import predict_students
+
+    with open_database() as database, database.read() as connection:
+        chosen = versions.choose_model(connection, model_id=model, subject=subject)
+    if all("=" in pair for pair in students) and not Path(students[0]).is_file():
+        student: dict[str, Any] = dict(pair.rsplit("=", 1) for pair in students)
+        if chosen.model.series and (target := chosen.model.scheme.target) in student:
+            student[target] = student[target].split(",")
+        _print_json(chosen.describe() | {"predictions": predict_students(chosen.model, [student])})
+        return
+    if len(students) > 1:
+        raise Invalid("Give one class file, or one student's attributes as NAME=VALUE.")
+    predicted = class_file.predict_class(chosen.model, uploads.checked(Path(students[0]).read_bytes()))
+    (output.write_bytes if output else sys.stdout.buffer.write)(class_file.as_csv(chosen.model, predicted))
+    print(f"Model {chosen.id}, trained on {chosen.model.source}", file=sys.stderr)
+    if predicted.passed_through:
+        print(f"Passed through: {', '.join(predicted.passed_through)}", file=sys.stderr)
+
+
+@grade_commands.command("list")
+def list_(subject: Annotated[str | None, _option("Only this subject's.")] = None) -> None:
+    """List the models, newest first."""
+    from app.grades import versions
+
+    with open_database() as database, database.read() as connection:
+        models = versions.list_models(connection, subject=subject, page=Page(limit=1_000_000))["models"]
+    named = ["model", "subject", "version", "algorithm"]
+    print_table(
+        [*named, "accuracy", "active"],
+        [[*map(m.get, named), f"{m['metrics']['accuracy']:.1%}", "yes" * m["active"]] for m in models],
+    )
+
+
+@grade_commands.command()
+def show(model: ModelId) -> None:
+    """Print the report of a model's training, as JSON."""
+    from app.grades import versions
+
+    with open_database() as database, database.read() as connection:
+        _print_json(versions.read_model(connection, model))
+
+
+@grade_commands.command()
+def activate(model: ModelId) -> None:
+    """Make a model the active one of its subject. To roll back, name an older one."""
+    from app.grades import versions
+
+    with open_database() as database:
+        active = database.write(lambda connection: versions.activate_model(connection, COMMAND_LINE, model))
+    print(f"Version {active['version']} of {active['subject']} is now active.")
+
+
+@grade_commands.command()
+def delete(model: ModelId) -> None:
+    """Delete a model."""
+    from app.grades import versions
+
+    with open_database() as database:
+        database.write(lambda connection: versions.delete_model(connection, COMMAND_LINE, model))

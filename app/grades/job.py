@@ -1,0 +1,35 @@
+"""The training job. Nothing is stored until its last step, so a failure leaves every model as it was."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from app.grades import versions
+from app.grades.options import TrainingOptions
+from app.grades.review import review
+from app.grades.training import read_for_training, train
+from app.jobs.work import Job, Outcome
+
+
+def run(job: Job) -> Outcome:
+    options = TrainingOptions.model_validate_json(job.arguments["options"])
+    past = read_for_training(job.upload, options)
+    trained = train(past, algorithm=options.algorithm, source=job.arguments["source"], progress=job.progress)
+    with job.database.read() as connection:
+        active_id = versions.active_id(connection, options.subject)
+        active = versions.choose_model(connection, model_id=active_id).model if active_id else None
+    comparisons, objection = review(trained, active=active)
+    if comparisons["active_model"]:
+        comparisons["active_model"]["model"] = active_id
+    report = trained.report | {"compared_with": comparisons, "held_back": objection}
+    model = trained.model.to_json()
+
+    def store(connection: Connection) -> dict[str, Any]:
+        model_id = versions.add_model(
+            connection, job.caller, subject=options.subject, model=model, report=report
+        )
+        if objection:
+            return versions.read_model(connection, model_id)
+        return versions.activate_model(connection, job.caller, model_id)
+
+    return store

@@ -1,0 +1,182 @@
+"""Reads a table of past students into what a classifier learns from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from app.bayes import Table
+from app.bayes.grading import MarkedTable
+from app.bayes.table import Ints
+from app.formats.errors import FormatError, quoted
+from app.grades import steps
+from app.grades.attributes import Attribute
+from app.grades.options import TableOptions
+from app.grades.roles import LEFT_OUT, Casting, Verdict, named_grades
+from app.grades.scheme import Scheme, read_scheme, target_marks
+from app.grades.sensitive import sensitive_topic
+from app.grades.sheet import Sheet, number_in, read_sheet
+
+MIN_ROWS = 20
+MAX_ROWS = 500_000
+
+
+@dataclass(frozen=True)
+class PastStudents:
+    """A row of `table` is a student or, from a long table, a step to one student's next assessment."""
+
+    sheet: Sheet  # The file's row for each row of `table`.
+    scheme: Scheme
+    verdicts: dict[str, Verdict]
+    attributes: list[Attribute]
+    earlier_grades: list[str]  # Columns of `table`, oldest first.
+    table: Table
+    labels: Ints  # The scheme's classes.
+    students: Ints
+    series: list[str] | None  # A long table's student and time columns.
+    notes: list[str]
+    unused: dict[str, Attribute]  # The sensitive columns, as they would be used.
+
+    @property
+    def bands(self) -> Ints:
+        return self.scheme.band_of_class[self.labels]
+
+    @property
+    def sensitive(self) -> list[str]:
+        """The sensitive columns, whether they are used or not."""
+        roles = ("sensitive", "attribute", "excluded")
+        names = [name for name, verdict in self.verdicts.items() if verdict.role in roles]
+        return [name for name in names if sensitive_topic(self.sheet.columns[name])]
+
+    @property
+    def left_out(self) -> list[dict[str, Any]]:
+        return [column for column in self.columns if column["role"] in LEFT_OUT]
+
+    @property
+    def columns(self) -> list[dict[str, Any]]:
+        return [{"column": name, **verdict._asdict()} for name, verdict in self.verdicts.items()]
+
+    def describe(self) -> dict[str, Any]:
+        counts = np.bincount(self.bands, minlength=len(self.scheme.bands))
+        return self.scheme.describe() | {
+            "rows": len(self.labels),
+            "band_counts": dict(zip(self.scheme.bands, counts.tolist(), strict=True)),
+            "earlier_grades": [] if self.series else self.earlier_grades,
+            "attributes": [attribute.name for attribute in self.attributes],
+            "columns": self.columns,
+            "left_out": self.left_out,
+            "notes": self.notes,
+        }
+
+
+def read_past_students(data: bytes, options: TableOptions, *, find_series: bool = False) -> PastStudents:
+    """With `find_series`, a long table is known by its columns' names even if `options` names none."""
+    sheet = read_sheet(data, expecting=[options.target], max_rows=MAX_ROWS)
+    target = sheet.require(options.target, option="target")
+    grades = named_grades(sheet, options, target=target)
+    series = _series_columns(sheet, options, find=find_series and not grades)
+    scheme = read_scheme(
+        target, options, latest=grades[-1].numbers if grades and grades[-1].is_numeric else None
+    )
+    marks = target_marks(sheet, scheme)
+
+    notes = []
+    if scheme.pass_mark is None:
+        notes.append("No risk of failing can be given. List the labels in `bands`, best first, to get one.")
+    if len(blank := np.flatnonzero(np.isnan(marks))):
+        notes.append(f"{_rows(sheet, blank)} no {quoted(target.name)}, and so took no part.")
+        sheet, marks = sheet.only(np.flatnonzero(np.isfinite(marks))), marks[np.isfinite(marks)]
+    _check_enough(scheme.classify(marks), scheme)
+
+    settled = {target.name: Verdict("target")}
+    if series:
+        settled |= {series[0]: Verdict("student"), series[1]: Verdict("time")}
+    casting = Casting(sheet, scheme, marks, options)
+    names = None if grades is None and not series else [cells.name for cells in grades or () if not series]
+    verdicts, earlier = casting.roles(settled=settled, grades=names)
+    others = [name for name, verdict in verdicts.items() if verdict.role == "attribute"]
+    attributes = [casting.attribute(sheet.columns[n], is_grade=n in earlier) for n in others + earlier]
+    notes += [note for attribute in attributes if (note := _stray_note(sheet, attribute))]
+    unused = {
+        name: casting.attribute(sheet.columns[name], is_grade=False)
+        for name, verdict in verdicts.items()
+        if verdict.role == "sensitive"
+    }
+
+    table, students = training_table(sheet, attributes), np.arange(len(marks))
+    if series:
+        students, times = steps.read_series(
+            sheet, student=sheet.columns[series[0]], time=sheet.columns[series[1]]
+        )
+        past = steps.after_each(marks, table, series=students, times=times, scheme=scheme)
+        rows = np.flatnonzero(past.following >= 0)
+        rows = rows[np.argsort(times[rows], kind="stable")]
+        sheet, table, students, marks = (
+            sheet.only(rows),
+            past.table[rows],
+            students[rows],
+            marks[past.following[rows]],
+        )
+        _check_enough(scheme.classify(marks), scheme, unit="steps from one assessment to a student's next")
+        levels = [] if scheme.scale else scheme.bands[::-1]
+        attributes.insert(0, Attribute(target.name, "grade", levels, scheme.scale, has_band=True))
+        earlier = [f"{target.name} mean", target.name]
+    elif not attributes:
+        reasons = "; ".join(f"{quoted(n)}: {v.role}" for n, v in list(verdicts.items())[:20])
+        raise FormatError(f"No column is left to predict from ({reasons}).")
+    if scheme.ordered:
+        table = MarkedTable(table.columns, table.values, marks)
+    labels = scheme.classify(marks)
+    return PastStudents(
+        sheet, scheme, verdicts, attributes, earlier, table, labels, students, series, notes, unused
+    )
+
+
+def training_table(sheet: Sheet, attributes: list[Attribute]) -> Table:
+    """A slip in a column of numbers counts as missing, and the notes say where."""
+    columns = [
+        cells.convert(attribute.value) if attribute.levels else cells.numbers
+        for attribute in attributes
+        for cells in [sheet.columns[attribute.name]]
+    ]
+    values = np.column_stack(columns) if columns else np.empty((len(sheet.rows), 0))
+    return Table(tuple(attribute.column for attribute in attributes), values)
+
+
+def _series_columns(sheet: Sheet, options: TableOptions, *, find: bool) -> list[str] | None:
+    if options.student_column is None and options.time_column is None:
+        found = steps.find_series(sheet) if find else None
+        return [cells.name for cells in found] if found else None
+    if options.student_column is None or options.time_column is None or options.earlier_grades:
+        raise FormatError("A long table needs `student_column` and `time_column`, and no `earlier_grades`.")
+    names = [
+        sheet.require(options.student_column, option="student_column").name,
+        sheet.require(options.time_column, option="time_column").name,
+    ]
+    if len({*names, sheet.require(options.target, option="target").name}) < 3:
+        raise FormatError("`student_column`, `time_column` and `target` must be three different columns.")
+    return names
+
+
+def _check_enough(classes: Ints, scheme: Scheme, *, unit: str = "rows with a result") -> None:
+    if len(classes) < MIN_ROWS:
+        raise FormatError(f"Training needs at least {MIN_ROWS} {unit}, and the file has {len(classes)}.")
+    if len(bands := np.unique(scheme.band_of_class[classes])) < 2:
+        raise FormatError(
+            f"Every student is in the band {quoted(scheme.bands[bands[0]])}, so there is nothing to tell "
+            "apart. Check `bands`."
+        )
+
+
+def _rows(sheet: Sheet, rows: Any) -> str:
+    if len(rows) == 1:
+        return f"Row {sheet.numbers[rows[0]]} has"
+    return f"{len(rows):,} rows, from row {sheet.numbers[rows[0]]} on, have"
+
+
+def _stray_note(sheet: Sheet, attribute: Attribute) -> str | None:
+    cells = sheet.columns[attribute.name]
+    if attribute.levels or not any(text and number_in(text) is None for text in cells.counts):
+        return None
+    rows = [row for row in np.flatnonzero(np.isnan(cells.numbers)).tolist() if cells.texts[row]]
+    return f"{_rows(sheet, rows)} text in place of a number for {quoted(cells.name)}, read as missing."

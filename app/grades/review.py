@@ -1,0 +1,104 @@
+"""Compares a new model with its rivals on the new data, and decides whether it may replace the active one."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from app.bayes import log_losses
+from app.bayes.table import Floats, Ints
+from app.formats.errors import FormatError
+from app.grades.class_file import read_inputs
+from app.grades.model import GradeModel
+from app.grades.past import PastStudents
+from app.grades.training import Trained
+
+# Clearly worse: the mean log-loss is higher by two paired standard errors, and by this much.
+MARGIN = 0.03
+
+
+class Review(NamedTuple):
+    comparisons: dict[str, Any]
+    objection: str | None  # Why the model should not be activated.
+
+
+def review(trained: Trained, *, active: GradeModel | None) -> Review:
+    past = trained.past
+    comparisons: dict[str, Any] = {"active_model": None, "latest_grade_rule": None}
+    objections = []
+    if active and (theirs := _predictions_of(active, past)) is not None:
+        loss = float(log_losses(past.bands, theirs).mean())
+        # The new file may hold the very students that the active model learnt from, which flatters it.
+        flattery = np.clip(active.held_out_loss - loss, 0, max(active.held_out_loss - active.fitted_loss, 0))
+        comparisons["active_model"] = _compare(trained, theirs, theirs.argmax(axis=1), allowance=flattery)
+    if (latest := _latest_bands(past)) is not None:
+        rule = _held_out_shares(trained, by=latest)
+        guesses = np.where(latest < len(past.scheme.bands), latest, rule.argmax(axis=1))
+        comparisons["latest_grade_rule"] = _compare(trained, rule, guesses)
+    for key, rival in (
+        ("active_model", "the active model"),
+        ("latest_grade_rule", "the band of the latest grade"),
+    ):
+        if (figures := comparisons[key]) and figures["clearly_better"]:
+            objections.append(
+                f"On this data it is clearly worse than {rival}: log-loss "
+                f"{trained.model.held_out_loss:.3f} against {figures['log_loss']:.3f}."
+            )
+    # On a file whose rows got mixed up every model does badly, and the new one least so.
+    blind = log_losses(past.bands, _held_out_shares(trained, by=np.zeros_like(past.bands))).mean()
+    if active and not objections and trained.model.held_out_loss > blind - MARGIN:
+        objections.append("It predicts no better than the bands' overall shares. Check the file.")
+    return Review(comparisons, " ".join(objections) or None)
+
+
+def _compare(trained: Trained, rival: Floats, guesses: Ints, *, allowance: float = 0) -> dict[str, Any]:
+    truth = trained.past.bands
+    theirs = log_losses(truth, rival)
+    excess = log_losses(truth, trained.held_out) - theirs - allowance
+    return {
+        "accuracy": float(np.mean(guesses == truth)),
+        "log_loss": float(theirs.mean()),
+        "clearly_better": bool(excess.mean() > max(MARGIN, 2 * excess.std(ddof=1) / np.sqrt(len(excess)))),
+    }
+
+
+def _predictions_of(active: GradeModel, past: PastStudents) -> Floats | None:
+    """None unless the bands agree, and the file has the columns that the model leans on."""
+    if not active.scheme.agrees_with(past.scheme) or bool(active.series) != bool(past.series):
+        return None
+    if past.series:
+        names = [column.name for column in active.classifier.columns_]
+        inputs = past.table.select(names) if set(names) <= set(past.table.names) else None
+        alike = inputs and all(
+            (ours.levels is None) == (theirs.levels is None)
+            for ours, theirs in zip(inputs.columns, active.classifier.columns_, strict=True)
+        )
+        return active.probabilities(inputs) @ active.scheme.to_bands if inputs and alike else None
+    needed = [attribute for attribute in active.attributes if attribute.kind == "grade"] or active.attributes
+    found = [past.sheet.find(attribute.name) for attribute in needed]
+    if not all(cells and past.verdicts[cells.name].role not in ("target", "leak") for cells in found):
+        return None
+    try:
+        table = read_inputs(active, past.sheet, strict=False).table
+    except FormatError:
+        return None
+    return active.probabilities(table) @ active.scheme.to_bands
+
+
+def _latest_bands(past: PastStudents) -> Ints | None:
+    """The band of each row's latest grade, and one past the last band where it has none."""
+    names = [attribute.name for attribute in past.attributes if attribute.has_band]
+    if not names:
+        return None
+    bands = np.full(len(past.labels), len(past.scheme.bands))
+    for marks in past.table.select(names).values.T:
+        bands = np.where(np.isnan(marks), bands, past.scheme.band_of_class[past.scheme.classify(marks)])
+    return bands
+
+
+def _held_out_shares(trained: Trained, *, by: Ints) -> Floats:
+    """For each row, the bands' shares among the other folds' rows with the same `by`."""
+    counts = np.zeros((trained.folds.max() + 1, by.max() + 1, trained.held_out.shape[1]))
+    np.add.at(counts, (trained.folds, by, trained.past.bands), 1)
+    others = (counts.sum(axis=0) - counts)[trained.folds, by] + 0.5
+    shares: Floats = others / others.sum(axis=1, keepdims=True)
+    return shares

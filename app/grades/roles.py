@@ -1,0 +1,202 @@
+"""Gives each column of a table of past students its role, with the reason for any that is left out."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from app.bayes.table import Floats, Ints
+from app.formats.errors import FormatError, quoted
+from app.formats.grid import header_key
+from app.grades import screening
+from app.grades.attributes import Attribute
+from app.grades.options import EVERY_SENSITIVE_COLUMN, MAX_EARLIER_GRADES, TableOptions
+from app.grades.scheme import Scheme, check_scale, known_order, usual_scale
+from app.grades.sensitive import sensitive_topic
+from app.grades.sheet import Cells, Sheet, is_absence, word
+
+Role = Literal[
+    "target",
+    "earlier_grade",
+    "attribute",
+    "student",
+    "time",
+    "id",
+    "leak",
+    "sensitive",
+    "excluded",
+    "constant",
+]
+LEFT_OUT = ("id", "leak", "sensitive", "excluded", "constant")
+
+# Columns are judged on at most this many rows, spread over the file.
+_SCREENED_ROWS = 20_000
+_GRADE_CORRELATION = 0.55
+
+
+class Verdict(NamedTuple):
+    role: Role
+    reason: str | None = None
+
+
+def named_grades(sheet: Sheet, options: TableOptions, *, target: Cells) -> list[Cells] | None:
+    """The earlier grades that the admin named or, in the UCI layout, that go without saying."""
+    if options.earlier_grades is None:
+        usual = [cells for name in ("G1", "G2") if (cells := sheet.find(name)) and cells.is_numeric]
+        return usual if usual and header_key(target.name) == "g3" else None
+    grades = [sheet.require(name, option="earlier_grades") for name in options.earlier_grades]
+    if len({cells.name for cells in [*grades, target]}) <= len(grades):
+        raise FormatError("`earlier_grades` may name neither the target nor one column twice.")
+    return grades
+
+
+@dataclass(frozen=True)
+class Casting:
+    """`sheet` holds only the rows that have a result."""
+
+    sheet: Sheet
+    scheme: Scheme
+    marks: Floats
+    options: TableOptions
+
+    def roles(
+        self, *, settled: dict[str, Verdict], grades: list[str] | None
+    ) -> tuple[dict[str, Verdict], list[str]]:
+        """Every column's verdict, and the earlier grades from the oldest. `grades` None finds them."""
+        options, columns = self.options, self.sheet.columns
+        wanted = {self._name(name, "include") for name in options.include if name != EVERY_SENSITIVE_COLUMN}
+        unwanted = {self._name(name, "exclude") for name in options.exclude}
+        if both := wanted & unwanted:
+            raise FormatError(f"{quoted(min(both))} is in both `include` and `exclude`.")
+        verdicts = {name: Verdict("excluded", "You left it out.") for name in unwanted} | settled
+        for name, cells in columns.items():
+            if name not in verdicts:
+                verdicts[name] = self._judge(cells, is_grade=name in (grades or ()), wanted=name in wanted)
+
+        def in_use(name: str) -> bool:
+            return verdicts[name].role in ("attribute", "earlier_grade")
+
+        alike = [name for name in columns if in_use(name) and self._is_like_the_target(columns[name])]
+        peers = list(dict.fromkeys([*filter(in_use, grades or ()), *alike]))[: 2 * MAX_EARLIER_GRADES]
+        # An average that holds the target agrees with it better than the grades that it also holds.
+        for name in sorted(filter(in_use, columns), key=lambda name: self._suspicion(name, alike)):
+            if name not in wanted and name not in (grades or ()) and columns[name].is_numeric:
+                others = [columns[peer].numbers for peer in peers if peer != name and in_use(peer)]
+                if screening.is_computed_from(columns[name].numbers, marks=self.marks, grades=others):
+                    verdicts[name] = Verdict("leak", "It is computed from the target and other grades.")
+        if grades is None:
+            grades = [name for name in alike if in_use(name)]
+            for name in self._later(grades):
+                if name not in wanted:
+                    verdicts[name] = Verdict("leak", "It looks like a grade that comes after the target.")
+            grades = sorted(filter(in_use, grades), key=self._agreement)[-MAX_EARLIER_GRADES:]
+            if len({_numbered(name)[0] for name in grades}) == 1:
+                grades.sort(key=_numbered)
+        grades = list(filter(in_use, grades))
+        verdicts |= dict.fromkeys(grades, Verdict("earlier_grade"))
+        return {name: verdicts[name] for name in columns}, grades
+
+    def _name(self, name: str, option: str) -> str:
+        return self.sheet.require(name, option=option).name
+
+    def _judge(self, cells: Cells, *, is_grade: bool, wanted: bool) -> Verdict:
+        values = cells.numbers if cells.is_numeric else cells.codes
+        if len(np.unique(values[np.isfinite(values)])) < 2:
+            return Verdict("constant", "It is the same for everyone." if cells.labels else "It is empty.")
+        if wanted and not cells.is_numeric and len(cells.labels) > screening.MAX_LEVELS:
+            raise FormatError(
+                f"{quoted(cells.name)} cannot be included: it has over {screening.MAX_LEVELS} values."
+            )
+        if wanted:
+            return Verdict("attribute")
+        if is_grade:
+            if screening.is_copy(self.grade_values(cells), marks=self.marks):
+                return Verdict("leak", "It is a copy of the target.")
+            return Verdict("attribute")
+        if screening.identifies(cells, marks=self.marks):
+            return Verdict("id", "It identifies students, or has too many different texts to learn from.")
+        (stem, number), target = _numbered(cells.name), _numbered(self.scheme.target)
+        if stem == target[0] and number > target[1] >= 0:
+            return Verdict("leak", "By its name, it comes after the target.")
+        rows = slice(None, None, 1 + len(values) // _SCREENED_ROWS)
+        if reason := screening.gives_away(
+            values[rows], marks=self.marks[rows], bands=self._bands[rows], numeric=cells.is_numeric
+        ):
+            return Verdict("leak", reason)
+        if (topic := sensitive_topic(cells)) and EVERY_SENSITIVE_COLUMN not in self.options.include:
+            return Verdict("sensitive", f"It is about {topic}. Name it in `include` to use it.")
+        return Verdict("attribute")
+
+    @property
+    def _bands(self) -> Ints:
+        return self.scheme.band_of_class[self.scheme.classify(self.marks)]
+
+    def _agreement(self, name: str) -> float:
+        return screening.correlation(self.grade_values(self.sheet.columns[name]), self.marks)
+
+    def _suspicion(self, name: str, alike: list[str]) -> float:
+        return -self._agreement(name) if name in alike else -2.0
+
+    def _is_like_the_target(self, cells: Cells) -> bool:
+        if not self.scheme.ordered:
+            return False
+        if cells.is_numeric:
+            fits = len(cells.labels) > 5 or self._shares_scale(cells.numbers)
+        else:
+            fits = self._labels_of(cells) is not None
+        return fits and self._agreement(cells.name) >= _GRADE_CORRELATION
+
+    def _later(self, grades: list[str]) -> list[str]:
+        """In a mark book that runs from left to right, the grades beyond the target."""
+        place = self.sheet.header.index
+        beyond = [name for name in grades if place(name) > place(self.scheme.target)]
+        return beyond if len(beyond) < len(grades) else []
+
+    def _shares_scale(self, values: Floats) -> bool:
+        if self.scheme.scale is None:
+            return False
+        low, high = self.scheme.scale
+        inside = np.mean(np.clip(values, low, high)[np.isfinite(values)] == values[np.isfinite(values)])
+        ratio = (np.nanmean(values) - low) / max(self.marks.mean() - low, 1e-9)
+        return bool(inside > 0.9 and 0.65 < ratio < 1.5)
+
+    def _labels_of(self, cells: Cells) -> list[str] | None:
+        """From the worst up, if the column holds grades in labels."""
+        labels = [text for text in cells.labels.values() if not is_absence(text)]
+        if set(map(word, labels)) <= set(self.scheme.ranks):
+            return self.scheme.bands[::-1]
+        known = known_order(labels)
+        return known[::-1] if known else None
+
+    def grade_values(self, cells: Cells) -> Floats:
+        if cells.is_numeric:
+            return cells.numbers
+        return cells.convert(self.attribute(cells, is_grade=True).value)
+
+    def attribute(self, cells: Cells, *, is_grade: bool) -> Attribute:
+        # A few steps such as 0, 1, 2 and "3+" are better counted as they stand.
+        if not cells.is_numeric or (cells.strays and len(cells.labels) <= 6 and not is_grade):
+            if not is_grade:
+                return Attribute(cells.name, "text", list(cells.labels.values()))
+            if (labels := self._labels_of(cells)) is None:
+                raise FormatError(
+                    f"The earlier grade {quoted(cells.name)} must hold marks, letter grades or the target's "
+                    f"labels, but has {quoted(cells.strays.most_common(1)[0][0])}."
+                )
+            return Attribute(cells.name, "grade", labels, has_band=labels == self.scheme.bands[::-1])
+        absences = sorted({word(text) for text in cells.strays if len(text) <= 12 and cells.strays[text] > 1})
+        if not is_grade:
+            return Attribute(cells.name, "number", absences=absences[:20])
+        has_band = self._shares_scale(cells.numbers)
+        scale = self.scheme.scale if has_band else usual_scale(cells.numbers)
+        assert scale is not None
+        check_scale(self.sheet, cells, scale)
+        return Attribute(cells.name, "grade", scale=scale, has_band=has_band, absences=absences[:20])
+
+
+def _numbered(name: str) -> tuple[str, int]:
+    """`Term 2 mark` gives termmark and 2. A name without one number gives -1."""
+    key = header_key(name)
+    numbers = re.findall(r"[0-9]{1,9}", key)
+    return (key.replace(numbers[0], ""), int(numbers[0])) if len(numbers) == 1 else (key, -1)

@@ -1,0 +1,97 @@
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import Depends, File, Form, Header, Query, Response, UploadFile
+
+from app.api.dependencies import CurrentCaller, Db, Paging
+from app.api.guard import allow, api_router
+from app.api.replies import JsonReply, download
+from app.fields import Id
+from app.grades import class_file, schemas, uploads, versions
+from app.grades.forms import form_options
+from app.grades.options import TrainingOptions
+from app.grades.prediction import predict_students
+from app.jobs.schemas import JobStarted
+
+router = api_router("/v1/grades", "Grades")
+
+Upload = Annotated[UploadFile, File(description="CSV or a spreadsheet, with a header row.")]
+Training = Annotated[TrainingOptions, Depends(form_options(TrainingOptions))]
+
+_MAX_HEADER_LENGTH = 3000
+
+
+def _content(file: UploadFile) -> bytes:
+    return uploads.checked(file.file.read(uploads.MAX_BYTES + 1))
+
+
+@router.post("/predictions", response_model=schemas.Predictions, openapi_extra=allow("teacher", "lms"))
+def predict_grades(body: schemas.PredictionRequest, database: Db) -> Response:
+    """Each student's final band, risk of failing and strongest influences. Stores nothing."""
+    with database.read() as connection:
+        chosen = versions.choose_model(connection, model_id=body.model, subject=body.subject)
+    return JsonReply(chosen.describe() | {"predictions": predict_students(chosen.model, body.students)})
+
+
+@router.post(
+    "/class-predictions",
+    response_model=schemas.ClassPredictions,
+    responses={200: {"content": {"text/csv": {}}}},
+    openapi_extra=allow("teacher", "lms"),
+)
+def predict_class_file(
+    file: Upload,
+    database: Db,
+    model: Annotated[Id | None, Form()] = None,
+    subject: Annotated[Id | None, Form()] = None,
+    accept: Annotated[str, Header(include_in_schema=False)] = "",
+) -> Response:
+    """A class file's rows with their predictions, as CSV with `Accept: text/csv`. Stores nothing."""
+    with database.read() as connection:
+        chosen = versions.choose_model(connection, model_id=model, subject=subject)
+    predicted = class_file.predict_class(chosen.model, _content(file))
+    if "text/csv" not in accept:
+        return JsonReply(chosen.describe() | predicted._asdict())
+    reply = download(
+        class_file.as_csv(chosen.model, predicted), filename="predictions.csv", media_type="text/csv"
+    )
+    passed = ",".join(quote(name, safe="") for name in predicted.passed_through)
+    if len(passed) > _MAX_HEADER_LENGTH:
+        passed = passed[:_MAX_HEADER_LENGTH].rpartition(",")[0] + ",..."
+    reply.headers.update({"Grade-Model": chosen.id, "Passed-Through-Columns": passed})
+    return reply
+
+
+@router.post("/previews", response_model=schemas.Preview)
+def preview_training(file: Upload, options: Training) -> dict[str, Any]:
+    """Each column's role, the scale and the bands, as training would take them. Stores nothing."""
+    return uploads.preview(_content(file), options)
+
+
+@router.post("/models", status_code=202)
+def train_model(file: Upload, options: Training, database: Db, caller: CurrentCaller) -> JobStarted:
+    """Train on a table of past students. The model is activated unless it is clearly worse than a rival."""
+    return uploads.start_training(database, caller, _content(file), options, filename=file.filename)
+
+
+@router.get("/models", response_model=schemas.ModelPage)
+def list_models(database: Db, page: Paging, subject: Annotated[Id | None, Query()] = None) -> dict[str, Any]:
+    with database.read() as connection:
+        return versions.list_models(connection, subject=subject, page=page)
+
+
+@router.get("/models/{model}", response_model=schemas.ModelReport)
+def read_model(model: Id, database: Db) -> dict[str, Any]:
+    with database.read() as connection:
+        return versions.read_model(connection, model)
+
+
+@router.post("/models/{model}/activation", response_model=schemas.ModelReport)
+def activate_model(model: Id, database: Db, caller: CurrentCaller) -> dict[str, Any]:
+    """Make this the active model of its subject. To roll back, activate an older one."""
+    return database.write(lambda connection: versions.activate_model(connection, caller, model))
+
+
+@router.delete("/models/{model}", status_code=204)
+def delete_model(model: Id, database: Db, caller: CurrentCaller) -> None:
+    database.write(lambda connection: versions.delete_model(connection, caller, model))

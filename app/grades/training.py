@@ -1,0 +1,144 @@
+"""From past students to a model and its cross-validated figures."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from app.bayes import Classifier, cross_validate, log_losses, make_classifier, measure, stratified_folds
+from app.bayes.counting import TooLargeError
+from app.bayes.dynamic import DNBN
+from app.bayes.series import PREVIOUS
+from app.bayes.table import Floats, Ints
+from app.formats.errors import FormatError
+from app.grades.model import GradeModel, allow_unseen
+from app.grades.options import TrainingOptions
+from app.grades.past import PastStudents, read_past_students, training_table
+
+Progress = Callable[[float], None]
+
+# Beyond this many rows, three folds measure as well as ten.
+_LARGE = 20_000
+MAX_GROUPS = 12
+# The figures of a smaller group are noise, and come close to naming its members.
+MIN_GROUP = 10
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: GradeModel
+    past: PastStudents
+    folds: Ints
+    held_out: Floats  # (rows, bands), each from a model that never saw that student.
+    report: dict[str, Any]
+
+
+def read_for_training(data: bytes, options: TrainingOptions) -> PastStudents:
+    past = read_past_students(data, options, find_series=options.algorithm == "dnbn")
+    classifier_for(options.algorithm, past)
+    return past
+
+
+def classifier_for(algorithm: str, past: PastStudents) -> Classifier:
+    """The unfitted classifier, told which columns are earlier grades if it can use that."""
+    if algorithm == "iwhnb-tuned":
+        return make_classifier(algorithm, earlier_grades=past.earlier_grades)
+    if algorithm != "dnbn":
+        return make_classifier(algorithm)
+    if past.series:
+        return DNBN(previous=PREVIOUS)
+    if not past.earlier_grades:
+        raise FormatError(
+            "`dnbn` needs a sequence of assessments: `earlier_grades`, or a long table with `student_column` "
+            "and `time_column`."
+        )
+    have_bands = all(attribute.has_band for attribute in past.attributes if attribute.kind == "grade")
+    floors = past.scheme.class_starts.tolist() if have_bands else []
+    return make_classifier(algorithm, sequence=past.earlier_grades, floors=floors)
+
+
+def student_folds(past: PastStudents, *, folds: int, seed: int = 0) -> Ints:
+    """Stratified folds that keep all of a student's steps together."""
+    _, first, student = np.unique(past.students, return_index=True, return_inverse=True)
+    if len(first) < 2:
+        raise FormatError("Training needs the assessments of at least two students.")
+    return stratified_folds(past.labels[first], folds=folds, seed=seed)[student]
+
+
+def held_out_probabilities(
+    algorithm: str, past: PastStudents, *, folds: Ints, progress: Progress | None = None
+) -> Floats:
+    """(rows, classes)"""
+    classifier, classes = classifier_for(algorithm, past), len(past.scheme.band_of_class)
+    held_out = cross_validate(
+        classifier, past.table, past.labels, folds=folds, classes=classes, progress=progress
+    )
+    return allow_unseen(held_out, rows=len(folds))
+
+
+def train(past: PastStudents, *, algorithm: str, source: str, progress: Progress = lambda _: None) -> Trained:
+    folds = student_folds(past, folds=10 if len(past.labels) <= _LARGE else 3)
+    share, to_bands = 0.45 if past.unused else 0.9, past.scheme.to_bands
+    try:
+        classifier = classifier_for(algorithm, past).fit(past.table, past.labels)
+        progress(0.1)
+        held_out = (
+            held_out_probabilities(
+                algorithm, past, folds=folds, progress=lambda done: progress(0.1 + share * done)
+            )
+            @ to_bands
+        )
+    except TooLargeError as error:
+        raise FormatError(str(error)) from None
+    metrics = measure(past.bands, held_out)
+    model = GradeModel(
+        algorithm, source, len(past.labels), past.scheme, past.attributes, list(past.verdicts), past.series,
+        classifier, held_out_loss=metrics.log_loss, fitted_loss=0.0,
+    )  # fmt: skip
+    fitted = log_losses(past.bands, model.probabilities(past.table) @ to_bands)
+    report = past.describe() | {
+        "algorithm": algorithm,
+        "trained_on": model.trained_on,
+        "inputs": [attribute.describe() for attribute in past.attributes],
+        "metrics": metrics._asdict(),
+        "folds": len(np.unique(folds)),
+        "accuracy_by_group": _by_group(past, held_out),
+        "with_sensitive_columns": _with_sensitive_columns(
+            algorithm, past, folds=folds, progress=lambda done: progress(0.55 + share * done)
+        ),
+    }
+    return Trained(replace(model, fitted_loss=float(fitted.mean())), past, folds, held_out, report)
+
+
+def _with_sensitive_columns(
+    algorithm: str, past: PastStudents, *, folds: Ints, progress: Progress
+) -> dict[str, float] | None:
+    """What leaving them out costs. The models that measure it are thrown away."""
+    if not past.unused:
+        return None
+    more = training_table(past.sheet, list(past.unused.values()))
+    columns, values = past.table.columns + more.columns, np.hstack([past.table.values, more.values])
+    wider = replace(past, table=replace(past.table, columns=columns, values=values))
+    try:
+        held_out = held_out_probabilities(algorithm, wider, folds=folds, progress=progress)
+    except TooLargeError:
+        return None
+    metrics = measure(past.bands, held_out @ past.scheme.to_bands)
+    return {"accuracy": metrics.accuracy, "log_loss": metrics.log_loss}
+
+
+def _by_group(past: PastStudents, held_out: Floats) -> dict[str, dict[str, Any]]:
+    """Accuracy for each value of each sensitive column, whether or not the model uses it."""
+    right = held_out.argmax(axis=1) == past.bands
+    report = {}
+    for name in past.sensitive:
+        cells = past.sheet.columns[name]
+        if len(cells.labels) <= MAX_GROUPS:
+            groups = {label: cells.codes == code for code, label in enumerate(cells.labels.values())}
+            report[name] = {
+                label[:100]: {"rows": int(rows.sum()), "accuracy": float(right[rows].mean())}
+                for label, rows in groups.items()
+                if len(np.unique(past.students[rows])) >= MIN_GROUP
+            }
+    return {name: groups for name, groups in report.items() if groups}
