@@ -1,12 +1,25 @@
 """Averaged one-dependence estimators: every attribute in turn is the parent of all the others."""
 
+from functools import partial
+
 import numpy as np
 from numba import njit
 
 from app.bayes.counting import Sample, Slots, class_counts, count_pairs, single_counts
 from app.bayes.discretise import Codes
 from app.bayes.estimator import DiscreteClassifier, State
-from app.bayes.lanes import BLOCK, WIDTH, add, fill_offsets, in_lanes, load, multiply, score_in_lanes, store
+from app.bayes.lanes import (
+    BLOCK,
+    WIDTH,
+    Runs,
+    add,
+    find_offsets,
+    join_runs,
+    load,
+    multiply,
+    score_in_lanes,
+    store,
+)
 from app.bayes.table import Floats, Ints, Mask
 
 _SMALLEST_SAFE_LOG = -690.0
@@ -35,7 +48,6 @@ class AODE(DiscreteClassifier):
         pairs, slots = state["pairs"], Slots(self.bins_.sizes)
         singles, classes = single_counts(pairs), class_counts(pairs, slots)
         levels = slots.sizes[slots.owner, None]
-        self._starts = slots.starts
         self._usable = slots.known & (singles.sum(axis=1) >= self.min_count)
 
         prior = classes + self._pseudocount(np.array(len(classes)))
@@ -54,42 +66,41 @@ class AODE(DiscreteClassifier):
         # Plain products save an exponential per attribute and class, and serve unless one could underflow.
         lowest = np.log(np.minimum.reduceat(terms, slots.starts, axis=1)).sum(axis=1).min()
         self._in_logs = bool(lowest < _SMALLEST_SAFE_LOG)
-        self._terms = in_lanes(np.log(terms) if self._in_logs else terms)
+        terms, combine = (np.log(terms), np.add) if self._in_logs else (terms, np.multiply)
+        self._terms, self._runs = join_runs(terms, slots, combine)
 
     def _score_codes(self, codes: Codes) -> Floats:
-        def kernel(codes: Codes, starts: Ints, terms: Floats, scores: Floats) -> None:
-            _score(codes, starts, terms, self._usable, self._in_logs, scores)
-
-        scores = score_in_lanes(kernel, codes, self._starts, len(self.classes_), self._terms)
+        kernel = partial(_score, self._runs, self._usable, self._in_logs)
+        scores = score_in_lanes(kernel, codes, len(self.classes_), self._terms)
         orphans = np.isneginf(scores[:, 0]).nonzero()[0]
-        scores[orphans] = self._log_prior + self._log_alone[self._starts + codes[orphans]].sum(axis=1)
+        scores[orphans] = self._log_prior + self._log_alone[self._runs.starts + codes[orphans]].sum(axis=1)
         return scores
 
 
 @njit(cache=True, nogil=True)
-def _score(codes: Codes, starts: Ints, terms: Floats, usable: Mask, in_logs: bool, scores: Floats) -> None:
-    attributes = len(starts)
-    offsets = np.empty((BLOCK, attributes), dtype=np.uint32)
-    totals, one = np.empty((BLOCK, WIDTH)), np.empty(WIDTH)
+def _score(runs: Runs, usable: Mask, in_logs: bool, codes: Codes, terms: Floats, scores: Floats) -> None:
+    totals, one = np.empty((min(BLOCK, len(codes)), WIDTH)), np.empty(WIDTH)
     for start in range(0, len(codes), BLOCK):
-        rows = fill_offsets(codes, start, starts, offsets)
+        block = codes[start : start + BLOCK]
+        offsets = find_offsets(block, runs)
         totals[:] = -np.inf if in_logs else 0.0
-        for parent in range(attributes):
-            for row in range(rows):
-                if not usable[offsets[row, parent] // WIDTH]:
+        for parent in range(codes.shape[1]):
+            for row in range(len(block)):
+                slot = runs.starts[parent] + block[row, parent]
+                if not usable[slot]:
                     continue
-                line = offsets[row, parent] * len(terms)
+                line = slot * terms.shape[1] * WIDTH
                 term = load(terms, line + offsets[row, 0])
                 if in_logs:
-                    for i in range(1, attributes):
-                        term = add(term, load(terms, line + offsets[row, i]))
+                    for run in range(1, offsets.shape[1]):
+                        term = add(term, load(terms, line + offsets[row, np.uint64(run)]))
                     store(one, 0, term)
                     for c in range(scores.shape[1]):
                         totals[row, c] = np.logaddexp(totals[row, c], one[c])
                 else:
-                    for i in range(1, attributes):
-                        term = multiply(term, load(terms, line + offsets[row, i]))
+                    for run in range(1, offsets.shape[1]):
+                        term = multiply(term, load(terms, line + offsets[row, np.uint64(run)]))
                     store(totals, row * WIDTH, add(load(totals, row * WIDTH), term))
-        for row in range(rows):
+        for row in range(len(block)):
             for c in range(scores.shape[1]):
                 scores[start + row, c] = totals[row, c] if in_logs else np.log(totals[row, c])

@@ -7,7 +7,7 @@ first one for "missing", then one for each level, so a cell's slot is `starts[i]
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit, types
@@ -18,7 +18,10 @@ from app.bayes.discretise import Codes
 from app.bayes.table import Floats, Ints
 
 Counts = NDArray[np.uint32]
+Cells = NDArray[np.uint32]
 MAX_CELLS = 8_000_000
+# Few enough that their codes stay in the first-level cache while each table is visited.
+ROWS_AT_ONCE = 256
 
 
 class TooLargeError(ValueError):
@@ -57,13 +60,61 @@ class Sample:
     classes: int
     weights: Floats | None = None
 
+    def row_weights(self) -> Floats:
+        return np.ones(len(self.labels)) if self.weights is None else self.weights
+
+
+class Scopes(NamedTuple):
+    """Several small tables laid end to end, each over the codes of a few attributes."""
+
+    members: Ints
+    widths: Ints  # Each member's levels, plus one for "missing".
+    starts: Ints  # Where each table's members begin.
+    offsets: Ints  # Where each table's cells begin.
+
+
+def lay_out(scopes: Sequence[Sequence[int]], sizes: Ints, *, classes: int) -> Scopes:
+    cells = [math.prod(int(sizes[i]) + 1 for i in scope) for scope in scopes]
+    check_cells(sum(cells) * classes)
+    members = np.array([i for scope in scopes for i in scope], dtype=np.int64)
+    return Scopes(members, sizes[members] + 1, np.cumsum([0, *map(len, scopes)]), np.cumsum([0, *cells]))
+
+
+@njit(cache=True, nogil=True)
+def find_cells(codes: Codes, start: int, scopes: Scopes, scope: int, cells: Cells) -> None:
+    """Fills `cells` with the place in one table of each row from `start`."""
+    cells[:] = 0
+    for member in range(scopes.starts[scope], scopes.starts[scope + 1]):
+        width, column = scopes.widths[member], codes[start:, scopes.members[member]]
+        for row in range(len(cells)):
+            cells[row] = cells[row] * width + column[row]
+
+
+def count_scopes(sample: Sample, scopes: Sequence[Sequence[int]]) -> list[Floats]:
+    """For each scope, weight by its attributes' codes and the class, shaped (levels + 1, ..., classes)."""
+    layout = lay_out(scopes, sample.sizes, classes=sample.classes)
+    counts = np.zeros((layout.offsets[-1], sample.classes))
+    _count_scopes(sample.codes, layout, sample.labels, sample.row_weights(), counts)
+    parts = np.split(counts, layout.offsets[1:-1])
+    return [
+        part.reshape(*(sample.sizes[list(scope)] + 1), -1) for part, scope in zip(parts, scopes, strict=True)
+    ]
+
 
 def count_cells(sample: Sample, attributes: Sequence[int]) -> Floats:
-    """Weight by the attributes' codes and the class, shaped (levels + 1, ..., classes)."""
-    shape = (*(int(sample.sizes[i]) + 1 for i in attributes), sample.classes)
-    check_cells(math.prod(shape))
-    cells = np.ravel_multi_index((*(sample.codes[:, i] for i in attributes), sample.labels), shape)
-    return np.bincount(cells, sample.weights, math.prod(shape)).astype(np.float64).reshape(shape)
+    return count_scopes(sample, [attributes])[0]
+
+
+@njit(cache=True, nogil=True)
+def _count_scopes(codes: Codes, scopes: Scopes, labels: Ints, weights: Floats, counts: Floats) -> None:
+    for start in range(0, len(codes), ROWS_AT_ONCE):
+        cells = np.empty(min(ROWS_AT_ONCE, len(codes) - start), dtype=np.uint32)
+        their_labels, their_weights = labels[start:], weights[start:]
+        for scope in range(len(scopes.starts) - 1):
+            find_cells(codes, start, scopes, scope, cells)
+            table = counts[scopes.offsets[scope] :]
+            for row in range(len(cells)):
+                table[cells[row], np.uint64(their_labels[row])] += their_weights[row]
 
 
 def count_pairs(sample: Sample) -> Floats:
@@ -77,21 +128,27 @@ def count_pairs(sample: Sample) -> Floats:
         words = np.cumsum([0, *(np.bincount(sample.labels, minlength=sample.classes) // 64 + 1)])
         _intersect_bit_sets(sample.codes, slots.starts, sample.labels, words, lower)
     else:
-        weights = np.ones(rows) if sample.weights is None else sample.weights
-        _count_pairs(sample.codes, slots.starts, sample.labels, weights, lower)
+        weights = sample.row_weights()
+        for label, table in enumerate(lower):
+            _count_pairs(sample.codes, slots.starts, np.flatnonzero(sample.labels == label), weights, table)
     return np.ascontiguousarray((lower + np.tril(lower, -1).transpose(0, 2, 1)).transpose(1, 2, 0))
 
 
 @njit(cache=True, nogil=True)
-def _count_pairs(codes: Codes, starts: Ints, labels: Ints, weights: Floats, lower: Floats) -> None:
-    slots = np.empty(len(starts), dtype=np.uint32)
-    for row in range(len(codes)):
-        label, weight = np.uint32(labels[row]), weights[row]
+def _count_pairs(codes: Codes, starts: Ints, rows: Ints, weights: Floats, lower: Floats) -> None:
+    """One class, and one attribute for a block of rows at a time, keeps the writes within the cache."""
+    slots = np.empty((min(2048, len(rows)), len(starts)), dtype=np.uint16)
+    for start in range(0, len(rows), 2048):
+        block = rows[start : start + 2048]
+        their_weights = weights[block]
+        for row in range(len(block)):
+            for i in range(len(starts)):
+                slots[row, i] = starts[i] + codes[block[row], i]
         for i in range(len(starts)):
-            slots[i] = starts[i] + codes[row, i]
-            line = lower[label, slots[i]]
-            for j in range(i + 1):
-                line[slots[j]] += weight
+            for row in range(len(block)):
+                line, weight = lower[slots[row, i]], their_weights[row]
+                for j in range(i + 1):
+                    line[slots[row, j]] += weight
 
 
 @intrinsic

@@ -1,17 +1,15 @@
 """Classifiers whose score is a product of small tables: naive Bayes, and those that add a few arcs to it."""
 
-import math
 from abc import abstractmethod
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-from app.bayes.counting import Sample, check_cells, count_cells
+from app.bayes.counting import ROWS_AT_ONCE, Sample, Scopes, count_scopes, find_cells, lay_out
 from app.bayes.discretise import Codes
 from app.bayes.estimator import DiscreteClassifier, State
-from app.bayes.table import Floats, Ints
+from app.bayes.table import Floats
 
 
 class Factor(NamedTuple):
@@ -32,40 +30,26 @@ class FactorClassifier(DiscreteClassifier):
 
     def _count(self, sample: Sample) -> State:
         factors = self._structure(sample)
-        scopes = [factor.parents + factor.children for factor in factors]
-        check_cells(sample.classes * sum(math.prod(int(sample.sizes[i]) + 1 for i in s) for s in scopes))
-        return {
-            "factors": factors,
-            "classes": count_cells(sample, ()),
-            "counts": [count_cells(sample, scope) for scope in scopes],
-        }
+        classes, *counts = count_scopes(
+            sample, [(), *(factor.parents + factor.children for factor in factors)]
+        )
+        return {"factors": factors, "classes": classes, "counts": counts}
 
     def _tabulate(self, state: State) -> None:
         self.factors_ = [Factor(tuple(children), tuple(parents)) for children, parents in state["factors"]]
-        self._product = FactorProduct(self.factors_, state["counts"], state["classes"], self._smoothing)
+        classes = state["classes"] + self._smoothing
+        self._prior = np.log(classes / classes.sum())
+        scopes = [factor.parents + factor.children for factor in self.factors_]
+        self._scopes = lay_out(scopes, self.bins_.sizes, classes=len(classes))
+        tables = [
+            log_conditional(counts, parents=len(factor.parents), smoothing=self._smoothing)
+            for factor, counts in zip(self.factors_, state["counts"], strict=True)
+        ]
+        self._tables = np.concatenate([table.reshape(-1, len(classes)) for table in tables])
 
     def _score_codes(self, codes: Codes) -> Floats:
-        return self._product.log_scores(codes)
-
-
-class FactorProduct:
-    def __init__(
-        self, factors: Sequence[Factor], counts: Sequence[Floats], classes: Floats, smoothing: float
-    ):
-        self._prior = np.log((classes + smoothing) / (classes + smoothing).sum())
-        tables = [
-            log_conditional(cells, parents=len(factor.parents), smoothing=smoothing).reshape(-1, len(classes))
-            for factor, cells in zip(factors, counts, strict=True)
-        ]
-        self._tables = np.concatenate(tables)
-        self._offsets = np.cumsum([0, *map(len, tables)])
-        self._members = np.array([i for factor in factors for i in factor.parents + factor.children])
-        self._widths = np.array([width for cells in counts for width in cells.shape[:-1]])
-        self._starts = np.cumsum([0, *(cells.ndim - 1 for cells in counts)])
-
-    def log_scores(self, codes: Codes) -> Floats:
         scores = np.tile(self._prior, (len(codes), 1))
-        _add_factors(codes, self._members, self._widths, self._starts, self._offsets, self._tables, scores)
+        _add_factors(codes, self._scopes, self._tables, scores)
         return scores
 
 
@@ -86,13 +70,13 @@ def log_conditional(counts: Floats, *, parents: int, smoothing: float) -> Floats
 
 
 @njit(cache=True, nogil=True)
-def _add_factors(
-    codes: Codes, members: Ints, widths: Ints, starts: Ints, offsets: Ints, tables: Floats, scores: Floats
-) -> None:
-    for row in range(len(codes)):
-        for factor in range(len(starts) - 1):
-            cell = 0
-            for member in range(starts[factor], starts[factor + 1]):
-                cell = cell * widths[member] + codes[row, members[member]]
+def _add_factors(codes: Codes, scopes: Scopes, tables: Floats, scores: Floats) -> None:
+    for start in range(0, len(codes), ROWS_AT_ONCE):
+        cells = np.empty(min(ROWS_AT_ONCE, len(codes) - start), dtype=np.uint32)
+        block = scores[start:]
+        for scope in range(len(scopes.starts) - 1):
+            find_cells(codes, start, scopes, scope, cells)
+            table = tables[scopes.offsets[scope] :]
             for c in range(scores.shape[1]):
-                scores[row, c] += tables[offsets[factor] + cell, c]
+                for row in range(len(cells)):
+                    block[row, c] += table[cells[row], c]

@@ -1,6 +1,7 @@
 """Hidden naive Bayes: each attribute has one hidden parent, a mixture of all the others."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numba import njit
@@ -19,10 +20,12 @@ from app.bayes.estimator import DiscreteClassifier, State
 from app.bayes.lanes import (
     BLOCK,
     WIDTH,
+    Runs,
     add,
-    fill_offsets,
+    find_offsets,
     first,
     in_lanes,
+    join_runs,
     load,
     multiply,
     score_in_lanes,
@@ -50,7 +53,6 @@ class HNB(DiscreteClassifier):
         classes = class_counts(pairs, slots)
         prior = classes + self._pseudocount(np.array(len(classes)))
         self._prior = in_lanes(prior / prior.sum())
-        self._starts = slots.starts
         self.dependence_ = dependence(pairs, slots)
 
         extra = self._pseudocount(slots.sizes)[slots.owner, None]
@@ -60,11 +62,11 @@ class HNB(DiscreteClassifier):
         # A mixture's divisor is the same for every class, so it drops out when scores are normalised.
         shares = self.dependence_ / np.maximum(self.dependence_.sum(axis=1, keepdims=True), 1e-12)
         given *= (shares[np.ix_(slots.owner, slots.owner)] * slots.known)[:, :, None]
-        self._mixtures = in_lanes(given)
+        self._mixtures, self._runs = join_runs(given, slots, np.add)
 
     def _score_codes(self, codes: Codes) -> Floats:
         tables = self._prior, self._mixtures, self._alone
-        return score_in_lanes(_score, codes, self._starts, len(self.classes_), *tables)
+        return score_in_lanes(partial(_score, self._runs), codes, len(self.classes_), *tables)
 
 
 class IWHNB(HNB):
@@ -78,33 +80,32 @@ class IWHNB(HNB):
 
 
 @njit(cache=True, nogil=True)
-def _score(
-    codes: Codes, starts: Ints, prior: Floats, mixtures: Floats, alone: Floats, scores: Floats
-) -> None:
-    attributes = len(starts)
-    offsets = np.empty((BLOCK, attributes), dtype=np.uint32)
-    products = np.empty((BLOCK, WIDTH))
+def _score(runs: Runs, codes: Codes, prior: Floats, mixtures: Floats, alone: Floats, scores: Floats) -> None:
+    attributes = codes.shape[1]
+    products = np.empty((min(BLOCK, len(codes)), WIDTH))
     for start in range(0, len(codes), BLOCK):
-        rows = fill_offsets(codes, start, starts, offsets)
-        for row in range(rows):
+        block, logs = codes[start : start + BLOCK], scores[start : start + BLOCK]
+        offsets = find_offsets(block, runs)
+        for row in range(len(block)):
             store(products, row * WIDTH, load(prior, 0))
-        scores[start : start + rows] = 0
+        logs[:] = 0
         for i in range(attributes):
-            for row in range(rows):
-                if not codes[start + row, i]:
+            for row in range(len(block)):
+                if not block[row, i]:
                     continue
-                line = offsets[row, i] * len(mixtures)
+                slot = runs.starts[i] + block[row, i]
+                line = slot * mixtures.shape[1] * WIDTH
                 term = load(mixtures, line + offsets[row, 0])
-                for j in range(1, attributes):
-                    term = add(term, load(mixtures, line + offsets[row, j]))
+                for run in range(1, offsets.shape[1]):
+                    term = add(term, load(mixtures, line + offsets[row, np.uint64(run)]))
                 if first(term) == 0:
-                    term = load(alone, offsets[row, i])
+                    term = load(alone, slot * WIDTH)
                 store(products, row * WIDTH, multiply(load(products, row * WIDTH), term))
             # Logarithms are the dearest step, so one is taken only at the end or when underflow nears.
             last = i == attributes - 1
             if last or i % 4 == 3:
-                for row in range(rows):
+                for row in range(len(block)):
                     for c in range(scores.shape[1]):
                         if last or products[row, c] < 1e-150:
-                            scores[start + row, c] += np.log(products[row, c])
+                            logs[row, c] += np.log(products[row, c])
                             products[row, c] = 1

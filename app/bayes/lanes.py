@@ -5,7 +5,7 @@ table. numba only vectorises long loops, so the vector instructions are asked fo
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -13,13 +13,14 @@ from numba import njit, types
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
-from app.bayes.counting import check_cells
+from app.bayes.counting import Slots, check_cells
 from app.bayes.discretise import Codes
 from app.bayes.table import Floats, Ints
 
 WIDTH = 8
 # Rows scored together. One attribute's part of the table then stays in the first-level cache.
-BLOCK = 128
+BLOCK = 256
+_RUN_COLUMNS = 32
 Offsets = NDArray[np.uint32]
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -96,21 +97,50 @@ def in_lanes(table: Floats) -> Floats:
     return lanes
 
 
-def score_in_lanes(
-    kernel: Callable[..., None], codes: Codes, starts: Ints, classes: int, *tables: Any
-) -> Floats:
-    """Runs `kernel(codes, starts, *one group's tables, scores)` for each group of eight classes."""
+class Runs(NamedTuple):
+    """Neighbouring attributes with few levels share one column of a table, and so one look-up."""
+
+    starts: Ints  # Each attribute's first slot.
+    run: Ints  # Each attribute's run.
+    strides: Ints  # What one step of each attribute's code adds to the column.
+    columns: Ints  # Each run's first column.
+
+
+def join_runs(table: Floats, slots: Slots, combine: np.ufunc) -> tuple[Floats, Runs]:
+    """A (slots, slots, classes) table, with the columns of each run combined in advance."""
+    parts: list[Floats] = []
+    run, strides = [], []
+    for part in np.split(table, slots.starts[1:], axis=1):
+        stride = 1
+        if parts and parts[-1].shape[1] * part.shape[1] <= _RUN_COLUMNS:
+            stride = parts[-1].shape[1]
+            part = combine(part[:, :, None], parts.pop()[:, None]).reshape(len(table), -1, table.shape[2])
+        run.append(len(parts))
+        strides.append(stride)
+        parts.append(part)
+    columns = np.cumsum([0, *(part.shape[1] for part in parts[:-1])])
+    return in_lanes(np.concatenate(parts, axis=1)), Runs(
+        slots.starts, np.array(run), np.array(strides), columns
+    )
+
+
+def score_in_lanes(kernel: Callable[..., None], codes: Codes, classes: int, *tables: Floats) -> Floats:
+    """Runs `kernel(codes, *one group's tables, scores)` for each group of eight classes."""
     scores = [np.empty((len(codes), min(WIDTH, classes - start))) for start in range(0, classes, WIDTH)]
     for group, part in enumerate(scores):
-        kernel(codes, starts, *(table[group] for table in tables), part)
+        kernel(codes, *(table[group] for table in tables), part)
     return np.hstack(scores) if len(scores) > 1 else scores[0]
 
 
 @njit(cache=True, nogil=True)
-def fill_offsets(codes: Codes, start: int, starts: Ints, offsets: Offsets) -> int:
-    """Places each cell of the block of rows from `start` in a line of lanes. Gives the block's length."""
-    rows = min(BLOCK, len(codes) - start)
-    for row in range(rows):
-        for i in range(len(starts)):
-            offsets[row, i] = (starts[i] + codes[start + row, i]) * WIDTH
-    return rows
+def find_offsets(codes: Codes, runs: Runs) -> Offsets:
+    """(rows, runs): where in a table's line the lanes for each row's values lie."""
+    offsets = np.empty((len(codes), len(runs.columns)), dtype=np.uint32)
+    for row in range(len(codes)):
+        for run in range(len(runs.columns)):
+            offsets[row, run] = runs.columns[run] * WIDTH
+    for i in range(codes.shape[1]):
+        run, stride = np.uint64(runs.run[i]), runs.strides[i] * WIDTH
+        for row in range(len(codes)):
+            offsets[row, run] += codes[row, i] * stride
+    return offsets
