@@ -28,7 +28,7 @@ _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 _OTHER_KINDS = {b"%PDF": "a PDF", b"\x89PNG": "a picture", b"\xff\xd8\xff": "a picture", b"\x1f\x8b": "gzip"}
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_GROUPED_NUMBER = re.compile(r"[+-]?\d{1,3}([., '])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
+_GROUPED_NUMBER = re.compile(r"[+-]?\d{1,3}([., '])\d{3}(\1\d{3})*((?!\1)[.,]\d+|(?<![.,]\d{3}))")
 
 
 def read_grid(data: bytes) -> Grid:

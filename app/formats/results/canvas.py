@@ -5,6 +5,7 @@ from datetime import UTC
 
 from app.formats.errors import FormatError
 from app.formats.grid import header_key
+from app.formats.results import names
 from app.formats.results.reading import Reading, number
 
 _CLASSIC_QUESTION = re.compile(r"(\d+):(?:\s+(.*))?", re.DOTALL)
@@ -66,7 +67,7 @@ def read_new_quizzes(reading: Reading) -> None:
     best: dict[str, float] = {}
     for _, row in reading.rows:
         for id_column, points_column in blocks:
-            if name := row[id_column]:
+            if name := names.whole(row[id_column]):
                 texts.setdefault(
                     name, reading.header[points_column + (-1 if id_column < points_column else 1)]
                 )
@@ -80,7 +81,7 @@ def read_new_quizzes(reading: Reading) -> None:
     for line, row in reading.rows:
         if attempt := reading.attempt(line, row, moments.get(row[submitted])):
             for id_column, points_column in blocks:
-                if not (name := row[id_column]):
+                if not (name := names.whole(row[id_column])):
                     reading.skip(line, _NOT_DEALT)
                 else:
                     maximum = maxima.get(name)

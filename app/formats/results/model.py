@@ -23,6 +23,7 @@ class Options:
     language: str | None = None
     date: str | None = None
     sheet: str | None = None
+    max_row: str | None = None
     random_questions: str | None = None
 
 

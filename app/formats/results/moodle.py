@@ -50,8 +50,12 @@ def read_grades(reading: Reading) -> None:
         if (match := _QUESTION.fullmatch(title))
     ]
     if not questions:
-        kind = "Responses report, which has" if _response_columns(header) else "report with"
-        raise FormatError(f"This is a Moodle {kind} no marks for each question. {_TAKE_GRADES}")
+        if _response_columns(header):
+            raise FormatError(
+                f"This is Moodle's Responses report, which has no marks for each question. {_TAKE_GRADES} "
+                "To take the wording of the questions from this one, upload it as the question map."
+            )
+        raise FormatError(f"This Moodle report has no marks for each question. {_TAKE_GRADES}")
     positions = Counter(position for _, position, _ in questions)
     if len(positions) < len(questions):
         raise FormatError(f"Question {positions.most_common(1)[0][0]} has two columns. Delete one.")
@@ -165,7 +169,7 @@ def _random_positions(reading: Reading, positions: set[int]) -> set[int]:
     answer = (reading.options.random_questions or "").strip().casefold()
     if answer == "ask" or (not answer and reading.needs):
         prompt = (
-            "Does the quiz draw random questions or shuffle their order? Then a position is not the same "
+            "Does the quiz draw random questions? Then a position is not the same "
             'question for every student. Answer "no", or list the positions to leave out, such as 3, 7-9.'
         )
         reading.ask(Need("random_questions", "text", prompt))

@@ -25,12 +25,17 @@ def is_email(text: str) -> bool:
     return len(text) <= MAX_ID_LENGTH and _EMAIL.fullmatch(text) is not None
 
 
+def whole(text: str) -> str:
+    """A numeric id without the ".0" that it gains when a program takes it for a number."""
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
+
+
 def student_id(text: str) -> str:
     """The id in a cell, or "" if there is none. Addresses are in lower case, as from xAPI."""
     text = " ".join(text.split())
     if text in ("-", ".", "..") or len(text) > MAX_ID_LENGTH:
         return ""
-    return text.lower() if is_email(text) else text
+    return text.lower() if is_email(text) else whole(text)
 
 
 def question_id(name: str, quiz: str | None) -> str:

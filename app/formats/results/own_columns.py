@@ -40,6 +40,7 @@ QUESTION_TEXT = ("question text", "text", "wording")
 SUMMARY = names.keys(
     *("total", "totals", "sum", "grand total", "average", "avg", "mean", "median", "class average"),
     *("overall", "overall average", "total score", "total points", "total marks", "summe", "gesamt"),
+    *("maximum", "minimum", "highest", "lowest"),
 )
 NOT_QUESTIONS = SUMMARY | names.keys(
     *(*STUDENT, *SCORE, *MAXIMUM, *TIME, *ATTEMPT, *QUIZ),

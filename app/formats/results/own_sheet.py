@@ -1,11 +1,12 @@
 """A teacher's own sheet: long, with a row for each answer, or wide, with a row for each student."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from app.formats.errors import FormatError, quoted
+from app.formats.errors import Choice, FormatError, Need, quoted
 from app.formats.grid import find_column, header_key
 from app.formats.results import names
 from app.formats.results import own_columns as columns
@@ -13,6 +14,7 @@ from app.formats.results.own_columns import read_mark, split_maximum
 from app.formats.results.reading import Attempt, Moment, Reading, number
 
 _MAXIMUM_ROW = names.keys(*columns.MAXIMUM)
+_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
 _CLOCK = re.compile(r"\d\d?[:.]\d\d(:\d\d)?( ?[ap]\.?m\.?)?", re.IGNORECASE)
 
 
@@ -57,6 +59,8 @@ def read_long(reading: Reading) -> None:
     reading.settle()
 
     for (line, row), (target, cell, out_of) in zip(reading.rows, marks(), strict=True):
+        if maximum is not None:
+            _refuse_thousands(line, cell, row[maximum])
         if not target.question and not target.item:
             reading.skip(line, "not an item of the course" if target.name else "no question or item")
         elif attempt := reading.attempt(line, row, moment_of(row), target.question, target.item):
@@ -103,6 +107,13 @@ def read_wide(reading: Reading) -> None:
             f"Row {repeated[0]} names the same student as an earlier row, and counts as another attempt. "
             "If they are two students, undo this import and give each an id."
         )
+
+
+def _refuse_thousands(line: int, points: str, maximum: str) -> None:
+    """In "800 of 1,000" the comma is not the decimal one that we take it for everywhere else."""
+    for cell, other in ((points, maximum), (maximum, points)):
+        if _THOUSANDS.fullmatch(cell) and (number(other) or 0) > 100 * (number(cell) or 0):
+            raise FormatError(f"Row {line}: write {quoted(cell)} without a separator for thousands.")
 
 
 def _score_column(header: list[str]) -> int | None:
@@ -199,46 +210,59 @@ def _in_quiz(reading: Reading, quiz: str, name: str) -> str:
 
 
 def _long_targets(reading: Reading) -> Callable[[list[str]], _Target]:
+    """A row that has both a question and items is about the question, and says what that tests."""
     where = [reading.column(*titles) for titles in (columns.QUIZ, columns.QUESTION, columns.ITEM)]
     find_item = _item_finder(reading.course.items)
-    targets: dict[tuple[str, ...], _Target] = {}
+    find_question = _finder((question, question) for question in reading.course.questions)
 
-    def target_of(row: list[str]) -> _Target:
-        quiz, name, item = key = tuple(["" if column is None else row[column] for column in where])
-        if key not in targets:
-            found = find_item(item) if item else None
-            question = _in_quiz(reading, quiz, name) if name else None
-            if not name and not found and reading.question(item) in reading.course.questions:
-                question = reading.question(item)  # in testing, "item" is a word for a question
-            if question and item and not found and name:
-                reading.results.question_items.setdefault(question, re.split(r" *(?:[;,|]|~~) *", item))
-            targets[key] = _Target(f"{quiz}/{name}" if quiz and name else name or item, question, found)
-        return targets[key]
+    @functools.cache
+    def target(quiz: str, name: str, item: str) -> _Target:
+        found = find_item(item)
+        if not name:
+            # In testing, "item" is also a word for a question.
+            return _Target(item, find_question(reading.question(item)) if item and not found else None, found)
+        question = _in_quiz(reading, quiz, name)
+        question = find_question(question) or question
+        if item:
+            parts = [item] if found else re.split(r" ?(?:[;,|]|~~) ?", item)
+            items = sorted({find_item(part) or part for part in parts if part})
+            if reading.results.question_items.setdefault(question, items) != items:
+                raise FormatError(
+                    f"The rows for {quoted(name)} name different items. Give each question its own name, "
+                    "or list all its items in one cell, with semicolons."
+                )
+        return _Target(f"{quiz}/{name}" if quiz else name, question, None)
 
-    return target_of
+    return lambda row: target(*["" if column is None else row[column] for column in where])
 
 
 def _take_maximum_row(reading: Reading) -> list[str] | None:
-    for index in dict.fromkeys((0, 1, len(reading.rows) - 1, len(reading.rows) - 2)):
-        if 0 <= index < len(reading.rows):
-            line, row = reading.rows[index]
-            if any(header_key(cell) in _MAXIMUM_ROW for cell in row[:4] + row[-1:]):
-                # Beneath the marks, "Max" may as well be the best mark, or a boy.
-                if {header_key(cell) for cell in row} & {"max"} and not _is_maximum_row(reading, index):
-                    continue
-                del reading.rows[index]
-                reading.skip(line, "the row of maxima")
-                return row
+    rows = reading.rows
+    for index, (line, row) in (*enumerate(rows[:2]), *zip((-1, -2), reversed(rows), strict=False)):
+        label = next((cell for cell in row[:4] + row[-1:] if header_key(cell) in _MAXIMUM_ROW), "")
+        # Beneath the marks, a maximum may as well be the best mark.
+        if not label or (index < 0 and header_key(label) in ("max", "maximum")):
+            continue
+        if header_key(label) != "max" or _means_maximum(reading, line, row, label):
+            del rows[index]
+            reading.skip(line, "the row of maxima")
+            return row
     return None
 
 
-def _is_maximum_row(reading: Reading, index: int) -> bool:
-    """Whether a row labelled only "Max" leads the sheet, with marks that nobody beats."""
-    row = reading.rows[index][1]
+def _means_maximum(reading: Reading, line: int, row: list[str], label: str) -> bool:
+    """Max is also a name."""
     tops = {column: top for column, cell in enumerate(row) if (top := number(cell)) is not None}
-    labels = [cell for column, cell in enumerate(row) if cell and column not in tops]
-    unbeaten = all((number(other[c]) or 0) <= top for _, other in reading.rows for c, top in tops.items())
-    return index == 0 and len(labels) == 1 and unbeaten
+    beaten = any((number(other[c]) or 0) > top for _, other in reading.rows for c, top in tops.items())
+    if beaten or sum(map(bool, row)) > len(tops) + 1:
+        return False
+    others = [cell for cell in reading.sample(row.index(label)) if cell != label]
+    if not any(cell.isalpha() and cell.istitle() == label.istitle() for cell in others):
+        return True
+    if not reading.options.max_row:
+        choices = (Choice("maxima", "each question's maximum"), Choice("student", "a student"))
+        reading.ask(Need("max_row", "choice", f"What is {quoted(label)} in row {line}?", choices))
+    return reading.options.max_row != "student"
 
 
 def _wide_targets(reading: Reading) -> tuple[dict[int, _Target], dict[int, float | None]]:

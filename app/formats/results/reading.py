@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
+from unicodedata import normalize
 
 from app.formats.dates import UnreadableDate, find_zone, read_dates
 from app.formats.errors import Choice, FormatError, Need, OptionsNeeded, quoted
@@ -209,5 +210,14 @@ class Reading:
                 f"Marks on {names.listed(over)} exceed the maximum, first in row {min(over.values())}. "
                 "They count as full marks: check that the maximum is right."
             )
+        spellings: dict[str, Answer] = {}
+        for answer in {answer.student: answer for answer in self.results.answers}.values():
+            other = spellings.setdefault(normalize("NFKC", answer.student).casefold().rstrip("."), answer)
+            if other is not answer:
+                self.results.warnings.append(
+                    f"The students in rows {other.row} and {answer.row} are spelt almost alike, and count "
+                    "as two. If they are one, declare their ids one student."
+                )
+                break
         self.results.skipped.sort(key=lambda skip: skip.row)
         return self.results
