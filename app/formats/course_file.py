@@ -14,6 +14,7 @@ from app.formats.frameworks import (
 )
 from app.formats.grid import read_grid
 from app.formats.outline import Outline
+from app.formats.own_sheets import check_size
 
 # A byte order mark and the zero bytes of UTF-16 may stand before the brace.
 _JSON_START = re.compile(rb"[\xef\xbb\xbf\xff\xfe\0\s]*(\{|\[[\0\s]*[{\]])")
@@ -21,6 +22,8 @@ _JSON_START = re.compile(rb"[\xef\xbb\xbf\xff\xfe\0\s]*(\{|\[[\0\s]*[{\]])")
 
 def read_course_file(data: bytes, *, nodes: bytes | None = None) -> Outline | dict[str, Any]:
     """An outline or, from our own JSON, the course document, which is still to be validated."""
+    check_size(data)
+    check_size(nodes or b"")
     if _JSON_START.match(data):
         content = _read_json(data)
     else:

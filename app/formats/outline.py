@@ -1,8 +1,10 @@
 """What a course file says, whatever its format, and how its cells name items."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from app.formats.errors import FormatError, quoted
 from app.formats.own_sheets import unescaped
@@ -37,6 +39,10 @@ class Outline:
         if not self.items:
             raise FormatError("The file lists no items.")
 
+    @cached_property
+    def ids(self) -> frozenset[str]:
+        return frozenset(item.id for item in self.items)
+
 
 def check_item_count(count: int) -> None:
     if count > MAX_ITEMS:
@@ -51,9 +57,9 @@ class ItemNames:
         self._by_id: dict[str, list[str]] = {}
         self._by_title: dict[str, list[str]] = {}
         for item, title in self._titles.items():
-            self._by_id.setdefault(_loose(item), []).append(item)
+            self._by_id.setdefault(loosely(item), []).append(item)
             if title:
-                self._by_title.setdefault(_loose(title), []).append(item)
+                self._by_title.setdefault(loosely(title), []).append(item)
         separators = max((len(_SEPARATOR.findall(name)) for name in self._by_id | self._by_title), default=0)
         self._span = 2 * min(separators, _MAX_SEPARATORS_IN_NAME) + 1
 
@@ -92,7 +98,7 @@ class ItemNames:
         name = name.strip()
         if name in self._titles:
             return name
-        items = self._by_id.get(_loose(name)) or self._by_title.get(_loose(name))
+        items = self._by_id.get(loosely(name)) or self._by_title.get(loosely(name))
         if items and len(items) > 1:
             raise FormatError(
                 f"Row {row}: {quoted(name)} could be {quoted(items[0])} or {quoted(items[1])}. Give the id."
@@ -103,7 +109,7 @@ class ItemNames:
         from rapidfuzz import fuzz, process
 
         names = self._by_title | self._by_id
-        nearest = process.extractOne(_loose(name[:200]), list(names), scorer=fuzz.ratio, score_cutoff=75)
+        nearest = process.extractOne(loosely(name[:200]), list(names), scorer=fuzz.ratio, score_cutoff=75)
         return f" Did you mean {quoted(names[nearest[0]][0])}?" if nearest else ""
 
 
@@ -111,5 +117,6 @@ def means_nothing(cell: str) -> bool:
     return not cell or unescaped(cell).casefold() in _NOTHING
 
 
-def _loose(name: str) -> str:
-    return " ".join(name.casefold().split())
+def loosely(name: str) -> str:
+    """A name as it compares once a spreadsheet or a typist has had it."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())

@@ -1,6 +1,6 @@
 """The sheet that says which items each question tests."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from app.formats.errors import FormatError
@@ -26,8 +26,9 @@ class MapRow(NamedTuple):
 class SheetRow(NamedTuple):
     question: str
     text: str | None
-    items: tuple[str, ...]
-    suggested: tuple[str, ...] = ()
+    items: Sequence[str]
+    suggested: Sequence[str] = ()
+    held: int = 0
     part_of: str | None = None
 
 
@@ -65,13 +66,11 @@ def read_question_map(grid: Grid, *, names: ItemNames) -> list[MapRow]:
 
 
 def write_question_map(rows: Iterable[SheetRow]) -> bytes:
-    return write_sheet(
-        ("question", "text", "items", "suggested", "part of"),
-        (
-            (row.question, row.text, "; ".join(row.items), "; ".join(row.suggested), row.part_of)
-            for row in rows
-        ),
+    cells = (
+        (row.question, row.text, "; ".join(row.items), "; ".join(row.suggested), row.held or "", row.part_of)
+        for row in rows
     )
+    return write_sheet(("question", "text", "items", "suggested", "answers held", "part of"), cells)
 
 
 def _item_columns(header: list[str]) -> list[int]:

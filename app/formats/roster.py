@@ -6,7 +6,8 @@ from typing import NamedTuple
 from app.formats.errors import FormatError, quoted
 from app.formats.grid import Grid, data_rows, find_column, find_header, header_key, read_grid
 from app.formats.outline import means_nothing
-from app.formats.own_sheets import unescaped
+from app.formats.own_sheets import check_size, unescaped
+from app.formats.results.names import student_id
 
 MAX_ROWS = 20_000
 MAX_ID_COLUMNS = 12
@@ -72,6 +73,7 @@ class Roster:
 
 def read_roster(data: bytes, *, site: str | None = None) -> Roster:
     """With `site`, each user id and username also gets the spelling that xAPI gives it: `SITE|ID`."""
+    check_size(data)
     grid = read_grid(data)
     if len(grid) > MAX_ROWS:
         raise FormatError(f"A roster may have at most {MAX_ROWS:,} rows.")
@@ -151,9 +153,7 @@ def _ids(cell: str, key: str, site: str | None) -> list[str]:
     for part in (unescaped(part.strip()) for part in parts):
         if means_nothing(part):
             continue
-        # Every other way in stores an email address in lower case.
-        is_email = "@" in part and "|" not in part
-        ids.append(part.lower().removeprefix("mailto:") if is_email else part)
+        ids.append(student_id(part.removeprefix("mailto:")) or part)
         if site and key in _ACCOUNTS:
             ids.append(f"{site.strip().rstrip('/')}|{part}")
     return ids
@@ -164,12 +164,12 @@ def _one_entry_each(entries: list[RosterEntry]) -> tuple[RosterEntry, ...]:
     students: dict[str, RosterEntry] = {}
     owners: dict[str, RosterEntry] = {}
     for entry in entries:
-        for student_id in entry.ids:
-            owner = owners.setdefault(student_id, entry)
+        for known_as in entry.ids:
+            owner = owners.setdefault(known_as, entry)
             owner = students.get(owner.ids[0], owner)
             names = {name.casefold() for name in (owner.name, entry.name) if name}
             if owner.ids[0] != entry.ids[0] or len(names) > 1:
-                raise _shared_id(owner.row, entry.row, student_id)
+                raise _shared_id(owner.row, entry.row, known_as)
         first = students.setdefault(entry.ids[0], entry)
         if first is not entry:
             ids = tuple(dict.fromkeys(first.ids + entry.ids))
@@ -181,8 +181,8 @@ def _one_entry_each(entries: list[RosterEntry]) -> tuple[RosterEntry, ...]:
     return tuple(students.values())
 
 
-def _shared_id(first: int, second: int, student_id: str) -> FormatError:
+def _shared_id(first: int, second: int, shared: str) -> FormatError:
     return FormatError(
-        f"Rows {first} and {second} look like two students but share the id {quoted(student_id)}. "
+        f"Rows {first} and {second} look like two students but share the id {quoted(shared)}. "
         "Correct one of them, or leave out that column."
     )

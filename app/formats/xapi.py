@@ -44,6 +44,7 @@ class Answer(NamedTuple):
     text: str | None
     parent: str | None
     """The problem or H5P container that this question is a part of."""
+    id_sent: bool
 
 
 class Void(NamedTuple):
@@ -76,17 +77,15 @@ class _Rejected(Exception):
     pass
 
 
-def parse_body(data: bytes) -> Json | list[Any]:
-    """One statement or an array of them, still unchecked."""
-    try:
-        body = orjson.loads(data)
-    except orjson.JSONDecodeError as error:
-        raise FormatError(f"The body is not JSON (line {error.lineno}, column {error.colno}).") from None
-    if not isinstance(body, dict | list):
+def read_statements(body: object) -> list[Statement]:
+    """A request's JSON, which is one statement or an array of them."""
+    if isinstance(body, dict):
+        return [read_statement(body)]
+    if not isinstance(body, list):
         raise FormatError("The body must be a statement or an array of statements.")
     if len(body) > MAX_STATEMENTS:
         raise FormatError(f"A batch holds at most {MAX_STATEMENTS:,} statements; this has {len(body):,}.")
-    return body
+    return list(map(read_statement, body))
 
 
 def statement_id(value: object) -> str | None:
@@ -126,9 +125,8 @@ def read_statement(statement: object) -> Statement:
         rejected = isinstance(reason, _Rejected)
         return Unused(sent_id or str(uuid4()), course, str(reason), rejected, subject, student)
     answer_id = sent_id or _derived_id(student, question, _of_type(around, ATTEMPT_TYPES), at)
-    return Answer(
-        answer_id, course, student, question, score, at, _wording(target), _parent(question, parents)
-    )
+    text, parent = _wording(target), _parent(question, parents)
+    return Answer(answer_id, course, student, question, score, at, text, parent, id_sent=bool(sent_id))
 
 
 def _part(holder: Json, name: str) -> Json:

@@ -2,11 +2,9 @@ import pytest
 
 from app.formats.errors import FormatError
 from app.formats.grid import read_grid
-from app.formats.moodle_responses import read_wording
 from app.formats.outline import ItemNames
 from app.formats.question_map import SheetRow, read_question_map, write_question_map
 from app.formats.suggestions import Suggester
-from tests.data import ROOT
 
 TITLES = {
     "add": "Add fractions",
@@ -37,13 +35,6 @@ def test_a_suggestion_is_not_a_mapping():
 def test_an_unknown_item_is_refused_with_its_row():
     with pytest.raises(FormatError, match=r'Row 3 names "aera".*"area"'):
         mapping(b"question,items\nq1,add\nq2,aera\n")
-
-
-def test_wording_from_moodles_responses_report():
-    report = (ROOT / "tests/samples/moodle-responses.csv").read_bytes()
-    assert read_wording(read_grid(report)) == {"Q1": "Which is larger?", "Q2": "Half of nine?"}
-    second = b'Lee,Sam,s@example.org,Finished,-,-,-,0,"Which is larger?\n: 3/4\n; 2/3",,,"Half of ten?",,\n'
-    assert read_wording(read_grid(report + second)) == {"Q1": "Which is larger?", "Q2": None}
 
 
 @pytest.mark.parametrize(

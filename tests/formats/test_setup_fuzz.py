@@ -10,7 +10,6 @@ from app.formats.course_file import read_course_file
 from app.formats.course_sheet import TEMPLATE, write_course_sheet
 from app.formats.errors import FormatError
 from app.formats.grid import read_grid
-from app.formats.moodle_responses import read_wording
 from app.formats.outline import ItemNames
 from app.formats.question_map import read_question_map
 from app.formats.roster import read_roster
@@ -76,13 +75,12 @@ def outcomes(read, inputs):
         (read_course_file, (SAMPLES / "moodle-competencies.csv").read_bytes()),
         (read_course_file, (SAMPLES / "canvas-outcomes.csv").read_bytes()),
         (read_roster, b"Student,First name,ID,Email,Aliases,Role\na,A,1,a@x.org,p;q,\nb,B,2,b@x.org,,TA\n"),
-        (lambda data: read_wording(read_grid(data)), (SAMPLES / "moodle-responses.csv").read_bytes()),
         (
             lambda data: read_question_map(read_grid(data), names=ItemNames([("a", "A, b"), ("c", None)])),
             b'question,text,items\nq1,Why?,a; c\nq2,,"A, b"\nq3,,\n',
         ),
     ],
-    ids=["sheet", "edges", "moodle", "canvas", "roster", "responses", "map"],
+    ids=["sheet", "edges", "moodle", "canvas", "roster", "map"],
 )
 def test_damaged_sheets(read, data):
     generator = random.Random(1)

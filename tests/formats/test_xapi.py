@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from app.formats.errors import FormatError
-from app.formats.xapi import Answer, Unused, Void, parse_body, read_statement
+from app.formats.xapi import Answer, Unused, Void, read_statement, read_statements
 from tests.data import ROOT, data_path
 
 SAMPLES = ROOT / "tests" / "samples"
@@ -142,7 +142,7 @@ def test_wording_loses_its_markup_but_not_its_inequalities():
     )
 
 
-@pytest.mark.parametrize("body", [b"", b"7", b"[" * 5000, b"[" + b"0," * 50_000 + b"0]"], ids=len)
-def test_unreadable_bodies(body):
+@pytest.mark.parametrize("body", [None, 7, "text", [{}] * 50_001], ids=["null", "number", "text", "long"])
+def test_bodies_that_are_no_batch(body):
     with pytest.raises(FormatError):
-        parse_body(body)
+        read_statements(body)
