@@ -1,0 +1,60 @@
+"""Serve the requests that wait together with one trip to the database."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic, TypeVar
+
+Ask = TypeVar("Ask")
+Answer = TypeVar("Answer")
+
+
+class Batcher(Generic[Ask, Answer]):
+    """Runs `serve` in a thread on whatever arrived while the last batch was being served.
+
+    A lone request is served at once, and under load a commit is shared by many. `serve` gives one
+    answer for each ask, or an exception for an ask that it refuses. A batch closes once the `weight`
+    of its asks reaches `capacity`.
+    """
+
+    def __init__(
+        self,
+        serve: Callable[[list[Ask]], Sequence[Answer | Exception]],
+        *,
+        weight: Callable[[Ask], int] = lambda _: 1,
+        capacity: int = 1000,
+    ) -> None:
+        self._serve = serve
+        self._weight = weight
+        self._capacity = capacity
+        self._waiting: deque[tuple[Ask, asyncio.Future[Answer]]] = deque()
+        self._thread = ThreadPoolExecutor(1)
+        self._task: asyncio.Task[None] | None = None
+
+    def __call__(self, ask: Ask) -> asyncio.Future[Answer]:
+        loop = asyncio.get_running_loop()
+        future: asyncio.Future[Answer] = loop.create_future()
+        self._waiting.append((ask, future))
+        if self._task is None or self._task.done():
+            self._task = loop.create_task(self._drain())
+        return future
+
+    async def _drain(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._waiting:
+            batch, load = [], 0
+            while self._waiting and load < self._capacity:
+                batch.append(self._waiting.popleft())
+                load += self._weight(batch[-1][0])
+            try:
+                answers = await loop.run_in_executor(self._thread, self._serve, [ask for ask, _ in batch])
+            except Exception as failure:  # It is raised again in every request of the batch.
+                answers = [failure] * len(batch)
+            for (_, future), answer in zip(batch, answers, strict=True):
+                if future.cancelled():
+                    continue
+                if isinstance(answer, Exception):
+                    future.set_exception(answer)
+                else:
+                    future.set_result(answer)
