@@ -1,0 +1,49 @@
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from app.access import keys
+from app.access.callers import COMMAND_LINE
+from app.access.schemas import KeyRequest
+from app.paging import Page
+from app.terminal import open_database, print_table
+
+commands = typer.Typer()
+key_commands = typer.Typer(help="Make, list and revoke keys.", no_args_is_help=True)
+commands.add_typer(key_commands, name="keys")
+
+
+class RoleOption(StrEnum):
+    admin = "admin"
+    teacher = "teacher"
+    lms = "lms"
+
+
+@key_commands.command()
+def create(
+    name: Annotated[str, typer.Argument(help="Who or what holds the key.")],
+    role: Annotated[RoleOption, typer.Option()],
+    course: Annotated[list[str] | None, typer.Option(help="A course that it reaches. Repeatable.")] = None,
+) -> None:
+    """Make a key and print its secret, which cannot be shown again."""
+    request = KeyRequest.model_validate({"name": name, "role": role.value, "courses": course or []})
+    with open_database() as database:
+        print(database.write(lambda connection: keys.create_key(connection, COMMAND_LINE, request)).key)
+
+
+@key_commands.command("list")
+def list_() -> None:
+    """List the keys, without their secrets."""
+    with open_database() as database, database.read() as connection:
+        listed = keys.list_keys(connection, page=Page(limit=1_000_000)).keys
+    print_table(
+        ["id", "name", "role", "courses"], [[k.id, k.name, k.role, " ".join(k.courses)] for k in listed]
+    )
+
+
+@key_commands.command()
+def revoke(key_id: Annotated[str, typer.Argument(help="The id that `keys list` shows.")]) -> None:
+    """End a key."""
+    with open_database() as database:
+        database.write(lambda connection: keys.revoke_key(connection, COMMAND_LINE, key_id))

@@ -1,0 +1,110 @@
+"""The job table as a queue: each job is claimed by one server at a time, under a lease."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, column, delete, insert, select, table, update
+
+from app import times
+from app.access.callers import Caller, require_role, within_reach
+from app.errors import NotFound, problem_document
+from app.jobs.schemas import JobStarted, JobState
+from app.jobs.tables import job_inputs, jobs
+
+MAX_ATTEMPTS = 3
+KEPT_FOR = 7 * times.DAY
+_courses = table("courses", column("id"), column("name"))
+
+
+class Lease(NamedTuple):
+    job_id: str
+    attempt: int
+
+
+class LeaseLost(Exception):
+    """The job was given to another worker, or deleted with its course."""
+
+
+def enqueue(
+    connection: Connection,
+    caller: Caller,
+    kind: str,
+    *,
+    course_id: int | None = None,
+    arguments: Mapping[str, Any] | None = None,
+    upload: bytes = b"",
+) -> JobStarted:
+    job_id = secrets.token_hex(12)
+    who = {"key_id": caller.key_id, "key_name": caller.name, "key_role": caller.role}
+    waiting = {"status": "queued", "progress": 0, "attempt": 0, "lease_until": 0, "created_at": times.now()}
+    connection.execute(insert(jobs), {"id": job_id, "kind": kind, "course_id": course_id, **who, **waiting})
+    connection.execute(insert(job_inputs), {"job_id": job_id, "arguments": arguments or {}, "upload": upload})
+    return JobStarted(job=job_id)
+
+
+def read_job(connection: Connection, caller: Caller, job_id: str) -> JobState:
+    """A course's jobs are for its teachers; any other is for the key that started it."""
+    query = select(jobs).where(jobs.c.id == job_id)
+    if caller.role != "admin":
+        courses = select(_courses.c.id).where(within_reach(caller, _courses.c.name))
+        own = jobs.c.course_id.is_(None) & (jobs.c.key_id == caller.key_id)
+        query = query.where(own | jobs.c.course_id.in_(courses))
+    job = connection.execute(query).first()
+    if job is None:
+        raise NotFound(f"There is no job {job_id!r} that this key reaches.")
+    if job.course_id is not None:
+        require_role(caller, ["teacher"])
+    return JobState(**job._asdict(), error=job.problem and job.problem["detail"])
+
+
+def has_work(connection: Connection, *, waited: int = 0) -> bool:
+    """Whether a claim is worth its write: some job has waited `waited` microseconds or more."""
+    query = select(jobs.c.id).where(_claimable(), jobs.c.created_at <= times.now() - waited).limit(1)
+    return connection.execute(query).first() is not None
+
+
+def claim(connection: Connection, *, duration: int) -> Lease | None:
+    oldest = select(jobs.c.id, jobs.c.attempt).where(_claimable()).order_by(jobs.c.created_at).limit(1)
+    job = connection.execute(oldest.with_for_update(skip_locked=True)).first()
+    if job is None:
+        return None
+    lease = Lease(job.id, job.attempt + 1)
+    running = {"status": "running", "attempt": lease.attempt, "lease_until": times.now() + duration}
+    connection.execute(update(jobs).where(jobs.c.id == job.id).values(running))
+    if lease.attempt > MAX_ATTEMPTS:
+        cause = f"The job's worker stopped {MAX_ATTEMPTS} times before it could finish."
+        finish(connection, lease, problem=problem_document(500, cause))
+        return None
+    return lease
+
+
+def hold(connection: Connection, lease: Lease, **values: Any) -> None:
+    """Set columns of a job, or raise if its lease has passed to another. Locks it until the commit."""
+    held = (jobs.c.id == lease.job_id) & (jobs.c.attempt == lease.attempt) & (jobs.c.status == "running")
+    if not connection.execute(update(jobs).where(held).values({"status": "running", **values})).rowcount:
+        raise LeaseLost
+
+
+def finish(
+    connection: Connection,
+    lease: Lease,
+    *,
+    result: Mapping[str, Any] | None = None,
+    problem: Mapping[str, Any] | None = None,
+) -> None:
+    if problem is None:
+        hold(connection, lease, status="done", progress=1, result=result)
+    else:
+        hold(connection, lease, status="failed", problem=problem)
+    connection.execute(delete(job_inputs).where(job_inputs.c.job_id == lease.job_id))
+
+
+def forget_old_jobs(connection: Connection) -> None:
+    """Results can name students, so they are not kept for ever."""
+    ended = jobs.c.status.in_(["done", "failed"])
+    connection.execute(delete(jobs).where(ended, jobs.c.created_at < times.now() - KEPT_FOR))
+
+
+def _claimable() -> ColumnElement[bool]:
+    return jobs.c.status.in_(["queued", "running"]) & (jobs.c.lease_until < times.now())

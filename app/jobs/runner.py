@@ -1,0 +1,107 @@
+"""The server's side of jobs: claim one, hand it to a child process, and renew its lease meanwhile."""
+
+import logging
+import multiprocessing
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import ProcessPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
+
+from app import times
+from app.database import Database
+from app.errors import Unavailable
+from app.jobs import queue, work
+from app.jobs.queue import Lease, LeaseLost
+
+log = logging.getLogger(__name__)
+_POLL_SECONDS = 0.2
+# A child stays for the next job, which spares it seconds of imports, and then gives its memory back.
+_IDLE_SECONDS = 60
+_SWEEP_SECONDS = 3600
+
+
+class Runner:
+    """Runs two jobs at a time, so that a long calibration does not hold up a short import."""
+
+    def __init__(self, database: Database, handlers: Mapping[str, str], *, lease_seconds: float) -> None:
+        # The second slot waits a moment before it claims, which leaves a job to the warm first if it is free.
+        self._slots = [_Slot(database, handlers, lease_seconds, patience) for patience in (0, times.SECOND)]
+
+    def start(self) -> None:
+        for slot in self._slots:
+            slot.start()
+
+    def stop(self) -> None:
+        """End running jobs now, and leave them for the next server to claim."""
+        for slot in self._slots:
+            slot.stopping.set()
+        for slot in self._slots:
+            slot.join()
+
+
+class _Slot(threading.Thread):
+    def __init__(
+        self, database: Database, handlers: Mapping[str, str], lease_seconds: float, patience: int
+    ) -> None:
+        super().__init__(daemon=True)
+        self.stopping = threading.Event()
+        self._database = database
+        self._handlers = handlers
+        self._lease_seconds = lease_seconds
+        self._duration = int(lease_seconds * times.SECOND)
+        self._patience = patience
+        self._child: ProcessPoolExecutor | None = None
+
+    def run(self) -> None:
+        worked = swept = time.monotonic()
+        while not self.stopping.wait(_POLL_SECONDS):
+            try:
+                while not self.stopping.is_set() and (lease := self._claim()):
+                    self._supervise(lease)
+                    worked = time.monotonic()
+                if time.monotonic() - worked > _IDLE_SECONDS:
+                    self._end_child()
+                if time.monotonic() - swept > _SWEEP_SECONDS:
+                    swept = time.monotonic()
+                    self._database.write(queue.forget_old_jobs)
+            except Unavailable:
+                self.stopping.wait(1)
+            except Exception:  # This thread must outlive any one failure, or no job would run again.
+                log.exception("job runner failed")
+                self._end_child()
+                self.stopping.wait(1)
+        self._end_child()
+
+    def _claim(self) -> Lease | None:
+        with self._database.read() as connection:
+            if not queue.has_work(connection, waited=self._patience):
+                return None
+        return self._database.write(partial(queue.claim, duration=self._duration))
+
+    def _supervise(self, lease: Lease) -> None:
+        if self._child is None:
+            self._child = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), work.prepare_child)
+        running = self._child.submit(work.run_claimed, self._database.url, self._handlers, lease)
+        renewed = time.monotonic()
+        while not wait([running], timeout=_POLL_SECONDS).done and not self.stopping.is_set():
+            if time.monotonic() - renewed > self._lease_seconds / 4:
+                self._set_lease(lease, until=times.now() + self._duration)
+                renewed = time.monotonic()
+        if not running.done() or running.exception():
+            log.warning("job interrupted", extra={"fields": {"job": lease.job_id, "attempt": lease.attempt}})
+            self._end_child()
+            self._set_lease(lease, until=0)
+
+    def _set_lease(self, lease: Lease, *, until: int) -> None:
+        with suppress(LeaseLost, Unavailable):
+            self._database.write(lambda connection: queue.hold(connection, lease, lease_until=until))
+
+    def _end_child(self) -> None:
+        if self._child is not None:
+            # The executor has no public way to stop a running call before Python 3.14.
+            for process in list(self._child._processes.values()):
+                process.kill()
+            self._child.shutdown()
+            self._child = None

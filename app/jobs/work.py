@@ -1,0 +1,119 @@
+"""What a job's handler is given, and how one is run to its end."""
+
+import logging
+import multiprocessing
+import os
+import pkgutil
+import signal
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, select
+
+from app.access.callers import Caller
+from app.database import Database
+from app.errors import REFUSALS, Unavailable, as_problem, problem_document
+from app.jobs import queue
+from app.jobs.queue import Lease, LeaseLost
+from app.jobs.tables import job_inputs, jobs
+from app.logs import configure_logging
+
+T = TypeVar("T")
+Result = dict[str, Any]
+# A result, or a last write that gives it. That write commits with the job's end, so it happens once.
+Outcome = Result | Callable[[Connection], Result]
+log = logging.getLogger(__name__)
+_PROGRESS_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Job:
+    """A handler may be run again after a crash, so whatever it commits early must be safe to repeat."""
+
+    database: Database
+    caller: Caller
+    course_id: int | None
+    arguments: Mapping[str, Any]
+    upload: bytes
+    progress: Callable[[float], None]
+    lease: Lease | None = None  # None when a command runs the handler itself.
+
+    def write(self, change: Callable[[Connection], T]) -> T:
+        """Commit a step, unless the job has passed to another worker."""
+
+        def fenced(connection: Connection) -> T:
+            changed = change(connection)
+            # Last, so that locks are always taken course first and job second.
+            if self.lease:
+                queue.hold(connection, self.lease)
+            return changed
+
+        return self.database.write(fenced)
+
+
+Handler = Callable[[Job], Outcome]
+
+
+def prepare_child() -> None:
+    """Tie a worker process to its server: Ctrl-C is the server's to handle, and its death ends both."""
+    configure_logging()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def die_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=die_with_parent, daemon=True).start()
+
+
+def run_claimed(database_url: str, handlers: Mapping[str, str], lease: Lease) -> None:
+    """Run a job in this process, and store its result or its failure."""
+    database = Database(database_url)
+    try:
+        with suppress(LeaseLost):
+            _run(database, handlers, lease)
+    finally:
+        database.close()
+
+
+def _run(database: Database, handlers: Mapping[str, str], lease: Lease) -> None:
+    with database.read() as connection:
+        query = select(jobs, job_inputs).join(job_inputs).where(jobs.c.id == lease.job_id)
+        row = connection.execute(query).first()
+    if row is None:
+        raise LeaseLost
+    caller = Caller(row.key_id, row.key_name, row.key_role)
+    job = Job(database, caller, row.course_id, row.arguments, row.upload, _reporter(database, lease), lease)
+    try:
+        outcome = pkgutil.resolve_name(handlers[row.kind])(job)
+        database.write(
+            lambda connection: queue.finish(
+                connection, lease, result=outcome(connection) if callable(outcome) else outcome
+            )
+        )
+        return
+    except (LeaseLost, Unavailable):
+        raise  # Not the job's fault: it runs again when its lease ends.
+    except REFUSALS as refusal:
+        problem = as_problem(refusal).document()
+    except Exception:
+        log.exception("job failed", extra={"fields": {"job": lease.job_id, "kind": row.kind}})
+        problem = problem_document(500, "The job met an internal error. The server's log has its place.")
+    database.write(lambda connection: queue.finish(connection, lease, problem=problem))
+
+
+def _reporter(database: Database, lease: Lease) -> Callable[[float], None]:
+    reported = 0.0
+
+    def report(fraction: float) -> None:
+        nonlocal reported
+        if time.monotonic() - reported >= _PROGRESS_SECONDS:
+            database.write(lambda connection: queue.hold(connection, lease, progress=float(fraction)))
+            reported = time.monotonic()
+
+    return report

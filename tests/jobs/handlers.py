@@ -1,0 +1,33 @@
+"""Handlers that the runner's tests hand to real child processes."""
+
+import os
+from pathlib import Path
+
+from app.access import audit
+from app.errors import Invalid
+
+
+def count_bytes(job):
+    job.progress(0.5)
+
+    def last_write(connection):
+        audit.record(connection, job.caller, "test.finish")
+        return {"bytes": len(job.upload), "process": os.getpid()}
+
+    return last_write
+
+
+def refuse(job):
+    raise Invalid("Row 3 has no mark.", row=3)
+
+
+def go_wrong(job):
+    raise KeyError("a student's id")
+
+
+def die_once(job):
+    marker = Path(job.arguments["marker"])
+    if not marker.exists():
+        marker.touch()
+        os._exit(1)
+    return count_bytes(job)
