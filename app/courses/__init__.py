@@ -1,0 +1,1 @@
+"""Courses: their items, their questions and the student model built from them."""

@@ -1,0 +1,94 @@
+"""One version of a course, ready for use: its items, its question map and its student model."""
+
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from cachetools import LRUCache
+from sqlalchemy import Connection, select
+
+from app.courses.schemas import ItemDocument
+from app.courses.tables import courses, parameter_versions, questions
+from app.courses.versions import Course, get_course
+from app.learner.course import Item
+from app.learner.model import StudentModel, build_model
+
+
+@dataclass(frozen=True)
+class Content:
+    """Shared between requests, so nothing in it may be changed."""
+
+    course: Course
+    title: str | None
+    items: Mapping[str, ItemDocument]  # in the document's order
+    questions: Mapping[str, tuple[str, ...]]  # the mapped questions, and the items that each counts on
+    question_rows: Mapping[str, int]  # their ids in the `questions` table
+    parameters: Mapping[str, Any] | None
+
+    @cached_property
+    def model(self) -> StudentModel:
+        """Compiled on first use: storing evidence does not need it."""
+        return build_model(learner_items(self.items.values()), self.questions, self.parameters)
+
+    @cached_property
+    def question_index(self) -> Mapping[int, int]:
+        """From a mapped question's row to its place in the model."""
+        return {row: self.model.question_index[name] for name, row in self.question_rows.items()}
+
+    def holds(self, *, question: str | None, item: str | None) -> bool:
+        """Whether a record waits for its question to be mapped, or for its item to come back."""
+        return question not in self.questions if item is None else item not in self.items
+
+
+_cache: LRUCache[Course, Content] = LRUCache(maxsize=256)
+_cache_lock = threading.Lock()
+
+
+def load_content(connection: Connection, course_id: int) -> Content:
+    """The course as this transaction sees it. The version is always read from the database."""
+    return content_of(connection, get_course(connection, course_id))
+
+
+def content_of(connection: Connection, course: Course) -> Content:
+    """The same, for a `course` that this very transaction has read or locked."""
+    with _cache_lock:
+        content = _cache.get(course)
+    if content is None:
+        content = _read(connection, course)
+        with _cache_lock:
+            content = _cache.setdefault(course, content)
+    return content
+
+
+def learner_items(items: Iterable[ItemDocument]) -> list[Item]:
+    return [
+        Item(
+            item.id, tuple(item.prerequisites), None if item.table is None else tuple(map(tuple, item.table))
+        )
+        for item in items
+    ]
+
+
+def _read(connection: Connection, course: Course) -> Content:
+    title, stored = connection.execute(
+        select(courses.c.title, courses.c["items"]).where(courses.c.id == course.id)
+    ).one()
+    items = {item["id"]: ItemDocument.model_validate(item) for item in stored}
+    rows = connection.execute(
+        select(questions.c.id, questions.c.name, questions.c["items"], questions.c.parent)
+        .where(questions.c.course_id == course.id)
+        .where(questions.c["items"].is_not(None) | questions.c.parent.is_not(None))
+        .order_by(questions.c.name)
+    ).all()
+    own = {name: tuple(item for item in listed or () if item in items) for _, name, listed, _ in rows}
+    mapped = {name: found for _, name, _, parent in rows if (found := own[name] or own.get(parent))}
+    parameters = connection.scalar(
+        select(parameter_versions.c.parameters).where(
+            parameter_versions.c.course_id == course.id, parameter_versions.c.active
+        )
+    )
+    return Content(
+        course, title, items, mapped, {row.name: row.id for row in rows if row.name in mapped}, parameters
+    )

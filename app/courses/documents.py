@@ -1,0 +1,86 @@
+"""Creating, replacing, reading and deleting a course as a whole document."""
+
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from app.access import audit, keys
+from app.access.callers import Caller, no_such_course, reaches, within_reach
+from app.access.tables import key_courses
+from app.courses import questions
+from app.courses.content import learner_items, load_content
+from app.courses.schemas import CourseDocument, CoursePage, CourseSummary
+from app.courses.tables import courses, external_ids
+from app.courses.versions import find_course, lock_course, new_version, renew_version
+from app.database import Database, upsert
+from app.learner.model import build_model
+from app.paging import Page, read_page
+
+
+def save_course(database: Database, caller: Caller, name: str, document: CourseDocument) -> bool:
+    """Check a course and store it. Gives True if it is new."""
+    check_course(document)
+    return database.write(lambda connection: put_course(connection, caller, name, document))
+
+
+def check_course(document: CourseDocument) -> None:
+    """Compile the course, which refuses a bad one. That can take seconds, so it precedes the write."""
+    questions.check_questions(document.questions or [], items={item.id for item in document.items})
+    build_model(learner_items(document.items), {})
+
+
+def put_course(connection: Connection, caller: Caller, name: str, document: CourseDocument) -> bool:
+    """Store a document that `check_course` has passed. Gives True if the course is new."""
+    values = {
+        "title": document.title,
+        "items": [item.model_dump(exclude_unset=True) for item in document.items],
+    }
+    creation = upsert(connection, courses).values(name=name, version=new_version(), clock=0, **values)
+    created = (
+        connection.execute(creation.on_conflict_do_nothing().returning(courses.c.id)).first() is not None
+    )
+    course = lock_course(connection, find_course(connection, name).id)
+    if not created:
+        if not reaches(connection, caller, name):
+            raise no_such_course(name)
+        connection.execute(update(courses).where(courses.c.id == course.id).values(values))
+    elif caller.role != "admin" and caller.key_id is not None:
+        keys.grant(connection, key_id=caller.key_id, course=name)
+    if document.questions is not None:
+        questions.replace_questions(connection, course, document.questions)
+    if document.external_ids is not None:
+        connection.execute(delete(external_ids).where(external_ids.c.course_id == course.id))
+        for position, external_id in enumerate(document.external_ids):
+            row = {"course_id": course.id, "position": position, "external_id": external_id}
+            connection.execute(insert(external_ids), row)
+    renew_version(connection, course)
+    action = "course.create" if created else "course.replace"
+    audit.record(connection, caller, action, course=name, detail=f"{len(document.items)} items")
+    return created
+
+
+def read_course(connection: Connection, course_id: int) -> CourseDocument:
+    """Dump it with `exclude_unset`, and it reads as it was sent."""
+    content = load_content(connection, course_id)
+    external = select(external_ids.c.external_id).where(external_ids.c.course_id == course_id)
+    optional: dict[str, Any] = {
+        "title": content.title,
+        "questions": questions.declared_questions(connection, content) or None,
+        "external_ids": list(connection.scalars(external.order_by(external_ids.c.position))) or None,
+    }
+    given = {field: value for field, value in optional.items() if value is not None}
+    return CourseDocument.model_construct(items=list(content.items.values()), **given)
+
+
+def list_courses(connection: Connection, caller: Caller, *, page: Page) -> CoursePage:
+    query = select(courses.c.name, courses.c.title).where(within_reach(caller, courses.c.name))
+    rows, cursor = read_page(connection, query, by=courses.c.name, page=page)
+    return CoursePage(courses=[CourseSummary(id=name, title=title) for name, title in rows], next=cursor)
+
+
+def delete_course(connection: Connection, caller: Caller, course_id: int) -> None:
+    """Everything in the course goes with it, and so does every key's right to a course of that id."""
+    course = lock_course(connection, course_id)
+    connection.execute(delete(courses).where(courses.c.id == course.id))
+    connection.execute(delete(key_courses).where(key_courses.c.course == course.name))
+    audit.record(connection, caller, "course.delete", course=course.name)

@@ -1,0 +1,65 @@
+from typing import Annotated
+
+from fastapi import Path, Response
+
+from app.api.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.api.guard import allow, api_router
+from app.courses import documents, questions
+from app.courses.content import load_content
+from app.courses.schemas import CourseDocument, CoursePage, QuestionPage, Questions
+from app.courses.versions import find_course
+from app.fields import COURSE_ID_PATTERN
+
+router = api_router("/v1/courses", "Courses")
+
+
+@router.get("", openapi_extra=allow("teacher", "lms"))
+def list_courses(database: Db, caller: CurrentCaller, page: Paging) -> CoursePage:
+    """The courses that this key reaches."""
+    with database.read() as connection:
+        return documents.list_courses(connection, caller, page=page)
+
+
+@router.put(
+    "/{course}",
+    openapi_extra=allow("teacher", creates=True),
+    response_model_exclude_unset=True,
+    responses={201: {"model": CourseDocument, "description": "Created"}},
+)
+def put_course(
+    course: Annotated[str, Path(pattern=COURSE_ID_PATTERN, examples=["cpp"])],
+    document: CourseDocument,
+    response: Response,
+    database: Db,
+    caller: CurrentCaller,
+) -> CourseDocument:
+    """Create a course or replace it. A replacement keeps all evidence; that on a removed item is held."""
+    if documents.save_course(database, caller, course, document):
+        response.status_code = 201
+    with database.read() as connection:
+        return documents.read_course(connection, find_course(connection, course).id)
+
+
+@router.get("/{course}", openapi_extra=allow("teacher", "lms"), response_model_exclude_unset=True)
+def read_course(course_id: CourseRow, database: Db) -> CourseDocument:
+    with database.read() as connection:
+        return documents.read_course(connection, course_id)
+
+
+@router.delete("/{course}", status_code=204, openapi_extra=allow("teacher"))
+def delete_course(course_id: CourseRow, database: Db, caller: CurrentCaller) -> None:
+    """Delete a course with its students and all their evidence. It cannot be undone."""
+    database.write(lambda connection: documents.delete_course(connection, caller, course_id))
+
+
+@router.post("/{course}/questions", status_code=204, openapi_extra=allow("teacher", "lms"))
+def add_questions(body: Questions, course_id: CourseRow, database: Db, caller: CurrentCaller) -> None:
+    """Add questions, or as a teacher change their items. Held evidence on them counts at once."""
+    database.write(lambda connection: questions.map_questions(connection, caller, course_id, body.questions))
+
+
+@router.get("/{course}/questions", openapi_extra=allow("teacher", "lms"))
+def list_questions(course_id: CourseRow, database: Db, page: Paging) -> QuestionPage:
+    """Every question declared or seen in evidence. One that waits for a mapping has no items."""
+    with database.read() as connection:
+        return questions.list_questions(connection, load_content(connection, course_id), page=page)

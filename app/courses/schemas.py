@@ -1,0 +1,71 @@
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from app.fields import Body, Id, Text
+
+MAX_ITEMS = 20_000
+MAX_PREREQUISITES = 1000
+MAX_QUESTIONS = 200_000
+MAX_ITEMS_PER_QUESTION = 50
+
+
+class ItemDocument(Body):
+    id: Id
+    title: Text | None = None
+    chapter: Text | None = Field(default=None, description="Groups items for display. It implies no order.")
+    prerequisites: list[Id] = Field(default=[], max_length=MAX_PREREQUISITES)
+    table: list[list[Annotated[float, Field(strict=True)]]] | None = Field(
+        default=None,
+        description="An expert's table: a row of E, F, A, N for each combination of the prerequisites' "
+        "states, the last prerequisite changing fastest. Without it the service derives one.",
+    )
+
+
+class QuestionDocument(Body):
+    id: Id
+    items: list[Id] = Field(max_length=MAX_ITEMS_PER_QUESTION, description="Empty leaves it unmapped.")
+    text: Text | None = None
+
+
+_QUESTION = {"id": "quiz-1/Q1", "items": ["loop-condition"]}
+_COURSE = {
+    "title": "C++ basics",
+    "items": [
+        {"id": "expressions", "title": "Expressions", "table": [[0.3, 0.3, 0.2, 0.2]]},
+        {"id": "loop-condition", "prerequisites": ["expressions"]},
+    ],
+    "questions": [_QUESTION],
+}
+
+
+class CourseDocument(Body, json_schema_extra={"examples": [_COURSE]}):
+    title: Text | None = None
+    items: list[ItemDocument] = Field(min_length=1, max_length=MAX_ITEMS)
+    questions: list[QuestionDocument] | None = Field(
+        default=None, max_length=MAX_QUESTIONS, description="If absent, a replaced course keeps its own."
+    )
+    external_ids: list[Id] | None = Field(
+        default=None,
+        max_length=1000,
+        description="The course's ids in xAPI statements. If absent, a replaced course keeps its own.",
+    )
+
+
+class Questions(Body, json_schema_extra={"examples": [{"questions": [_QUESTION]}]}):
+    questions: list[QuestionDocument] = Field(max_length=MAX_QUESTIONS)
+
+
+class QuestionPage(BaseModel):
+    questions: list[QuestionDocument]
+    next: str | None
+
+
+class CourseSummary(BaseModel):
+    id: str
+    title: str | None
+
+
+class CoursePage(BaseModel):
+    courses: list[CourseSummary]
+    next: str | None

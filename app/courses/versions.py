@@ -1,0 +1,73 @@
+"""Finding and locking a course, and marking that it has changed."""
+
+import secrets
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, case, select, update
+
+from app import times
+from app.access.callers import no_such_course
+from app.courses.tables import courses
+from app.errors import NotFound
+
+_COLUMNS = (courses.c.id, courses.c.name, courses.c.version)
+_BY_ID = select(*_COLUMNS).where(courses.c.id == bindparam("course"))
+_LATEST = case((courses.c.clock > bindparam("now"), courses.c.clock), else_=bindparam("now"))
+_ADVANCE_CLOCK = (
+    update(courses)
+    .where(courses.c.id == bindparam("course"))
+    .values(clock=_LATEST + bindparam("ticks"))
+    .returning(*_COLUMNS, courses.c.clock)
+)
+
+
+class Course(NamedTuple):
+    """A course as one transaction saw it. `name` is the id that users write."""
+
+    id: int
+    name: str
+    version: int
+
+
+def find_course(connection: Connection, name: str) -> Course:
+    row = connection.execute(select(*_COLUMNS).where(courses.c.name == name)).first()
+    if row is None:
+        raise no_such_course(name)
+    return Course(*row)
+
+
+def get_course(connection: Connection, course_id: int) -> Course:
+    row = connection.execute(_BY_ID, {"course": course_id}).first()
+    if row is None:
+        raise _deleted()
+    return Course(*row)
+
+
+def lock_course(connection: Connection, course_id: int) -> Course:
+    """Every write to a course begins here, so its writes form one series across all servers."""
+    return reserve_times(connection, course_id, count=0)[0]
+
+
+def reserve_times(connection: Connection, course_id: int, *, count: int) -> tuple[Course, range]:
+    """Lock a course, and take `count` microseconds that are later than any taken before."""
+    row = connection.execute(
+        _ADVANCE_CLOCK, {"course": course_id, "now": times.now(), "ticks": count}
+    ).first()
+    if row is None:
+        raise _deleted()
+    return Course(*row[:3]), range(row.clock - count + 1, row.clock + 1)
+
+
+def new_version() -> int:
+    return secrets.randbits(62)
+
+
+def renew_version(connection: Connection, course: Course) -> Course:
+    """Outdate every model and overlay of a locked course."""
+    renewed = course._replace(version=new_version())
+    connection.execute(update(courses).where(courses.c.id == course.id).values(version=renewed.version))
+    return renewed
+
+
+def _deleted() -> NotFound:
+    return NotFound("The course has been deleted.")

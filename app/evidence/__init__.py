@@ -1,0 +1,1 @@
+"""The evidence log, which is the truth that every figure derives from."""

@@ -1,0 +1,137 @@
+"""Reading the records in force: as they were sent, or as arrays for the student model."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Row, bindparam, exists, func, literal_column, select
+
+from app.courses.content import Content
+from app.courses.tables import questions
+from app.database import chunks
+from app.evidence.history import RECORDS, to_record
+from app.evidence.records import Record
+from app.evidence.schemas import EvidencePage, RecordDocument
+from app.evidence.tables import ORIGINAL, VOID, evidence
+from app.learner.records import RECORD
+from app.paging import Page, read_page
+from app.students.directory import OWNER
+from app.students.tables import students
+
+_later = evidence.alias("later")
+# No void, and no later correction. The literal lets both databases use the small index of amendments.
+IN_FORCE = ~exists().where(
+    _later.c.kind != literal_column(str(ORIGINAL)),
+    _later.c.course_id == evidence.c.course_id,
+    _later.c.record_id == evidence.c.record_id,
+    (_later.c.id > evidence.c.id) | (_later.c.kind == VOID),
+)
+_OWNERS = bindparam("owners", type_=students.c.id.type, expanding=True)
+_OF_OWNERS = students.c.id.in_(_OWNERS) | students.c.primary_id.in_(_OWNERS)
+# What `to_trails` reads, for the students in the parameter `owners`.
+TRAIL_ROWS = (
+    select(OWNER, *evidence.c["id", "at", "question_id", "item", "score", "state", "likelihood"])
+    .select_from(students.join(evidence))
+    .where(_OF_OWNERS, IN_FORCE)
+)
+
+
+class Trail(NamedTuple):
+    """One student's records in force, held ones included, by time and then arrival."""
+
+    records: NDArray[np.void]
+    rows: NDArray[np.int64]  # each record's row in the log
+
+
+def read_trails(connection: Connection, content: Content, student_ids: Sequence[int]) -> list[Trail]:
+    """The trail of each student, under all their ids."""
+    trails: list[Trail] = []
+    for some in chunks(student_ids, 200):
+        trails += to_trails(content, connection.execute(TRAIL_ROWS, {"owners": some}).all(), some)
+    return trails
+
+
+def to_trails(
+    content: Content, rows: Sequence[Row[*tuple[Any, ...]]], student_ids: Sequence[int]
+) -> list[Trail]:
+    owners, ids, at, question_rows, *rest = zip(*rows, strict=True) if rows else [()] * 8
+    index = content.question_index
+    records = _array(content, at, [index.get(row, -1) for row in question_rows], *rest)
+    owner, row_ids = np.array(owners, dtype=np.int64), np.array(ids, dtype=np.int64)
+    order = np.lexsort((row_ids, records["at"], owner))
+    records, row_ids, owner = records[order], row_ids[order], owner[order]
+    bounds = zip(
+        owner.searchsorted(student_ids, "left"), owner.searchsorted(student_ids, "right"), strict=True
+    )
+    return [Trail(records[start:end], row_ids[start:end]) for start, end in bounds]
+
+
+def to_array(content: Content, records: Sequence[Record]) -> NDArray[np.void]:
+    """Records that are not in the log, in the student model's form. Each must have its time."""
+    _, names, items, scores, states, likelihoods, at, _ = zip(*records, strict=True) if records else [()] * 8
+    index = content.model.question_index
+    return _array(content, at, [index.get(name, -1) for name in names], items, scores, states, likelihoods)
+
+
+def read_records(connection: Connection, rows: Collection[int]) -> dict[int, Record]:
+    """The records at these rows of the log, as they were sent."""
+    query = RECORDS.add_columns(evidence.c.id)
+    return {
+        row.id: to_record(row)
+        for some in chunks([int(row) for row in rows])
+        for row in connection.execute(query.where(evidence.c.id.in_(some)))
+    }
+
+
+def list_evidence(
+    connection: Connection, content: Content, *, student_id: int | None = None, page: Page
+) -> EvidencePage:
+    """Records in force, in the order in which they were stored."""
+    query = RECORDS.add_columns(evidence.c.id).where(IN_FORCE)
+    if student_id is None:
+        query = query.where(evidence.c.course_id == content.course.id)
+    else:
+        family = select(students.c.id).where(_OF_OWNERS).params(owners=[student_id])
+        query = query.where(evidence.c.student_id.in_(connection.scalars(family).all()))
+    rows, cursor = read_page(connection, query, by=evidence.c.id, page=page)
+    documents = [
+        RecordDocument.from_record(to_record(row), held=content.holds(question=row.question, item=row.item))
+        for row in rows
+    ]
+    return EvidencePage(evidence=documents, next=cursor)
+
+
+def count_by_question(connection: Connection, course_id: int) -> dict[str, int]:
+    """How many records in force each question has, mapped or not."""
+    query = (
+        select(questions.c.name, func.count())
+        .select_from(evidence.join(questions, questions.c.id == evidence.c.question_id))
+        .where(evidence.c.course_id == course_id, IN_FORCE)
+        .group_by(questions.c.name)
+    )
+    return dict(connection.execute(query).all())
+
+
+def _array(
+    content: Content,
+    at: Sequence[int],
+    question_places: Sequence[int],
+    items: Sequence[str | None],
+    scores: Sequence[float | None],
+    states: Sequence[int | None],
+    likelihoods: Sequence[Sequence[float] | None],
+) -> NDArray[np.void]:
+    index = content.model.item_index
+    records = np.empty(len(at), dtype=RECORD)
+    records["at"] = at
+    records["question"] = question_places
+    records["item"] = [index.get(item or "", -1) for item in items]
+    records["score"] = np.array(scores, dtype=np.float64)  # None becomes NaN
+    records["state"] = [-1 if state is None else state for state in states]
+    records["likelihood"] = np.nan
+    for place, likelihood in enumerate(likelihoods):
+        if likelihood is not None:
+            # Only the ratios matter, and at this scale no product of them overflows.
+            records["likelihood"][place] = np.divide(likelihood, max(likelihood))
+    return records

@@ -1,0 +1,85 @@
+from typing import Annotated
+
+from fastapi import Path, Query, Request, Response
+from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
+
+from app.api.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.api.guard import allow, api_router
+from app.api.replies import JsonReply
+from app.api.services import services
+from app.courses.content import load_content
+from app.evidence import log, reading
+from app.evidence.log import Outcome, Submission
+from app.evidence.schemas import EvidenceBody, EvidencePage, RecordDocument
+from app.fields import Id
+from app.mastery import reports
+from app.mastery.schemas import StudentMastery
+from app.students.directory import find_students
+
+router = api_router("/v1/courses/{course}/evidence", "Evidence")
+
+
+class Receipt(BaseModel):
+    accepted: int
+    duplicates: int
+    held: int = Field(description="Stored, and counting from the moment their question is mapped.")
+    mastery: dict[str, StudentMastery] | None = None
+
+
+@router.post("", openapi_extra=allow("teacher", "lms"), response_model=Receipt)
+async def add_evidence(
+    request: Request,
+    course: Annotated[str, Path(examples=["cpp"])],
+    body: EvidenceBody,
+    mastery: Annotated[bool, Query(description="Also give the mastery of the records' students.")] = False,
+) -> Response:
+    """Store up to 10,000 records, all or nothing. The reply comes once they are durable."""
+    # The busiest route reads the request itself: each dependency would add a tenth to its cost.
+    shared, course_id, records = services(request), request.state.course_id, body.to_records()
+    names = dict.fromkeys(record.student for record in records)
+    if mastery and len(names) > reports.ALWAYS_FITS:
+        await run_in_threadpool(reports.check_size, shared.database, course_id, students=len(names))
+    outcomes = await shared.add_evidence(Submission(request.state.caller, course_id, records))
+    receipt: dict[str, object] = {
+        "accepted": outcomes.count(Outcome.ACCEPTED),
+        "duplicates": outcomes.count(Outcome.DUPLICATE),
+        "held": outcomes.count(Outcome.HELD),
+    }
+    if mastery:
+        receipt["mastery"] = await run_in_threadpool(
+            reports.mastery_by_name, shared.database, course_id, names
+        )
+    return JsonReply(receipt)
+
+
+@router.get("", openapi_extra=allow("teacher"), response_model_exclude_unset=True)
+def list_evidence(
+    course_id: CourseRow, database: Db, page: Paging, student: Id | None = None
+) -> EvidencePage:
+    """The records in force, held ones included, in the order in which they were stored."""
+    with database.read() as connection:
+        content = load_content(connection, course_id)
+        if student is None:
+            return reading.list_evidence(connection, content, page=page)
+        if found := find_students(connection, course_id, [student]):
+            return reading.list_evidence(connection, content, student_id=found[student].id, page=page)
+        return EvidencePage(evidence=[], next=None)
+
+
+@router.put("/{record}", openapi_extra=allow("teacher", "lms"), response_model_exclude_unset=True)
+def correct_record(
+    record: Id, document: RecordDocument, course_id: CourseRow, database: Db, caller: CurrentCaller
+) -> RecordDocument:
+    """Replace a stored record, which keeps its time if `at` is absent."""
+    sent = document.to_record()
+    stored = database.write(
+        lambda connection: log.correct_record(connection, caller, course_id, record, sent)
+    )
+    return RecordDocument.from_record(stored)
+
+
+@router.delete("/{record}", status_code=204, openapi_extra=allow("teacher", "lms"))
+def void_record(record: Id, course_id: CourseRow, database: Db, caller: CurrentCaller) -> None:
+    """Void a record for good: sending it again does not bring it back."""
+    database.write(lambda connection: log.void_record(connection, caller, course_id, record))

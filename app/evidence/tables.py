@@ -1,0 +1,41 @@
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, SmallInteger, Table, text
+
+from app.database import Name, RowId, metadata
+
+ORIGINAL, CORRECTION, VOID = range(3)
+_AMENDMENT = text(f"kind != {ORIGINAL}")
+_IMPORTED = text("import_id IS NOT NULL")
+
+# No row is ever updated: a correction or a void is a later row with the same `record_id`.
+evidence = Table(
+    "evidence",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), nullable=False),
+    Column("record_id", Name, nullable=False),
+    Column("kind", SmallInteger, nullable=False),
+    # The id as it was sent. Null in a void that came before its target.
+    Column("student_id", ForeignKey("students.id", ondelete="CASCADE")),
+    # Not a foreign key: questions go only with their course, and checking that would need another index.
+    Column("question_id", RowId),
+    Column("item", Name),
+    Column("score", Double),
+    Column("state", SmallInteger),
+    Column("likelihood", JSON(none_as_null=True)),
+    Column("at", BigInteger, nullable=False),
+    Column("at_sent", Boolean, nullable=False),
+    Column("import_id", RowId),
+    Index("ix_evidence_course", "course_id", "id"),
+    Index("ix_evidence_record", "course_id", "record_id"),
+    Index("ix_evidence_student", "student_id", "id"),
+    Index(
+        "ix_evidence_amendments",
+        "course_id",
+        "record_id",
+        "kind",
+        "id",
+        sqlite_where=_AMENDMENT,
+        postgresql_where=_AMENDMENT,
+    ),
+    Index("ix_evidence_import", "import_id", sqlite_where=_IMPORTED, postgresql_where=_IMPORTED),
+)

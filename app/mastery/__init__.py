@@ -1,0 +1,1 @@
+"""Stored overlays, and the mastery read from them."""

@@ -1,0 +1,85 @@
+"""Each student's overlay: stored, and brought up to date from the log whenever it is read."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, select
+
+from app.courses.content import Content
+from app.database import Database, chunks, upsert
+from app.evidence.reading import TRAIL_ROWS, Trail, read_trails, to_trails
+from app.evidence.tables import evidence
+from app.learner.model import Overlay
+from app.mastery.tables import overlays
+from app.students.directory import OWNER
+from app.students.tables import students
+
+# Folding in this many records costs less than the commit that would save the result.
+_MOST_UNSAVED = 32
+
+_HOLDS = (overlays.c.version == bindparam("version")) & (overlays.c.revision == students.c.revision)
+_STORED = (
+    select(students.c.id, students.c.revision, overlays.c.last_row, overlays.c.data)
+    .outerjoin(overlays, (overlays.c.student_id == students.c.id) & _HOLDS)
+    .where(students.c.id.in_(bindparam("owners", expanding=True)))
+)
+_COVERED = (
+    select(overlays.c.last_row).where(overlays.c.student_id == OWNER).correlate(students).scalar_subquery()
+)
+_NEWER_ROWS = TRAIL_ROWS.where(evidence.c.id > _COVERED)
+
+
+def load_overlays(
+    database: Database, connection: Connection, content: Content, student_ids: Sequence[int]
+) -> list[Overlay]:
+    """Overlays that reflect every record that `connection`, one of `database.read()`, can see."""
+    current: dict[int, Overlay] = {}
+    unsaved: list[dict[str, Any]] = []
+    for some in chunks(student_ids, 200):
+        current |= _bring_up_to_date(connection, content, some, unsaved)
+    if unsaved:
+        database.write_later(partial(_save, rows=unsaved))
+    return [current[student_id] for student_id in student_ids]
+
+
+def _bring_up_to_date(
+    connection: Connection, content: Content, student_ids: Sequence[int], unsaved: list[dict[str, Any]]
+) -> dict[int, Overlay]:
+    model, version = content.model, content.course.version
+    stored = {row.id: row for row in connection.execute(_STORED, {"owners": student_ids, "version": version})}
+    current: dict[int, Overlay] = {}
+
+    def save(student_id: int, trail: Trail) -> None:
+        stamp = {"student_id": student_id, "version": version, "revision": stored[student_id].revision}
+        unsaved.append(stamp | {"last_row": int(trail.rows.max()), "data": current[student_id].to_bytes()})
+
+    if holding := [student_id for student_id, row in stored.items() if row.data is not None]:
+        newer = connection.execute(_NEWER_ROWS, {"owners": holding}).all()
+        for student_id, trail in zip(holding, to_trails(content, newer, holding), strict=True):
+            overlay = model.load_overlay(stored[student_id].data)
+            if len(trail.rows) == 0:
+                current[student_id] = overlay
+            elif trail.records["at"][0] > overlay.last_at:  # Otherwise a record came late.
+                current[student_id] = model.overlay(trail.records, start=overlay)
+                if len(trail.rows) > _MOST_UNSAVED:
+                    save(student_id, trail)
+    stale = [student_id for student_id in stored if student_id not in current]
+    for student_id, trail in zip(stale, read_trails(connection, content, stale), strict=True):
+        current[student_id] = model.overlay(trail.records)
+        if len(trail.rows):
+            save(student_id, trail)
+    return current
+
+
+def _save(connection: Connection, *, rows: list[dict[str, Any]]) -> None:
+    """A row that has been overtaken does no harm: its stamp shows it. An erased student's must not land."""
+    statement = upsert(connection, overlays)
+    news = {name: statement.excluded[name] for name in ("version", "revision", "last_row", "data")}
+    for some in chunks(sorted(rows, key=lambda row: row["student_id"])):
+        alive = select(students.c.id).where(students.c.id.in_([row["student_id"] for row in some]))
+        present = set(connection.scalars(alive.with_for_update(read=True, key_share=True, skip_locked=True)))
+        if kept := [row for row in some if row["student_id"] in present]:
+            connection.execute(
+                statement.on_conflict_do_update(index_elements=["student_id"], set_=news), kept
+            )

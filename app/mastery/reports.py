@@ -1,0 +1,119 @@
+"""Mastery as JSON and as CSV."""
+
+import io
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+import orjson
+from defusedcsv import csv
+
+from app.courses.content import load_content
+from app.courses.schemas import MAX_ITEMS
+from app.database import Database, chunks
+from app.errors import NotFound, TooLarge
+from app.learner.course import STATES
+from app.learner.model import Mastery, Overlay, StudentModel
+from app.mastery.overlays import load_overlays
+from app.paging import Page
+from app.students.directory import Student, find_students, list_students
+
+# Students times items in one JSON reply, which is then about 130 MB.
+MAX_CELLS = 1_000_000
+ALWAYS_FITS = MAX_CELLS // MAX_ITEMS
+_LEVELS = (*STATES, None)  # A level of -1 reads as None.
+
+
+def check_size(database: Database, course_id: int, *, students: int) -> None:
+    with database.read() as connection:
+        most = MAX_CELLS // len(load_content(connection, course_id).items)
+    if students > most:
+        raise TooLarge(f"With `mastery=true`, one request to this course may name at most {most:,} students.")
+
+
+def mastery_by_name(database: Database, course_id: int, names: Collection[str]) -> dict[str, orjson.Fragment]:
+    """The MASTERY document of each id that is known."""
+    with database.read() as connection:
+        content = load_content(connection, course_id)
+        found = find_students(connection, course_id, names)
+        overlays = load_overlays(database, connection, content, [student.id for student in found.values()])
+    return dict(zip(found, _documents(content.model, list(found.values()), overlays), strict=True))
+
+
+def student_mastery(database: Database, course_id: int, name: str) -> orjson.Fragment:
+    if found := mastery_by_name(database, course_id, [name]):
+        return found[name]
+    raise NotFound(f"This course has no student {name!r}.")
+
+
+def class_mastery(
+    database: Database, course_id: int, *, section: str | None, page: Page
+) -> dict[str, object]:
+    model, listed, overlays, cursor = _read_class(database, course_id, section, page)
+    return {"students": _documents(model, listed, overlays), "next": cursor}
+
+
+def class_csv(database: Database, course_id: int, *, section: str | None) -> Iterator[str]:
+    """The whole class, a page at a time so that memory stays bounded."""
+    rows: list[Sequence[object]] = [["student", "item", *STATES, "level", "evidence"]]
+    page: Page | None = Page(limit=100)
+    while page:
+        model, listed, overlays, cursor = _read_class(database, course_id, section, page)
+        for student, cells in zip(listed, _cells(model.mastery(overlays)), strict=True):
+            rows += (
+                (student.name, item, *chances, _LEVELS[level], count)
+                for item, chances, level, count, _ in zip(model.items, *cells, strict=True)
+            )
+            yield _csv(rows)
+            rows = []
+        page = Page(page.limit, cursor) if cursor else None
+    yield _csv(rows)
+
+
+def mastery_document(model: StudentModel, name: str, overlay: Overlay) -> orjson.Fragment:
+    return _documents(model, [Student(0, name, None, None)], [overlay])[0]
+
+
+def _read_class(
+    database: Database, course_id: int, section: str | None, page: Page
+) -> tuple[StudentModel, list[Student], list[Overlay], str | None]:
+    with database.read() as connection:
+        content = load_content(connection, course_id)
+        page = replace(page, limit=min(page.limit, MAX_CELLS // len(content.items)))
+        listed, cursor = list_students(connection, course_id, section=section, page=page)
+        overlays = load_overlays(database, connection, content, [student.id for student in listed])
+    return content.model, listed, overlays, cursor
+
+
+def _documents(
+    model: StudentModel, listed: Sequence[Student], overlays: Sequence[Overlay]
+) -> list[orjson.Fragment]:
+    documents = []
+    rows = (cells for some in chunks(overlays, 256) for cells in _cells(model.mastery(some)))
+    for student, cells in zip(listed, rows, strict=True):
+        items = {
+            item: {
+                "E": e,
+                "F": f,
+                "A": a,
+                "N": n,
+                "level": _LEVELS[level],
+                "evidence": count,
+                "inferred": inferred,
+            }
+            for item, (e, f, a, n), level, count, inferred in zip(model.items, *cells, strict=True)
+        }
+        documents.append(
+            orjson.Fragment(orjson.dumps({"student": student.name, "exact": model.exact, "items": items}))
+        )
+    return documents
+
+
+def _cells(mastery: Mastery) -> Iterator[tuple[list[list[float]], list[int], list[int], list[bool]]]:
+    for row in zip(mastery.probabilities, mastery.level, mastery.evidence, mastery.inferred, strict=True):
+        yield row[0].tolist(), row[1].tolist(), row[2].tolist(), row[3].tolist()
+
+
+def _csv(rows: Sequence[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()

@@ -1,0 +1,21 @@
+from sqlalchemy import BigInteger, Column, ForeignKey, Integer, LargeBinary, Table
+
+from app.database import RowId, metadata
+
+# A cache. A row holds while the course's version and the student's revision are those it is stamped
+# with, and covers the student's records up to `last_row` of the log.
+overlays = Table(
+    "overlays",
+    metadata,
+    Column(
+        "student_id",
+        RowId,
+        ForeignKey("students.id", ondelete="CASCADE"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    Column("version", BigInteger, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("last_row", BigInteger, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)

@@ -1,0 +1,21 @@
+from sqlalchemy import Column, ForeignKey, Integer, Table, Text, UniqueConstraint
+
+from app.database import Name, RowId, metadata
+
+# A row for each id as it was sent. A student is a row without `primary_id`, and the rows that point to it.
+students = Table(
+    "students",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), nullable=False),
+    Column("name", Name, nullable=False),
+    Column("display_name", Text),
+    Column("section", Text),
+    Column("primary_id", ForeignKey("students.id", ondelete="CASCADE"), index=True),
+    # The row that this one was joined to, which a later merge may have made an alias in its turn.
+    Column("joined_to", RowId),
+    # Counts the changes to the student's past: corrections, voids, merges and undone imports.
+    Column("revision", Integer, nullable=False, server_default="0"),
+    UniqueConstraint("course_id", "name"),
+    sqlite_autoincrement=True,
+)
