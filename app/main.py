@@ -1,0 +1,70 @@
+"""The application: every subject's routes and job handlers, put together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from importlib import import_module
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from app.api.front import Front
+from app.api.openapi import complete_openapi
+from app.api.problems import handle_failures
+from app.api.services import Services
+from app.database import Database
+from app.jobs.runner import Runner
+from app.logs import configure_logging
+from app.settings import Settings
+
+# Routes are tried in this order, so the busiest come first.
+SUBJECTS = (
+    "evidence", "mastery", "xapi", "courses", "students", "tutoring", "calibration", "imports", "inbox",
+    "setup", "rosters", "networks", "grades", "comparisons", "jobs", "access", "operations", "api", "web",
+)  # fmt: skip
+
+# By name, so that only the child process that runs a job pays for its imports.
+JOB_HANDLERS = {
+    "calibration": "app.calibration.job:run",
+    "comparison": "app.comparisons.job:run",
+    "import": "app.imports.job:run",
+    "training": "app.grades.job:run",
+}
+
+_SUMMARY = "Quiz evidence in, mastery out, grades predicted."
+
+
+def create_app() -> FastAPI:
+    """The database must be migrated already, as `masterymap serve` leaves it."""
+    configure_logging()
+    app = FastAPIOffline(
+        title="masterymap",
+        summary=_SUMMARY,
+        version=version("masterymap"),
+        redoc_url=None,
+        redirect_slashes=False,
+        swagger_ui_parameters={"validatorUrl": None},
+        # FastAPI's own telemetry would record paths, which can name a student.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+        lifespan=_lifespan,
+    )
+    # `include_router` would build each route a second time, which slows the first answer.
+    app.router.routes[:0] = [
+        route for name in SUBJECTS for route in import_module(f"app.{name}.routes").router.routes
+    ]
+    app.add_middleware(Front)
+    handle_failures(app)
+    complete_openapi(app)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(_: FastAPI) -> AsyncIterator[dict[str, Services]]:
+    settings = Settings()
+    with closing(Database(settings.database_url)) as database:
+        runner = Runner(database, JOB_HANDLERS, lease_seconds=settings.job_lease_seconds)
+        runner.start()
+        try:
+            yield {"services": Services(database)}
+        finally:
+            runner.stop()

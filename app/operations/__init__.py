@@ -1,0 +1,1 @@
+"""Backup, restore, and the export and erasure of a student."""

@@ -1,0 +1,3 @@
+from app.api.guard import api_router
+
+router = api_router("/v1", "Operations")

@@ -1,0 +1,1 @@
+"""What to do next, for a student, a class and an author."""
