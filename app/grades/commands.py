@@ -24,21 +24,33 @@ def _option(text: str) -> Any:
     return typer.Option(help=text, show_default=False)
 
 
+Target = Annotated[str, _option("The column to predict. Default: G3.")]
+Bands = Annotated[str, _option("Best first: A=80,B=65,Fail=0, or a list of labels.")]
+EarlierGrades = Annotated[str, _option("Columns, oldest first: G1,G2.")]
+PassMark = Annotated[str, _option("The worst mark or label that passes.")]
+Scale = Annotated[str, _option("The lowest and highest possible mark: 0,100.")]
+LowestIsBest = Annotated[bool, typer.Option("--lowest-is-best", help="1 is better than 6.")]
+Include = Annotated[str, _option("Columns to use after all. '*' is every sensitive one.")]
+Exclude = Annotated[str, _option("Columns to leave out.")]
+StudentColumn = Annotated[str, _option("In a long table, whose row it is.")]
+TimeColumn = Annotated[str, _option("In a long table, the assessment's date or number.")]
+
+
 @grade_commands.command()
 def train(
     file: Annotated[Path, typer.Argument(help="Past students, as CSV or a spreadsheet.")],
     subject: Annotated[str, _option("Each subject has its own active model.")] = "",
     algorithm: Annotated[str, _option("Default: iwhnb-tuned.")] = "",
-    target: Annotated[str, _option("The column to predict. Default: G3.")] = "",
-    bands: Annotated[str, _option("Best first: A=80,B=65,Fail=0, or a list of labels.")] = "",
-    earlier_grades: Annotated[str, _option("Columns, oldest first: G1,G2.")] = "",
-    pass_mark: Annotated[str, _option("The worst mark or label that passes.")] = "",
-    scale: Annotated[str, _option("The lowest and highest possible mark: 0,100.")] = "",
-    lowest_is_best: Annotated[bool, typer.Option("--lowest-is-best", help="1 is better than 6.")] = False,
-    include: Annotated[str, _option("Columns to use after all. '*' is every sensitive one.")] = "",
-    exclude: Annotated[str, _option("Columns to leave out.")] = "",
-    student_column: Annotated[str, _option("In a long table, whose row it is.")] = "",
-    time_column: Annotated[str, _option("In a long table, the assessment's date or number.")] = "",
+    target: Target = "",
+    bands: Bands = "",
+    earlier_grades: EarlierGrades = "",
+    pass_mark: PassMark = "",
+    scale: Scale = "",
+    lowest_is_best: LowestIsBest = False,
+    include: Include = "",
+    exclude: Exclude = "",
+    student_column: StudentColumn = "",
+    time_column: TimeColumn = "",
     preview: Annotated[bool, typer.Option("--preview", help="Only show each column's role.")] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -189,8 +189,13 @@ class Casting:
         if not is_grade:
             return Attribute(cells.name, "number", absences=absences[:20])
         has_band = self._shares_scale(cells.numbers)
-        scale = self.scheme.scale if has_band else usual_scale(cells.numbers)
-        assert scale is not None
+        scale = usual_scale(cells.numbers)
+        if has_band and self.scheme.scale:
+            # A scale that was only guessed from the target may be too short, but 0 to 20 is beyond doubt.
+            is_certain = self.options.scale or self.scheme.scale == [0, 20]
+            scale = (
+                self.scheme.scale if is_certain else usual_scale(cells.numbers, reaching=self.scheme.scale)
+            )
         check_scale(self.sheet, cells, scale)
         return Attribute(cells.name, "grade", scale=scale, has_band=has_band, absences=absences[:20])
 

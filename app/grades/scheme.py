@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -18,9 +19,9 @@ from app.grades.sheet import Cells, Sheet, is_absence, number_in, word
 
 UCI_BANDS = {"A": 16.0, "B": 14.0, "C": 12.0, "D": 10.0, "E": 0.0}
 
-_USUAL_TOPS = (5, 6, 7, 10, 20, 30, 50, 100)
-# Bonus points may pass the top of a scale by this share. More is a typing slip or a code for "absent".
-_BONUS = 0.2
+_USUAL_TOPS = (6, 10, 20, 30, 50, 100)
+# Bonus points may take a percentage this high.
+_TOP_WITH_BONUS = 120
 _LETTER = re.compile(r"([a-gu])([*+-]?)")
 _FAILING = ("unsatisfactory", "insufficient", "not passed", "fail", "failed", "withdrawn", "dropout")
 _RANKED_WORDS = (
@@ -128,19 +129,17 @@ def check_scale(sheet: Sheet, cells: Cells, scale: list[float]) -> None:
         )
 
 
-def usual_scale(marks: Floats, *, reaching: tuple[float, float] | None = None) -> list[float]:
-    """The smallest usual scale that holds `reaching` and all but a stray few of the marks."""
-    known = np.concatenate([marks[np.isfinite(marks)], reaching or []])
+def usual_scale(marks: Floats, *, reaching: Sequence[float] = ()) -> list[float]:
+    """The smallest usual scale that holds `reaching` and the marks, less codes such as 999 or -1."""
+    known = marks[np.isfinite(marks)]
     low, high = np.quantile(known, 0.03, method="higher"), np.quantile(known, 0.97, method="lower")
-    if reaching:
-        low, high = min(low, reaching[0]), max(high, reaching[1])
-    top = next((top for top in _USUAL_TOPS if high <= top), 100 * math.ceil(high / 100))
-    # The best few may well show that the scale is the next one up.
-    wider = next((wider for wider in _USUAL_TOPS if wider > top), top)
-    ceiling = known[known <= max(wider * (wider <= 2 * top and top < 20), top * (1 + _BONUS))].max()
-    if ceiling > top and top < 20:
-        ceiling = max(wider, ceiling)
-    return [float(known.min()) if low < 0 else 0.0, float(max(top, ceiling))]
+    plausible = known[(known <= high + 0.6 * (high - min(low, 0))) & ((known >= 0) | (low < -1))]
+    lowest, highest = (
+        min([0, *reaching, plausible.min(initial=0)]),
+        max([*reaching, plausible.max(initial=0)]),
+    )
+    otherwise = highest if highest <= _TOP_WITH_BONUS else 100 * math.ceil(highest / 100)
+    return [float(lowest), float(next((top for top in _USUAL_TOPS if highest <= top), otherwise))]
 
 
 def read_scheme(target: Cells, options: TableOptions, *, latest: Floats | None) -> Scheme:
@@ -157,21 +156,21 @@ def _numeric_scheme(target: Cells, options: TableOptions) -> Scheme:
     bands, scale = options.bands, list(options.scale) if options.scale else None
     if bands is None:
         # Marks that never pass 10 are on some other scale, on which nearly everyone would fail.
-        fits = (scale or usual_scale(target.numbers)) == [0, 20] and not options.lowest_is_best
-        if header_key(target.name) != "g3" or not fits:
+        fits = scale == [0, 20] if scale else 10 < np.nanquantile(target.numbers, 0.99, method="lower") <= 20
+        if header_key(target.name) != "g3" or not fits or options.lowest_is_best:
             raise FormatError(
                 f"The target {quoted(target.name)} holds marks from {np.nanmin(target.numbers):g} to "
                 f"{np.nanmax(target.numbers):g}, so it needs `bands`: each band's lowest mark, best first, "
                 'as in {"A": 80, "B": 65, "Fail": 0}.'
             )
-        bands = UCI_BANDS
+        bands, scale = UCI_BANDS, [0.0, 20.0]
     marks = list(bands.values())
     if not all(a < b if options.lowest_is_best else a > b for a, b in pairwise(marks)):
         raise FormatError(
             "`bands` go best first, so their lowest marks must "
             + ("rise." if options.lowest_is_best else "fall. If low marks are best, set `lowest_is_best`.")
         )
-    scale = scale or usual_scale(target.numbers, reaching=(min(marks), max(marks)))
+    scale = scale or usual_scale(target.numbers, reaching=marks)
     if options.pass_mark is None:
         pass_mark = math.nextafter(marks[-1], -math.inf) if options.lowest_is_best else marks[-2]
     elif (given := number_in(options.pass_mark)) is not None and min(marks) <= given <= scale[1]:

@@ -93,7 +93,7 @@ def resolution(values: Floats) -> float:
 
 
 def whole_grains(length: float, *, grain: float) -> float:
-    return grain * max(1, round(length / grain))
+    return grain * max(1, round(length / grain + 1e-6))
 
 
 def quantile_cuts(values: Floats, *, bins: int = 5) -> list[float]:

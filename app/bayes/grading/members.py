@@ -68,7 +68,7 @@ def learn_change(cohort: Cohort) -> State:
     """Predicts the step from the latest grade to the final mark, so that all marks share their rows."""
     assert cohort.marks is not None
     latest = cohort.grades[-1]
-    changes = cohort.marks - cohort.column(latest)
+    changes = (cohort.marks - cohort.column(latest)).round(9)
     grain, usual = resolution(changes), np.quantile(changes, 0.5, method="lower")
     unit = whole_grains(float(np.median(np.abs(changes - usual))), grain=grain)
     units = np.floor((changes - usual) / unit + 0.5 + 1e-9)
@@ -108,7 +108,7 @@ def learn_change(cohort: Cohort) -> State:
 
 def _with_trend(values: Floats, recent: list[int]) -> Floats:
     """Adds the latest grade less the one before it: 0 throughout, and so unused, if there is only one."""
-    return np.column_stack([values, values[:, recent[-1]] - values[:, recent[0]]])
+    return np.column_stack([values, (values[:, recent[-1]] - values[:, recent[0]]).round(9)])
 
 
 class Change:

@@ -1,0 +1,131 @@
+import json
+from functools import cache
+
+import numpy as np
+import orjson
+import pytest
+
+from app.bayes import ALGORITHMS
+from app.errors import Conflict
+from app.grades.model import from_json
+from app.grades.prediction import predict_students
+from app.grades.review import review
+from app.grades.versions import SHIPPED_FILE
+from tests.grades.schools import OWN, simulated, simulated_long, trained, uci
+
+
+def stored(model):
+    return from_json(orjson.loads(orjson.dumps(model.to_json())))
+
+
+def shipped():
+    return from_json(json.loads(SHIPPED_FILE.read_text())["model"])
+
+
+@cache
+def por():
+    columns = uci()
+    return trained(
+        columns, exclude=[c["column"] for c in json.loads(SHIPPED_FILE.read_text())["report"]["left_out"]]
+    )
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_every_algorithm_learns_and_survives_storage(algorithm):
+    result = trained(simulated(), algorithm, exclude="Gender", **OWN)
+    students = [{"Autumn": 20, "Spring": 25}, {"Autumn": 88, "Spring": 90, "Set": "red"}, {}]
+    weak, strong, unknown = predict_students(stored(result.model), students)
+    assert [weak, strong, unknown] == predict_students(result.model, students)
+    assert (weak["band"], strong["band"]) == ("Fail", "Distinction")
+    assert weak["risk"] > unknown["risk"] > strong["risk"]
+    assert 0.55 < result.report["metrics"]["accuracy"] < 0.85
+
+
+@pytest.mark.parametrize("algorithm", ["dnbn", "iwhnb-tuned", "nb"])
+def test_a_long_table_predicts_the_next_band(algorithm):
+    fields = OWN | {"target": "mark", "student_column": "student", "time_column": "week"}
+    result = trained(simulated_long(), algorithm, **fields)
+    weak, strong, _ = predict_students(stored(result.model), [{"mark": [30, None, 25]}, {"mark": 90}, {}])
+    assert (weak["band"], strong["band"]) == ("Fail", "Distinction")
+    assert all(len(set(result.folds[result.past.students == student])) == 1 for student in range(60))
+    assert review(result, active=result.model).comparisons["active_model"]["accuracy"] > 0.55
+
+
+def test_published_iwhnb_gets_about_71_percent():
+    assert trained(uci(), "iwhnb", include="*").report["metrics"]["accuracy"] == pytest.approx(
+        0.71, abs=0.015
+    )
+
+
+def test_the_shipped_model_is_what_its_script_builds():
+    table = por().past.table
+    np.testing.assert_allclose(shipped().probabilities(table), por().model.probabilities(table), atol=0.005)
+
+
+def test_por_on_another_scale_scores_the_same():
+    random = np.random.default_rng(0)
+    table = {name: uci()[name] for name in (attribute.name for attribute in por().model.attributes)}
+    for old, new in (("G1", "Autumn"), ("G2", "Spring"), ("G3", "Exam")):
+        table.pop(old, None)
+        table[new] = ["ABS" if random.random() < 0.02 else 5 * mark for mark in uci()[old]]
+    result = trained(table, target="Exam", bands="A=80, B=70, C=60, D=50, E=0")
+    assert result.report["metrics"]["accuracy"] == pytest.approx(
+        por().report["metrics"]["accuracy"], abs=0.02
+    )
+
+
+def test_the_model_holds_no_student():
+    small, large = (trained(simulated(count), "nb", **OWN) for count in (200, 4000))
+    text = orjson.dumps([large.model.to_json(), large.report])
+    assert b"pupil-" not in text
+    assert b"girl" not in orjson.dumps(large.model.to_json())
+    assert len(text) < 2 * len(orjson.dumps([small.model.to_json(), small.report]))
+
+
+def test_groups_and_the_cost_of_leaving_them_out_are_reported():
+    table = simulated()
+    table["Gender"][0] = "other"
+    result = trained(table, "nb", **OWN)
+    right = result.held_out.argmax(axis=1) == result.past.bands
+    girls = np.array(table["Gender"]) == "girl"
+    groups = result.report["accuracy_by_group"]["Gender"]
+    assert groups["girl"] == {"rows": girls.sum(), "accuracy": right[girls].mean()}
+    assert "other" not in groups
+    included = trained(table, "nb", include="*", **OWN).report["metrics"]
+    assert result.report["with_sensitive_columns"]["log_loss"] == pytest.approx(included["log_loss"])
+
+
+def test_a_band_that_nobody_reached_stays_possible():
+    table = simulated() | {"Final": np.minimum(simulated()["Final"], 89).tolist()}
+    model = trained(table, "nb", target="Final", bands="Top=90, Pass=45, Fail=0").model
+    assert 0 < predict_students(model, [{"Spring": 99}])[0]["probabilities"]["Top"] < 0.01
+
+
+def test_retraining_on_the_same_students_is_not_held_back():
+    comparisons, objection = review(por(), active=shipped())
+    assert objection is None
+    assert comparisons["active_model"]["log_loss"] < por().model.held_out_loss
+    assert comparisons["latest_grade_rule"]["accuracy"] == pytest.approx(0.729, abs=0.001)
+
+
+def test_a_clearly_worse_model_is_held_back():
+    assert "than the active model" in review(trained(uci(), "nb", exclude="G2"), active=shipped()).objection
+    assert "the latest grade" in review(trained(uci("mat"), "avfwnb", include="*"), active=None).objection
+
+
+def test_a_file_whose_results_were_shuffled_is_held_back():
+    table = uci()
+    table["G3"] = np.random.default_rng(0).permutation(table["G3"]).tolist()
+    assert "no better than" in review(trained(table, "nb"), active=shipped()).objection
+
+
+def test_models_with_other_bands_or_columns_are_not_compared():
+    other_bands = trained(uci(), "nb", bands="Pass=10, Fail=0")
+    other_columns = trained({name.replace("G2", "T2"): cells for name, cells in uci().items()}, "nb")
+    for result in (other_bands, other_columns):
+        assert review(result, active=shipped()).comparisons["active_model"] is None
+
+
+def test_a_model_from_a_newer_release_is_refused():
+    with pytest.raises(Conflict, match="newer release"):
+        from_json(shipped().to_json() | {"format": 2})
