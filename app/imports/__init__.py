@@ -1,0 +1,1 @@
+"""Quiz result files, imported as evidence."""
