@@ -1,0 +1,83 @@
+"""One student's evidence, boiled down to a filter for each item touched and a few ability tallies."""
+
+import struct
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.learner.parameters import MEMORIES, Rows
+
+FORMAT = 1
+
+CELL = np.dtype(
+    [
+        ("filter", "<f8", (4,)),  # P(state | the student's records on this item alone).
+        ("doubt", "<f8"),  # The recent share of misses on questions about this item only.
+        ("item", "<i4"),
+        ("evidence", "<i4"),
+        ("scored", "?"),  # Whether there are answers since the last rating.
+        ("rated", "?"),
+    ]
+)
+
+# The format, the time of the last record, and a sum and a count for each memory.
+_HEADER = struct.Struct(f"<qq{2 * len(MEMORIES)}d")
+_STAMP = struct.Struct("<qq")
+
+
+@dataclass(frozen=True, slots=True)
+class Overlay:
+    """Kept in its stored form, so that loading a class costs next to nothing."""
+
+    data: bytes
+
+    @classmethod
+    def of(cls, *, last_at: int, tallies: NDArray[np.float64], cells: Rows) -> "Overlay":
+        return cls(_STAMP.pack(FORMAT, last_at) + tallies.tobytes() + cells.tobytes())
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Overlay":
+        if _STAMP.unpack_from(data)[0] != FORMAT:
+            raise ValueError("the overlay was stored in another format, and must be rebuilt")
+        return cls(bytes(data))
+
+    def to_bytes(self) -> bytes:
+        return self.data
+
+    @property
+    def last_at(self) -> int:
+        return int(_STAMP.unpack_from(self.data)[1])
+
+    @property
+    def tallies(self) -> NDArray[np.float64]:
+        return np.frombuffer(self.data, np.float64, 2 * len(MEMORIES), _STAMP.size)
+
+    @property
+    def cells(self) -> Rows:
+        """A CELL for each item with evidence."""
+        return np.frombuffer(self.data, CELL, -1, _HEADER.size)
+
+    def without(self, items: Collection[int] = (), *, ability: bool = False) -> "Overlay":
+        """The overlay less the filters of `items`, and if asked less what it says of general ability."""
+        cells = self.cells
+        return Overlay.of(
+            last_at=self.last_at,
+            tallies=np.zeros_like(self.tallies) if ability else self.tallies,
+            cells=cells[~np.isin(cells["item"], list(items))],
+        )
+
+
+EMPTY = Overlay.of(last_at=-(2**63), tallies=np.zeros(2 * len(MEMORIES)), cells=np.zeros(0, CELL))
+
+
+def stack(overlays: Collection[Overlay]) -> tuple[Rows, NDArray[np.int64], NDArray[np.float64]]:
+    """All the cells, how many each student has, and the tallies (students, 2 * memories)."""
+    parts = [overlay.data[_HEADER.size :] for overlay in overlays]
+    tallies = b"".join([overlay.data[_STAMP.size : _HEADER.size] for overlay in overlays])
+    return (
+        np.frombuffer(b"".join(parts), CELL),
+        np.array([len(part) // CELL.itemsize for part in parts], np.int64),
+        np.frombuffer(tallies).reshape(-1, 2 * len(MEMORIES)),
+    )

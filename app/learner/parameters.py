@@ -1,0 +1,123 @@
+"""What calibration can learn: the defaults, the arrays that kernels read, and the form that is stored."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.learner.course import Item
+
+FORMAT = 1
+
+Rows = NDArray[np.void]
+
+# How much of each ability tally outlasts one more answer: the long run, the last few weeks, and today's form.
+MEMORIES = (0.998, 0.95, 0.65)
+
+ITEM = np.dtype(
+    [
+        ("prior", "f8", (4,)),
+        ("logits", "f8", (4,)),  # Of a right answer in each state. They never rise from E to N.
+        ("difficulty", "f8"),  # Taken off the logits.
+        ("learning", "f8", (3,)),  # The chance, between sittings, of F -> E, A -> F and N -> A.
+        ("forgetting", "f8", (3,)),  # And of E -> F, F -> A and A -> N.
+        ("sensitivity", "f8"),  # How far general ability helps.
+        ("facility", "f8"),  # The class's mean score, against which ability is measured.
+        ("strength", "f8"),  # Of the item's prerequisites: 0 for none, 1 by default.
+    ]
+)
+# A question adjusts its item's figures, so a new question needs none of its own.
+QUESTION = np.dtype(
+    [
+        ("difficulty", "f8"),
+        ("discrimination", "f8"),  # Multiplies the logits.
+        ("weight", "f8"),  # How many answers one answer counts for.
+        ("sensitivity", "f8"),
+        ("facility", "f8"),
+    ]
+)
+ABILITY = np.dtype(
+    [
+        ("shift", "f8", (len(MEMORIES),)),  # Added to the logits, for each unit of each tally.
+        ("lean", "f8"),  # How far ability moves the state of an item.
+        ("fade", "f8"),  # How fast the item's own evidence takes over from that.
+    ]
+)
+
+_RIGHT = np.array([0.93, 0.75, 0.40, 0.15])
+DEFAULT_ITEM = np.array(
+    [((0.25,) * 4, np.log(_RIGHT / (1 - _RIGHT)), 0, (0.07,) * 3, (0.04,) * 3, 1, _RIGHT.mean(), 1)], ITEM
+)
+DEFAULT_QUESTION = np.array([(0, 1, 1, 1, 0)], QUESTION)
+DEFAULT_ABILITY = np.zeros(1, ABILITY)
+
+
+class Parameters(NamedTuple):
+    """`items` and `questions` end with one extra row, for whatever calibration has not met."""
+
+    items: Rows
+    questions: Rows
+    ability: Rows
+
+
+def read_parameters(
+    stored: Mapping[str, Any] | None, *, items: Sequence[str], questions: Sequence[str]
+) -> Parameters:
+    if not stored:
+        return Parameters(
+            DEFAULT_ITEM.repeat(len(items) + 1), DEFAULT_QUESTION.repeat(len(questions) + 1), DEFAULT_ABILITY
+        )
+    if stored["format"] != FORMAT:
+        raise ValueError(f"the calibration has format {stored['format']}, which needs a later release")
+    return Parameters(
+        _read_rows(stored["items"], items, other=stored["other_item"], dtype=ITEM),
+        _read_rows(stored["questions"], questions, other=stored["other_question"], dtype=QUESTION),
+        np.array(stored["ability"], dtype=float).view(ABILITY),
+    )
+
+
+def write_parameters(
+    parameters: Parameters, *, items: Sequence[str], questions: Sequence[str], overruled: Sequence[Item] = ()
+) -> dict[str, Any]:
+    """JSON data keyed by id, each row a flat list. The expert's tables of `overruled` are set aside."""
+    item_rows, question_rows, ability = (as_floats(rows).round(6).tolist() for rows in parameters)
+    return {
+        "format": FORMAT,
+        "ability": ability[0],
+        "items": _write_rows(item_rows, items),
+        "other_item": item_rows[-1],
+        "questions": _write_rows(question_rows, questions),
+        "other_question": question_rows[-1],
+        "overruled": {item.id: _table_digest(item) for item in overruled},
+    }
+
+
+def without_overruled_tables(items: Sequence[Item], stored: Mapping[str, Any] | None) -> list[Item]:
+    """A table that the expert has changed since the calibration counts again."""
+    overruled = stored["overruled"] if stored else {}
+    return [
+        Item(item.id, item.prerequisites)
+        if item.id in overruled and overruled[item.id] == _table_digest(item)
+        else item
+        for item in items
+    ]
+
+
+def as_floats(rows: Rows) -> NDArray[np.float64]:
+    return rows.view(np.float64).reshape(len(rows), -1)
+
+
+def _read_rows(
+    stored: Mapping[str, list[float]], ids: Sequence[str], *, other: list[float], dtype: np.dtype[np.void]
+) -> Rows:
+    return np.array([*(stored.get(name, other) for name in ids), other], dtype=float).view(dtype)[:, 0].copy()
+
+
+def _write_rows(rows: list[list[float]], ids: Sequence[str]) -> dict[str, list[float]]:
+    return {name: row for name, row in zip(ids, rows[:-1], strict=True) if row != rows[-1]}
+
+
+def _table_digest(item: Item) -> str:
+    return hashlib.sha256(np.array(item.table, dtype="<f8").tobytes()).hexdigest()[:16]

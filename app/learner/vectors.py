@@ -1,0 +1,68 @@
+"""Arithmetic on one number for each state. Tuples stay in registers, where arrays would be allocated."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+Vector = tuple[float, float, float, float]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def helper(function: _Function) -> _Function:
+    """For functions that only kernels call. Leaving out the wrapper for Python halves their compile time."""
+    return cast(
+        _Function, njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    )
+
+
+@helper
+def load(row: Any) -> Vector:
+    return row[0], row[1], row[2], row[3]
+
+
+@helper
+def store(row: Any, vector: Vector) -> None:
+    row[0], row[1], row[2], row[3] = vector
+
+
+@helper
+def plus(a: Vector, b: Vector) -> Vector:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]
+
+
+@helper
+def times(a: Vector, b: Vector) -> Vector:
+    return a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]
+
+
+@helper
+def affine(a: Vector, scale: float, shift: float) -> Vector:
+    return a[0] * scale + shift, a[1] * scale + shift, a[2] * scale + shift, a[3] * scale + shift
+
+
+@helper
+def over(a: Vector, b: Vector) -> Vector:
+    """a / b, and 0 where b is too small to divide by."""
+    return (
+        a[0] / b[0] if b[0] > 1e-300 else 0.0,
+        a[1] / b[1] if b[1] > 1e-300 else 0.0,
+        a[2] / b[2] if b[2] > 1e-300 else 0.0,
+        a[3] / b[3] if b[3] > 1e-300 else 0.0,
+    )
+
+
+@helper
+def total(a: Vector) -> float:
+    return a[0] + a[1] + a[2] + a[3]
+
+
+@helper
+def normalised(a: Vector) -> Vector:
+    whole = total(a)
+    return a[0] / whole, a[1] / whole, a[2] / whole, a[3] / whole
