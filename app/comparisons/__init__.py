@@ -1,0 +1,1 @@
+"""Comparing classifiers on a table of past students."""
