@@ -1,0 +1,1 @@
+"""Class lists, which name students and declare their ids."""

@@ -1,0 +1,143 @@
+"""Applying a roster. Ids on one row are one student; nothing else ever joins two."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, func, update
+
+from app.access import audit
+from app.access.callers import Caller
+from app.courses.versions import lock_course
+from app.database import Database
+from app.errors import Invalid
+from app.fields import ID_RULE, is_id
+from app.formats.grid import header_key
+from app.formats.roster import Roster, RosterEntry, read_roster
+from app.rosters.schemas import Merge, RosterChange, Skipped
+from app.students.aliases import merge
+from app.students.directory import Student, find_students, student_rows
+from app.students.tables import students
+
+_ROW = students.c.id == bindparam("row")
+_JOIN = update(students).where(_ROW).values(primary_id=bindparam("owner"), joined_to=bindparam("link"))
+_DESCRIBE = (
+    update(students)
+    .where(_ROW)
+    .values(
+        display_name=func.coalesce(bindparam("new_name"), students.c.display_name),
+        section=func.coalesce(bindparam("new_section"), students.c.section),
+    )
+)
+
+
+class _Step(NamedTuple):
+    entry: RosterEntry
+    anchor: str  # the id that the row's other ids are joined to
+    student: Student | None  # whom the anchor belongs to, unless it is new
+    new_ids: list[str]
+    other_students: list[str]  # one id of each
+
+
+def load_roster(
+    database: Database,
+    caller: Caller,
+    course_id: int,
+    data: bytes,
+    *,
+    site: str | None = None,
+    dry_run: bool = False,
+) -> RosterChange:
+    """Add the roster's students, join their ids and set their names and sections. Nobody is removed."""
+    roster = read_roster(data, site=site)
+    for entry in roster.entries:
+        if not all(map(is_id, filter(None, (*entry.ids, entry.name, entry.section)))):
+            raise Invalid(f"Row {entry.row} has an id, name or section that breaks this rule: {ID_RULE}.")
+    if dry_run:
+        with database.read() as connection:
+            return _report(roster, *_plan(connection, course_id, roster.entries), dry_run=True)
+
+    def store(connection: Connection) -> RosterChange:
+        course = lock_course(connection, course_id)
+        steps, skipped = _plan(connection, course_id, roster.entries)
+        _apply(connection, caller, course_id, steps)
+        audit.record(
+            connection, caller, "student.roster", course=course.name, detail=f"{len(steps)} students"
+        )
+        return _report(roster, steps, skipped, dry_run=False)
+
+    return database.write(store)
+
+
+def _plan(
+    connection: Connection, course_id: int, entries: Sequence[RosterEntry]
+) -> tuple[list[_Step], list[Skipped]]:
+    known = find_students(connection, course_id, [name for entry in entries for name in entry.ids])
+    claims = Counter(student for entry in entries for student in {known[n] for n in entry.ids if n in known})
+    steps, skipped = [], []
+    for entry in entries:
+        matched: dict[Student, str] = {}
+        for name in entry.ids:
+            if name in known:
+                matched.setdefault(known[name], name)
+        # The student under the row's first id is being renamed. Any other name means another person.
+        renamed = known.get(entry.ids[0]) if entry.name else None
+        names = {
+            _words(name) for name in (entry.name, *(s.display_name for s in matched if s != renamed)) if name
+        }
+        if shared := [name for student, name in matched.items() if claims[student] > 1]:
+            reason = f"Another row's id belongs to the same student as {shared[0]!r}. Split them first."
+            skipped.append(Skipped(row=entry.row, reason=reason))
+        elif len(names) > 1:
+            reason = (
+                "An id on this row belongs to a student with another name. If they are one, join them singly."
+            )
+            skipped.append(Skipped(row=entry.row, reason=reason))
+        else:
+            anchor, *others = matched.values() or entry.ids[:1]
+            new_ids = [name for name in entry.ids if name not in known and name != anchor]
+            steps.append(_Step(entry, anchor, known.get(anchor), new_ids, others))
+    return steps, skipped
+
+
+def _words(name: str) -> frozenset[str]:
+    return frozenset(filter(None, map(header_key, re.split(r"[\s,]+", name))))
+
+
+def _apply(connection: Connection, caller: Caller, course_id: int, steps: Sequence[_Step]) -> None:
+    rows = student_rows(
+        connection, course_id, [name for step in steps for name in (step.anchor, *step.new_ids)]
+    )
+    joins, profiles = [], []
+    for entry, anchor, student, new_ids, other_students in steps:
+        owner = student.id if student else rows[anchor]
+        if other_students:
+            merge(connection, caller, course_id, anchor, other_students)
+        # A new id has no past to bring along, so all of them can be joined in one statement.
+        joins += [{"row": rows[name], "owner": owner, "link": rows[anchor]} for name in new_ids]
+        profiles.append({"row": owner, "new_name": entry.name, "new_section": entry.section})
+    for statement, parameters in ((_JOIN, joins), (_DESCRIBE, profiles)):
+        if parameters:
+            connection.execute(statement, parameters)
+
+
+def _report(roster: Roster, steps: Sequence[_Step], skipped: list[Skipped], *, dry_run: bool) -> RosterChange:
+    added = sum(step.student is None for step in steps)
+    unchanged = sum(
+        student is not None
+        and not (new_ids or other_students)
+        and entry.name in (None, student.display_name)
+        and entry.section in (None, student.section)
+        for entry, _, student, new_ids, other_students in steps
+    )
+    unread = [Skipped(row=row, reason=reason) for row, reason in roster.skipped]
+    return RosterChange(
+        dry_run=dry_run,
+        id_columns=list(roster.id_columns),
+        added=added,
+        updated=len(steps) - added - unchanged,
+        unchanged=unchanged,
+        merged=[Merge(student=step.anchor, alias=alias) for step in steps for alias in step.other_students],
+        skipped=sorted(unread + skipped, key=lambda entry: entry.row),
+    )

@@ -1,0 +1,1 @@
+"""Setting up a course without JSON: course files, the question map and copies."""
