@@ -1,3 +1,163 @@
-from app.api.guard import api_router
+from datetime import UTC, date, datetime, time
+from typing import Annotated, Any
+
+from fastapi import Depends, Query, Response
+from pydantic import BeforeValidator
+
+from app import times
+from app.api.dependencies import CourseRow, Db, Paging
+from app.api.guard import allow, api_router
+from app.api.replies import JsonReply
+from app.fields import Id, Text
+from app.mastery.reports import mastery_document
+from app.mastery.schemas import StudentMastery
+from app.paging import MAX_LIMIT
+from app.tutoring import classes, explanations, questions, students
+from app.tutoring.schemas.classes import Distributions, Groups, NeedsHelp, Reteach
+from app.tutoring.schemas.questions import QualityReport
+from app.tutoring.schemas.students import (
+    CourseHistory,
+    Explanation,
+    Gap,
+    ItemHistory,
+    NextQuestion,
+    NextRequest,
+    NextSteps,
+    Predictions,
+)
+from app.tutoring.views import ClassView, read_class, read_student
 
 router = api_router("/v1/courses/{course}", "Tutoring")
+
+
+def _day_at(moment: time) -> BeforeValidator:
+    def complete(value: Any) -> Any:
+        if isinstance(value, str) and len(value) == len("2026-03-02"):
+            return datetime.combine(date.fromisoformat(value), moment, UTC)
+        return value
+
+    return BeforeValidator(complete)
+
+
+Until = Annotated[times.Time, _day_at(time.max), Query(description="A time, or a date for its end in UTC.")]
+Since = Annotated[
+    times.Time | None, _day_at(time.min), Query(description="A time, or a date for its start in UTC.")
+]
+Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
+Points = Annotated[int, Query(ge=2, le=200, description="Longer histories are thinned to this many.")]
+
+
+@router.post("/students/{student}/next", openapi_extra=allow("teacher", "lms"))
+def choose_next_question(
+    student: Id, course_id: CourseRow, database: Db, body: NextRequest | None = None
+) -> NextQuestion:
+    """The question that would tell most, or the best one to practise. It stores nothing."""
+    view = read_student(database, course_id, student, may_be_new=True)
+    return students.next_question(view, body or NextRequest())
+
+
+@router.get("/students/{student}/predictions", openapi_extra=allow("teacher", "lms"))
+def read_predictions(
+    student: Id,
+    course_id: CourseRow,
+    database: Db,
+    page: Paging,
+    item: Id | None = None,
+    question: Annotated[list[Id] | None, Query(description="Only these. Repeat it for several.")] = None,
+) -> Predictions:
+    """The chance of a right answer on each question, were it asked next."""
+    view = read_student(database, course_id, student)
+    return students.predictions(view, item=item, questions=question, page=page)
+
+
+@router.get("/students/{student}/next-steps", openapi_extra=allow("teacher", "lms"))
+def read_next_steps(student: Id, course_id: CourseRow, database: Db, limit: Limit = 10) -> NextSteps:
+    """The items that the student is ready to learn, and their weak items with the likely cause of each."""
+    return students.next_steps(read_student(database, course_id, student), limit=limit)
+
+
+@router.get("/students/{student}/items/{item}/gap", openapi_extra=allow("teacher", "lms"))
+def read_gap(student: Id, item: Id, course_id: CourseRow, database: Db) -> Gap:
+    """The prerequisites likeliest to be behind a failure on this item."""
+    return students.gap(read_student(database, course_id, student), item)
+
+
+@router.get(
+    "/students/{student}/mastery/as-of", openapi_extra=allow("teacher", "lms"), response_model=StudentMastery
+)
+def read_past_mastery(student: Id, at: Until, course_id: CourseRow, database: Db) -> Response:
+    """Mastery from the records up to a time, under today's course and calibration."""
+    view = read_student(database, course_id, student, at=times.to_microseconds(at))
+    return JsonReply(mastery_document(view.content.model, view.student.name, view.overlay))
+
+
+@router.get("/students/{student}/items/{item}/explanation", openapi_extra=allow("teacher"))
+def read_explanation(student: Id, item: Id, course_id: CourseRow, database: Db, page: Paging) -> Explanation:
+    """Why a figure is what it is: the student's own records, and how far each related item moved it."""
+    return explanations.explain(database, read_student(database, course_id, student), item, page=page)
+
+
+@router.get("/students/{student}/items/{item}/history", openapi_extra=allow("teacher"))
+def read_item_history(
+    student: Id, item: Id, course_id: CourseRow, database: Db, points: Points = explanations.POINTS
+) -> ItemHistory:
+    """One figure over time."""
+    return explanations.item_history(read_student(database, course_id, student), item, points=points)
+
+
+@router.get("/students/{student}/history", openapi_extra=allow("teacher"))
+def read_course_history(
+    student: Id, course_id: CourseRow, database: Db, points: Points = explanations.POINTS
+) -> CourseHistory:
+    """How many items were secure, unclear, weak and not assessed, over time."""
+    return explanations.course_history(read_student(database, course_id, student), points=points)
+
+
+def _class_view(
+    course_id: CourseRow, database: Db, section: Id | None = None, chapter: Text | None = None
+) -> ClassView:
+    return read_class(database, course_id, section=section, chapter=chapter)
+
+
+Class = Annotated[ClassView, Depends(_class_view)]
+
+
+@router.get("/distributions", openapi_extra=allow("teacher"))
+def read_distributions(view: Class, page: Paging, item: Id | None = None) -> Distributions:
+    """Where the class stands on each item."""
+    return classes.distributions(view, item=item, page=page)
+
+
+@router.get("/reteach", openapi_extra=allow("teacher"))
+def read_reteach(
+    course_id: CourseRow,
+    database: Db,
+    section: Id | None = None,
+    chapter: Text | None = None,
+    since: Since = None,
+    limit: Limit = 10,
+) -> Reteach:
+    """What to teach again, among the items that the class has answered."""
+    start = None if since is None else times.to_microseconds(since)
+    view = read_class(database, course_id, section=section, chapter=chapter, since=start)
+    return classes.reteach(view, limit=limit)
+
+
+@router.get("/groups", openapi_extra=allow("teacher"))
+def read_groups(view: Class, limit: Limit = 8) -> Groups:
+    """Students who share a gap, in at most `limit` groups."""
+    return classes.groups(view, limit=limit)
+
+
+@router.get("/needs-help", openapi_extra=allow("teacher"))
+def read_needs_help(view: Class, database: Db, limit: Limit = 100) -> NeedsHelp:
+    """Who is stuck despite practice, or weak on much of what was assessed."""
+    return classes.needs_help(database, view, limit=limit)
+
+
+@router.get("/question-quality", openapi_extra=allow("teacher"))
+def read_question_quality(
+    course_id: CourseRow, database: Db, page: Paging, item: Id | None = None
+) -> QualityReport:
+    """Questions that look mis-keyed, do not tell students apart, or are too easy or too hard."""
+    return questions.question_quality(database, course_id, item=item, page=page)

@@ -1,0 +1,1 @@
+"""What to do next, worked out from a student model. Arrays in, arrays out."""

@@ -1,0 +1,61 @@
+"""For one student: what to learn next, and what lies behind a failure."""
+
+from itertools import islice
+
+import numpy as np
+
+from app.learner.advice.graph import Graph, rings
+from app.learner.advice.standing import SECURE_FROM, Figures, Flags, Indices, Standing
+
+# A prerequisite is a suspect below this figure, up to so many steps back, and less so with each step.
+_SUSPECT_BELOW, _FURTHEST, _FADING = 0.5, 4, 0.8
+# An item that the student has not been asked about is only guilty by association.
+_UNASKED = 0.6
+_URGENCY = np.argsort([Standing.WEAK, Standing.UNCLEAR, Standing.NOT_ASSESSED, Standing.SECURE])
+
+
+def known(graph: Graph, figures: Figures) -> Flags:
+    """Secure items, and unassessed ones that need not be taught: nobody is sent back to counting."""
+    secure = figures.standing == Standing.SECURE
+    presumed = graph.below(secure) | (figures.inferred & (figures.mastered >= SECURE_FROM))
+    return np.asarray(secure | ((figures.standing == Standing.NOT_ASSESSED) & presumed))
+
+
+def blockers(graph: Graph, learnt: Flags) -> Indices:
+    """How many of each item's prerequisites are not among the `learnt`."""
+    return np.bincount(graph.children[~learnt[graph.parents]], minlength=len(learnt))
+
+
+def ready_items(graph: Graph, figures: Figures) -> Indices:
+    """Items not yet known whose prerequisites all are.
+
+    Those already begun come first, then those that continue from something known, and within each kind
+    those on which most of the course builds.
+    """
+    learnt = known(graph, figures)
+    ready = np.flatnonzero(~learnt & (blockers(graph, learnt) == 0))
+    standing = figures.standing[ready]
+    fresh_start = (graph.depth[ready] == 0) & (standing == Standing.NOT_ASSESSED)
+    return ready[np.lexsort((-graph.unlocks[ready], fresh_start, _URGENCY[standing]))]
+
+
+def weak_items(graph: Graph, figures: Figures) -> Indices:
+    """Foundations first."""
+    weak = np.flatnonzero(figures.standing == Standing.WEAK)
+    return weak[np.lexsort((-graph.unlocks[weak], graph.depth[weak]))]
+
+
+def suspects(graph: Graph, figures: Figures, item: int) -> list[int]:
+    """The prerequisites that may be behind a failure on `item`, the likeliest first.
+
+    The search stops at a secure item, since whatever that builds on is evidently no obstacle.
+    """
+    blame: dict[int, float] = {}
+    back = rings(graph.before, item, through=lambda other: figures.standing[other] != Standing.SECURE)
+    for distance, ring in enumerate(islice(back, _FURTHEST)):
+        for other in ring:
+            asked = figures.evidence[other] > 0
+            if figures.mastered[other] < _SUSPECT_BELOW and (asked or figures.inferred[other]):
+                weight = 1 if figures.standing[other] == Standing.WEAK else _UNASKED
+                blame[other] = round((1 - figures.mastered[other]) * weight * _FADING**distance, 9)
+    return sorted(blame, key=lambda other: (-blame[other], other))

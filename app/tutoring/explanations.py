@@ -1,0 +1,179 @@
+"""Why one student's figure is what it is, and its history."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from app import times
+from app.database import Database, chunks
+from app.evidence.reading import read_records
+from app.evidence.schemas import RecordDocument
+from app.learner.advice.classes import count_standings
+from app.learner.advice.explanation import Account, account_for, overlays_at, pick_times
+from app.learner.advice.graph import course_graph
+from app.learner.advice.links import bearings, records_on
+from app.learner.advice.standing import Figures, Indices, judge, mastered
+from app.learner.course import STATES
+from app.learner.records import Records
+from app.learner.tables import Floats
+from app.paging import Page
+from app.tutoring.questions import question_texts
+from app.tutoring.schemas.students import (
+    CourseHistory,
+    CoursePoint,
+    Explanation,
+    Figure,
+    Influence,
+    ItemHistory,
+    ItemPoint,
+    OwnRecord,
+)
+from app.tutoring.views import WHOLE, StudentView, find_item, name_item, page_of, to_figure
+from app.tutoring.words import STANDINGS, counted, moved, percent, verdict
+
+POINTS = 40
+# Smaller moves would not show in whole percentages.
+_VISIBLE = 0.005
+_RELATIONS = {
+    "prerequisite": "a prerequisite",
+    "builds_on": "which builds on it",
+    "related": "a related item",
+}
+
+
+def explain(database: Database, view: StudentView, item: str, *, page: Page = WHOLE) -> Explanation:
+    content, model = view.content, view.content.model
+    place, figure = find_item(content, item), view.figure(item)
+    own = records_on(model, view.trail.records, place)
+    rows, cursor = page_of(view.trail.rows[own[::-1]].tolist(), page)
+    # Rows of the log never change, so a later snapshot shows the same records, unless they were erased.
+    with database.read() as connection:
+        stored = read_records(connection, rows)
+        records = [stored[row] for row in rows if row in stored]
+        texts = question_texts(connection, content, {record.question or "" for record in records})
+    account = account_for(model, view.overlay, place)
+    influences = _influences(view, place, account)
+    return Explanation(
+        **dict(figure),
+        student=view.student.name,
+        summary=_tell(figure, account, view.trail.records[own], influences),
+        probabilities=_by_state(view.probabilities[place]),
+        prior=account.prior,
+        moved_by_own=account.with_own - account.prior,
+        moved_by_related=account.with_related - account.with_own,
+        moved_by_ability=account.final - account.with_related,
+        influences=influences,
+        moved_by_distant=account.moved_by_distant,
+        records=[
+            OwnRecord(**dict(RecordDocument.from_record(record)), text=texts.get(record.question or ""))
+            for record in records
+        ],
+        next=cursor,
+    )
+
+
+def item_history(view: StudentView, item: str, *, points: int = POINTS) -> ItemHistory:
+    """The figure after each sitting. If there are too many, those on the item itself are preferred."""
+    content, model, records = view.content, view.content.model, view.trail.records
+    place = find_item(content, item)
+    counting, items = bearings(model, records)
+    own = records["at"][counting[items == place]]
+    moments = pick_times(own, records["at"][counting], most=points)
+    found = [
+        ItemPoint(
+            **dict(to_figure(content, figures, place)),
+            at=times.to_datetime(moment),
+            probabilities=_by_state(probabilities[place]),
+            own=moment in own,
+        )
+        for moment, figures, probabilities in _through_time(view, moments)
+    ]
+    first = next((point for point in found if point.own), None)
+    summary = f"It is {verdict(view.figure(item))}."
+    if first and first is not found[-1]:
+        summary += f" When first assessed, on {first.at:%Y-%m-%d}, it was {verdict(first)}."
+    return ItemHistory(
+        **dict(name_item(content, place)),
+        student=view.student.name,
+        summary=summary,
+        prior=float(mastered(model.prior[place])),
+        points=found,
+    )
+
+
+def course_history(view: StudentView, *, points: int = POINTS) -> CourseHistory:
+    records = view.trail.records
+    sittings = records["at"][bearings(view.content.model, records)[0]]
+    found = [
+        CoursePoint(
+            at=times.to_datetime(moment),
+            **dict(zip(STANDINGS, count_standings(figures.standing, axis=0).tolist(), strict=True)),
+        )
+        for moment, figures, _ in _through_time(view, pick_times(sittings, sittings, most=points))
+    ]
+    summary = "Nothing has been assessed yet."
+    if found:
+        first, last = found[0], found[-1]
+        summary = f"Secure on {counted(last.secure, 'item')} and weak on {last.weak}."
+        if first is not last:
+            summary += (
+                f" At the start, on {first.at:%Y-%m-%d}: secure on {first.secure}, weak on {first.weak}."
+            )
+    return CourseHistory(student=view.student.name, summary=summary, points=found)
+
+
+def _through_time(view: StudentView, moments: Indices) -> Iterator[tuple[int, Figures, Floats]]:
+    model = view.content.model
+    overlays = overlays_at(model, view.trail.records, moments)
+    for some in chunks(moments.tolist(), POINTS):
+        batch = [next(overlays) for _ in some]
+        mastery = model.mastery(batch)
+        figures = judge(model, batch, mastery)
+        for row, moment in enumerate(some):
+            yield moment, figures.of(row), mastery.probabilities[row]
+
+
+def _influences(view: StudentView, place: int, account: Account) -> list[Influence]:
+    graph = course_graph(view.content.model)
+    itself = np.arange(len(graph.before)) == place
+    below, above = graph.below(itself), graph.above(itself)
+    found = []
+    for other, shift in sorted(account.moved.items(), key=lambda pair: -round(abs(pair[1]), 9)):
+        if abs(shift) < 1e-9:
+            continue
+        figure = to_figure(view.content, view.figures, other)
+        relation = "prerequisite" if below[other] else "builds_on" if above[other] else "related"
+        reason = f"Evidence on “{figure.title}”, {_RELATIONS[relation]}, {moved(shift)}."
+        found.append(Influence(**dict(figure), relation=relation, moved=shift, reason=reason))
+    return found
+
+
+def _tell(figure: Figure, account: Account, own: Records, influences: list[Influence]) -> str:
+    sentences = [f"“{figure.title}” is {verdict(figure)}."]
+    if not figure.evidence and not figure.inferred:
+        return f"{sentences[0]} There is no evidence on it or near it."
+    sentences.append(f"Before any evidence the figure was {percent(account.prior)}.")
+    if len(own):
+        sentences.append(f"{_describe(own)} {moved(account.with_own - account.prior)}.")
+    if abs(shift := account.with_related - account.with_own) >= _VISIBLE:
+        chief = next((other for other in influences if other.moved * shift > 0), None)
+        sentences.append(
+            f"Related items {moved(shift)}" + (f", above all “{chief.title}”." if chief else ".")
+        )
+    if abs(shift := account.final - account.with_related) >= _VISIBLE:
+        sentences.append(f"Results in the course as a whole {moved(shift)}.")
+    return " ".join(sentences)
+
+
+def _describe(own: Records) -> str:
+    scores = own["score"][own["score"] >= 0]
+    ratings = int((own["state"] >= 0).sum())
+    parts = [f"{counted(len(scores), 'answer')} scoring {scores.mean():.0%}"] if len(scores) else []
+    for count, noun in ((ratings, "rating"), (len(own) - len(scores) - ratings, "other observation")):
+        if count:
+            parts.append(counted(count, noun))
+    return f"Its own evidence, {' and '.join(parts)},"
+
+
+def _by_state(probabilities: Floats) -> dict[str, float]:
+    return dict(zip(STATES, probabilities.tolist(), strict=True))

@@ -1,0 +1,111 @@
+"""Advice for an author: how well each question works."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from math import isnan
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from app.courses.content import Content, load_content
+from app.courses.tables import questions
+from app.database import Database, chunks
+from app.evidence.reading import read_trails
+from app.learner.advice.links import questions_on
+from app.learner.advice.quality import FEWEST_STUDENTS, Flag, Quality, first_answers, judge_questions
+from app.learner.records import Records
+from app.paging import Page
+from app.students.directory import list_students
+from app.tutoring.schemas.questions import FlagName, QualityReport, QuestionQuality
+from app.tutoring.views import WHOLE, find_item, page_of
+from app.tutoring.words import counted
+
+_FLAGS: dict[Flag, tuple[FlagName, str, str]] = {
+    Flag.MISKEYED: (
+        "miskeyed",
+        "possibly mis-keyed",
+        "Check the answer key: students who do well on other questions score lower on this one.",
+    ),
+    Flag.NOT_DISCRIMINATING: (
+        "not_discriminating",
+        "not telling students apart",
+        "Strong and weak students score about the same. It may be ambiguous, or test something else.",
+    ),
+    Flag.TOO_HARD: (
+        "too_hard",
+        "too hard",
+        "Hardly anyone gets it right. Check the answer key, and whether this has been taught.",
+    ),
+    Flag.TOO_EASY: ("too_easy", "too easy", "Nearly everyone gets it right, so it tells little."),
+}
+
+
+def question_quality(
+    database: Database, course_id: int, *, item: str | None = None, page: Page = WHOLE
+) -> QualityReport:
+    """Every mapped question, or those of one item."""
+    with database.read() as connection:
+        content = load_content(connection, course_id)
+        model = content.model
+        chosen = np.arange(len(model.questions))
+        if item is not None:
+            chosen = chosen[questions_on(model, find_item(content, item))]
+        quality = judge_questions(model, first_answers(_all_records(connection, content)))
+        chosen = chosen[np.lexsort((quality.students[chosen] < FEWEST_STUDENTS, quality.flag[chosen]))]
+        places, cursor = page_of(chosen.tolist(), page, cursor=model.questions.__getitem__)
+        texts = question_texts(connection, content, [model.questions[place] for place in places])
+    flags = Counter(quality.flag[chosen].tolist())
+    judged = int((quality.students[chosen] >= FEWEST_STUDENTS).sum())
+    findings = ", ".join(f"{flags[flag]} {label}" for flag, (_, label, _) in _FLAGS.items() if flags[flag])
+    summary = f"No question can be judged until {FEWEST_STUDENTS} students have answered it."
+    if judged:
+        summary = (
+            f"Of {counted(judged, 'question')} with enough answers to judge: {findings or 'none flagged'}."
+        )
+    return QualityReport(
+        summary=summary,
+        flagged=len(chosen) - flags[Flag.NONE],
+        questions=[_describe(content, quality, place, texts) for place in places],
+        next=cursor,
+    )
+
+
+def question_texts(connection: Connection, content: Content, names: Collection[str]) -> dict[str, str | None]:
+    query = select(questions.c.name, questions.c.text)
+    rows = [content.question_rows[name] for name in names if name in content.question_rows]
+    return {
+        name: text
+        for some in chunks(rows)
+        for name, text in connection.execute(query.where(questions.c.id.in_(some)))
+    }
+
+
+def _all_records(connection: Connection, content: Content) -> Iterator[Records]:
+    students, _ = list_students(connection, content.course.id)
+    for some in chunks([student.id for student in students], 200):
+        yield from (trail.records for trail in read_trails(connection, content, some))
+
+
+def _describe(
+    content: Content, quality: Quality, place: int, texts: dict[str, str | None]
+) -> QuestionQuality:
+    name = content.model.questions[place]
+    students, mean, discrimination, flag = (array[place].item() for array in quality)
+    facts = f"{counted(students, 'student')} scored {mean:.0%} on average."
+    if not students:
+        reason = "Nobody has answered it yet."
+    elif students < FEWEST_STUDENTS:
+        reason = f"{facts} That is too few to judge it."
+    else:
+        reason = f"{facts} {_FLAGS[flag][2] if flag in _FLAGS else 'Nothing looks wrong with it.'}"
+    return QuestionQuality(
+        question=name,
+        text=texts.get(name),
+        items=list(content.questions[name]),
+        students=students,
+        mean_score=None if isnan(mean) else mean,
+        discrimination=None if isnan(discrimination) else discrimination,
+        judged=students >= FEWEST_STUDENTS,
+        flag=_FLAGS[flag][0] if flag in _FLAGS else None,
+        reason=reason,
+    )

@@ -1,0 +1,1 @@
+"""The shapes of tutoring requests and replies."""

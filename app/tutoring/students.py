@@ -1,0 +1,170 @@
+"""Advice for one student."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app import times
+from app.courses.content import Content
+from app.errors import Invalid, name_some
+from app.learner.advice import steps
+from app.learner.advice.graph import course_graph
+from app.learner.advice.links import on_items, questions_on
+from app.learner.advice.questions import choose_to_assess, choose_to_practise, last_asked
+from app.learner.advice.standing import Figures, Flags, Standing
+from app.paging import Page
+from app.tutoring.schemas.students import (
+    Gap,
+    NextQuestion,
+    NextRequest,
+    NextSteps,
+    Prediction,
+    Predictions,
+    Suggestion,
+)
+from app.tutoring.views import WHOLE, StudentView, find_item, name_item, page_of, to_figure
+from app.tutoring.words import counted, listed, percent, verdict
+
+_MOST_SUSPECTS = 3
+
+
+def predictions(
+    view: StudentView, *, item: str | None = None, questions: Sequence[str] | None = None, page: Page = WHOLE
+) -> Predictions:
+    """The chance of a right answer on each question, were it asked next."""
+    content, model = view.content, view.content.model
+    wanted = _among(content, questions, field="question")
+    if item is not None:
+        wanted &= questions_on(model, find_item(content, item))
+    places, cursor = page_of(np.flatnonzero(wanted).tolist(), page, cursor=model.questions.__getitem__)
+    chances = model.expected_scores(view.overlay).tolist()
+    assessed = on_items(model, view.figures.evidence > 0, np.logical_and).tolist()
+    inferred = on_items(model, view.figures.inferred, np.logical_or).tolist()
+    found = [
+        Prediction(
+            question=model.questions[place],
+            items=list(content.questions[model.questions[place]]),
+            p_correct=chances[place],
+            assessed=assessed[place],
+            inferred=inferred[place],
+        )
+        for place in places
+    ]
+    return Predictions(student=view.student.name, predictions=found, next=cursor)
+
+
+def next_steps(view: StudentView, *, limit: int = 10) -> NextSteps:
+    graph = course_graph(view.content.model)
+    ready, weak = steps.ready_items(graph, view.figures), steps.weak_items(graph, view.figures)
+    suggestions = [_ready(view, place) for place in ready[:limit]]
+    gaps = [_gap(view, place) for place in weak[:limit]]
+    if not view.figures.evidence.any():
+        summary = f"Nothing has been assessed yet. A place to start is “{suggestions[0].title}”."
+    elif suggestions:
+        summary = f"Work on “{suggestions[0].title}” next."
+        if gaps:
+            summary += f" Weak on {listed([name_item(view.content, place).title for place in weak])}."
+    elif unseen := int((view.figures.evidence == 0).sum()):
+        summary = (
+            f"Every assessed item is secure, which speaks for the {counted(unseen, 'item')} not assessed."
+        )
+    else:
+        summary = "Every item is secure."
+    return NextSteps(
+        student=view.student.name,
+        summary=summary,
+        ready=suggestions,
+        ready_count=len(ready),
+        gaps=gaps,
+        gap_count=len(weak),
+    )
+
+
+def gap(view: StudentView, item: str) -> Gap:
+    """The prerequisites likeliest to be behind a failure on `item`."""
+    return _gap(view, find_item(view.content, item))
+
+
+def next_question(view: StudentView, request: NextRequest) -> NextQuestion:
+    content, model = view.content, view.content.model
+    allowed = _among(content, request.candidates, field="candidates")
+    allowed[[model.question_index[name] for name in request.exclude or () if name in content.questions]] = (
+        False
+    )
+    asked = last_asked(model, view.trail.records)
+    if practising := request.purpose == "practise":
+        choice = choose_to_practise(model, view.overlay, view.figures, allowed=allowed, asked=asked)
+    else:
+        choice = choose_to_assess(
+            model, view.overlay, view.figures, allowed=allowed, asked=asked, now=times.now()
+        )
+    if choice.question is None:
+        if not allowed.any():
+            reason = "There is no question to choose from."
+        elif not choice.settled:
+            reason = "Every question that could tell us more has just been answered."
+        elif practising:
+            reason = "The items that these questions practise are all secure."
+        else:
+            reason = "Enough is known about the items that these questions test."
+        return NextQuestion(question=None, items=[], p_correct=None, done=True, reason=reason)
+    name, chance = model.questions[choice.question], model.expected_scores(view.overlay)[choice.question]
+    about = listed([view.figure(item).title for item in content.questions[name]])
+    reason = (
+        f"It practises {about}, with a {percent(chance)} chance of a right answer."
+        if practising
+        else f"Of the questions on offer, this one on {about} should tell us most."
+    )
+    return NextQuestion(
+        question=name, items=list(content.questions[name]), p_correct=chance, done=False, reason=reason
+    )
+
+
+def suspected_prerequisites(content: Content, figures: Figures, place: int, *, most: int) -> list[Suggestion]:
+    found = []
+    for other in steps.suspects(course_graph(content.model), figures, place)[:most]:
+        figure = to_figure(content, figures, other)
+        advice = "Go back to" if figure.standing == "weak" else "Check"
+        reason = f"{advice} the prerequisite “{figure.title}”, which is {verdict(figure)}."
+        found.append(Suggestion(**dict(figure), reason=reason))
+    return found
+
+
+def _gap(view: StudentView, place: int) -> Gap:
+    figure = to_figure(view.content, view.figures, place)
+    suspects = suspected_prerequisites(view.content, view.figures, place, most=_MOST_SUSPECTS)
+    before = list(course_graph(view.content.model).before[place])
+    if suspects:
+        cause = suspects[0].reason
+    elif not before:
+        cause = "It has no prerequisites, so any trouble lies in the item itself."
+    elif (view.figures.standing[before] == Standing.SECURE).all():
+        cause = "Its prerequisites are secure, so any trouble lies in the item itself."
+    else:
+        cause = "Nothing so far points to one of its prerequisites."
+    return Gap(
+        **dict(figure), prerequisites=suspects, summary=f"“{figure.title}” is {verdict(figure)}. {cause}"
+    )
+
+
+def _ready(view: StudentView, place: int) -> Suggestion:
+    figure, graph = to_figure(view.content, view.figures, place), course_graph(view.content.model)
+    before = list(graph.before[place])
+    reason = f"It is {verdict(figure)}"
+    if not before:
+        reason += " and has no prerequisites."
+    elif (view.figures.standing[before] == Standing.SECURE).all():
+        reason += ", and its prerequisites are secure."
+    else:
+        reason += ", and its prerequisites look known (inferred: not all of them were assessed)."
+    if graph.unlocks[place]:
+        reason += f" It leads to {counted(graph.unlocks[place], 'other item')}."
+    return Suggestion(**dict(figure), reason=reason)
+
+
+def _among(content: Content, names: Sequence[str] | None, *, field: str) -> Flags:
+    chosen = np.full(len(content.model.questions), names is None)
+    if unknown := [name for name in names or () if name not in content.questions]:
+        raise Invalid(f"`{field}` names questions that are not mapped to items: {name_some(unknown)}.")
+    chosen[[content.model.question_index[name] for name in names or ()]] = True
+    return chosen

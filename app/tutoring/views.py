@@ -1,0 +1,173 @@
+"""One student or one class, read once from one snapshot. Advice is then worked out from the view."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from sqlalchemy import Connection
+
+from app.courses.content import Content, load_content
+from app.database import Database, chunks
+from app.errors import Invalid, NotFound
+from app.evidence.reading import TRAIL_ROWS, Trail, read_trails, to_trails
+from app.evidence.tables import evidence
+from app.learner.advice.links import bearings
+from app.learner.advice.standing import Figures, Flags, judge
+from app.learner.course import STATES
+from app.learner.model import Mastery, Overlay
+from app.learner.tables import Floats
+from app.mastery.overlays import load_overlays
+from app.paging import Page
+from app.students.directory import Student, find_student, find_students, list_students
+from app.tutoring.schemas.students import Figure, NamedItem
+from app.tutoring.words import STANDINGS
+
+T = TypeVar("T")
+
+WHOLE = Page()
+# Students times items in one batch of propagations, to bound memory.
+_BATCH_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class StudentView:
+    """Arrays follow the order of `content.model.items`."""
+
+    content: Content
+    student: Student
+    trail: Trail
+    overlay: Overlay
+
+    @cached_property
+    def mastery(self) -> Mastery:
+        return self.content.model.mastery([self.overlay])
+
+    @cached_property
+    def figures(self) -> Figures:
+        return judge(self.content.model, [self.overlay], self.mastery).of(0)
+
+    @property
+    def probabilities(self) -> Floats:
+        return np.asarray(self.mastery.probabilities[0])
+
+    def figure(self, item: str) -> Figure:
+        return to_figure(self.content, self.figures, find_item(self.content, item))
+
+
+@dataclass(frozen=True)
+class ClassView:
+    content: Content
+    section: str | None
+    since: int | None
+    students: Sequence[Student]
+    figures: Figures
+    totals: Floats  # (items, 4): the sum of the probabilities of those assessed.
+    current: Flags  # (students, items): whether there is a record, since `since` if that is given.
+    scope: Flags  # (items,): those that advice is about. A cause may still be found among the others.
+
+    def within(self, items: Collection[str]) -> "ClassView":
+        scope = np.zeros_like(self.scope)
+        scope[[find_item(self.content, item) for item in items]] = True
+        return replace(self, scope=scope)
+
+    @property
+    def scoped(self) -> Figures:
+        """The figures, with every item outside the scope standing as not assessed."""
+        return self.figures._replace(standing=self.figures.standing * self.scope)
+
+
+def read_student(
+    database: Database, course_id: int, name: str, *, at: int | None = None, may_be_new: bool = False
+) -> StudentView:
+    """The student now, or from their records up to and including the time `at`."""
+    with database.read() as connection:
+        content = load_content(connection, course_id)
+        if may_be_new and not find_students(connection, course_id, [name]):
+            student, (trail,) = Student(0, name, None, None), to_trails(content, [], [0])
+        else:
+            student = find_student(connection, course_id, name)
+            (trail,) = read_trails(connection, content, [student.id])
+    if at is not None:
+        stop = trail.records["at"].searchsorted(at, side="right")
+        trail = Trail(trail.records[:stop], trail.rows[:stop])
+    return StudentView(content, student, trail, content.model.overlay(trail.records))
+
+
+def read_class(
+    database: Database,
+    course_id: int,
+    *,
+    section: str | None = None,
+    chapter: str | None = None,
+    since: int | None = None,
+) -> ClassView:
+    with database.read() as connection:
+        content = load_content(connection, course_id)
+        students, _ = list_students(connection, course_id, section=section)
+        if section is not None and not students:
+            raise NotFound(f"This course has no section {section!r}.")
+        ids = [student.id for student in students]
+        overlays = load_overlays(database, connection, content, ids)
+        current = None if since is None else _answered_since(connection, content, ids, overlays, since)
+    model = content.model
+    parts, totals = [], np.zeros((len(model.items), len(STATES)))
+    for some in list(chunks(overlays, max(1, _BATCH_CELLS // len(model.items)))) or [[]]:
+        mastery = model.mastery(some)
+        parts.append(judge(model, some, mastery))
+        totals += np.einsum("sik,si->ik", mastery.probabilities, mastery.evidence > 0)
+    figures = Figures._make(map(np.concatenate, zip(*parts, strict=True)))
+    current = figures.evidence > 0 if current is None else current
+    scope = np.array([chapter in (None, content.items[item].chapter) for item in model.items])
+    if not scope.any():
+        raise NotFound(f"This course has no chapter {chapter!r}.")
+    return ClassView(content, section, since, students, figures, totals, current, scope)
+
+
+def find_item(content: Content, item: str) -> int:
+    if item not in content.items:
+        raise NotFound(f"This course has no item {item!r}.")
+    return content.model.item_index[item]
+
+
+def name_item(content: Content, place: int) -> NamedItem:
+    item = content.items[content.model.items[place]]
+    return NamedItem(item=item.id, title=item.title or item.id)
+
+
+def to_figure(content: Content, figures: Figures, place: int) -> Figure:
+    return Figure(
+        **dict(name_item(content, place)),
+        mastered=min(1.0, figures.mastered[place]),
+        standing=STANDINGS[figures.standing[place]],
+        level=(*STATES, None)[figures.level[place]],
+        evidence=int(figures.evidence[place]),
+        inferred=bool(figures.inferred[place]),
+    )
+
+
+def page_of(
+    entries: Sequence[T], page: Page, *, cursor: Callable[[T], str] = str
+) -> tuple[Sequence[T], str | None]:
+    """One page of a list that is already in memory, and the next cursor."""
+    start = 0
+    if page.after is not None:
+        start = next((place for place, entry in enumerate(entries, 1) if cursor(entry) == page.after), 0)
+        if not start:
+            raise Invalid("`after` is not a cursor that this list gave.")
+    stop = start + page.limit
+    return entries[start:stop], cursor(entries[stop - 1]) if stop < len(entries) else None
+
+
+def _answered_since(
+    connection: Connection, content: Content, ids: Sequence[int], overlays: Sequence[Overlay], since: int
+) -> Flags:
+    answered = np.zeros((len(ids), len(content.items)), np.bool_)
+    query = TRAIL_ROWS.where(evidence.c.at >= since)
+    for places in chunks([place for place, overlay in enumerate(overlays) if overlay.last_at >= since], 200):
+        owners = [ids[place] for place in places]
+        trails = to_trails(content, connection.execute(query, {"owners": owners}).all(), owners)
+        for place, trail in zip(places, trails, strict=True):
+            answered[place, bearings(content.model, trail.records)[1]] = True
+    return answered

@@ -1,0 +1,123 @@
+"""Advice for a class and for an author, through a real server."""
+
+import numpy as np
+import pytest
+
+from tests.helpers import answer, mastery, post, refusal
+from tests.server import ok
+
+MARCH, MAY = "2026-03-02T09:00:00Z", "2026-05-04T09:00:00Z"
+
+
+def quiz(students, item, score, at=MARCH, times=3):
+    return [{"student": s, "item": item, "score": score, "at": at} for s in students for _ in range(times)]
+
+
+def get(server, course, path, **query):
+    return ok(server.admin.get(f"{course}/{path}", params=query))
+
+
+def names(students):
+    return "".join(student["student"] for student in students)
+
+
+def tally(entry):
+    return entry["weak"], entry["unclear"], entry["secure"], entry["not_assessed"]
+
+
+def test_an_empty_class_gets_empty_advice(server, course):
+    assert get(server, course, "reteach")["summary"] == "Nothing has been assessed yet."
+    assert get(server, course, "reteach", since="2026-01-01")["items"] == []
+    assert get(server, course, "groups")["groups"] == []
+    assert get(server, course, "needs-help")["students"] == []
+    assert [item["mastered"] for item in get(server, course, "distributions")["items"]] == [None] * 5
+    assert not any(question["judged"] for question in get(server, course, "question-quality")["questions"])
+    assert "'9z'" in refusal(server.admin.get(f"{course}/reteach?section=9z"), 404)
+    assert "'Ten'" in refusal(server.admin.get(f"{course}/groups?chapter=Ten"), 404)
+
+
+def test_distributions_count_only_the_assessed(server, course):
+    post(server.admin, course, *quiz("ab", "add", 0), *quiz("c", "add", 1), *quiz("d", "time", 1))
+    items = {item["item"]: item for item in get(server, course, "distributions")["items"]}
+    assert list(items) == ["parts", "compare", "add", "problems", "time"]
+    assert tally(items["add"]) == (2, 0, 1, 1)
+    assert (tally(items["problems"]), items["problems"]["inferred"]) == ((0, 0, 0, 4), 3)
+    cells = [mastery(server.admin, course, student)["add"] for student in "abc"]
+    assert items["add"]["probabilities"] == pytest.approx({s: np.mean([c[s] for c in cells]) for s in "EFAN"})
+    assert get(server, course, "distributions", item="add")["items"] == [items["add"]]
+
+
+def test_reteach_ranks_what_a_section_has_answered(server, course):
+    for student, section in zip("abcdefgh", "11111122", strict=True):
+        ok(server.admin.put(f"{course}/students/{student}", json={"section": section}))
+    march = (
+        quiz("abcde", "parts", 0) + quiz("f", "parts", 1) + quiz("a", "time", 0) + quiz("gh", "compare", 0)
+    )
+    post(server.admin, course, *march, *quiz("abc", "add", 0, MAY), *quiz("de", "add", 1, MAY))
+    ranked = get(server, course, "reteach", section="1")["items"]
+    assert [(item["item"], tally(item)) for item in ranked] == [
+        ("parts", (5, 0, 1, 0)),
+        ("add", (3, 0, 2, 1)),
+        ("time", (1, 0, 0, 5)),
+    ]
+    assert (names(ranked[1]["students"]), ranked[1]["start_with"]["item"]) == ("abc", "parts")
+    assert [item["item"] for item in get(server, course, "reteach", section="2")["items"]] == ["compare"]
+    for since in (MAY, "2026-05-04"):
+        assert [item["item"] for item in get(server, course, "reteach", since=since)["items"]] == ["add"]
+    assert get(server, course, "reteach", since="2026-05-05")["items"] == []
+
+
+def test_a_chapter_narrows_the_advice(server, course_id):
+    course = f"/v1/courses/{course_id}"
+    items = [{"id": "a", "chapter": "One"}, {"id": "b", "chapter": "Two", "prerequisites": ["a"]}]
+    ok(server.admin.put(course, json={"items": items}))
+    post(server.admin, course, *quiz("xy", "a", 0), *quiz("xy", "b", 0))
+    (entry,) = get(server, course, "reteach", chapter="Two")["items"]
+    assert (entry["item"], entry["start_with"]["item"]) == ("b", "a")
+    assert [group["item"] for group in get(server, course, "groups", chapter="Two")["groups"]] == ["b"]
+    assert [item["item"] for item in get(server, course, "distributions", chapter="Two")["items"]] == ["b"]
+
+
+def test_groups_form_around_the_deepest_gap(server, course):
+    gaps = quiz("abc", "parts", 0) + quiz("abcde", "problems", 0) + quiz("f", "time", 0)
+    post(server.admin, course, *gaps, *quiz("deg", "parts", 1))
+    reply = get(server, course, "groups")
+    assert [
+        (g["item"], names(g["students"]), [item["item"] for item in g["also"]]) for g in reply["groups"]
+    ] == [
+        ("parts", "abc", ["problems"]),
+        ("problems", "de", []),
+    ]
+    assert names(reply["ungrouped"]) == "f"
+
+
+def test_stuck_needs_practice_that_did_not_help(server, course):
+    stuck = [answer("s", "q2", 0, minute) for minute in range(8)] + quiz("s", "parts", 0)
+    recovered = [answer("r", "q2", int(minute >= 8), minute) for minute in range(14)]
+    one_bad_quiz = quiz("o", "compare", 0, times=10)
+    behind = [record for item in ("parts", "add", "time") for record in quiz("b", item, 0)]
+    post(server.admin, course, *stuck, *recovered, *one_bad_quiz, *behind, answer("u", "unmapped", 0))
+    found = get(server, course, "needs-help")["students"]
+    assert [(student["student"], student["stuck_count"]) for student in found] == [("s", 1), ("b", 0)]
+    (item,) = found[0]["stuck"]
+    assert (item["item"], item["answers"], item["sittings"], item["recent_score"]) == ("compare", 8, 8, 0)
+    assert item["prerequisite"]["item"] == "parts"
+
+
+def test_an_author_is_shown_faulty_questions(server, course):
+    faulty = {"wrong-key": lambda s: s % 2 == 0, "gift": lambda s: True, "coin": lambda s: s % 4 < 2}
+    scorers = faulty | {f"sound-{n}": lambda s: s % 2 == 1 for n in range(5)}
+    listed = [{"id": name, "items": ["time"]} for name in scorers]
+    ok(server.admin.post(f"{course}/questions", json={"questions": listed}))
+    first = [answer(f"s{s}", name, int(scorer(s)), 0) for s in range(120) for name, scorer in scorers.items()]
+    second_tries = [answer(f"s{s}", "coin", 1, 5) for s in range(120)]
+    post(server.admin, course, *second_tries, *first, answer("s1", "q1", 0))
+    report = get(server, course, "question-quality", item="time")
+    assert [(q["question"], q["flag"]) for q in report["questions"][:3]] == [
+        ("wrong-key", "miskeyed"),
+        ("coin", "not_discriminating"),
+        ("gift", "too_easy"),
+    ]
+    assert (report["flagged"], len(report["questions"]), report["questions"][1]["mean_score"]) == (3, 8, 0.5)
+    (thin,) = get(server, course, "question-quality", item="parts")["questions"]
+    assert (thin["students"], thin["judged"], thin["flag"]) == (1, False, None)
