@@ -8,7 +8,7 @@ import contextlib
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -72,7 +72,7 @@ def read_dates(
     dates: dict[str, datetime] = {}
     days: dict[tuple[str, str], _Day] = {}
     pending = []
-    for text in dict.fromkeys(texts):
+    for text in texts:
         try:
             if plain := _plain_date(text):
                 dates[text] = plain
@@ -80,21 +80,16 @@ def read_dates(
             around, clock = _cut_clock(text)
             if around not in days:
                 days[around] = _day(*around, example=text)
-            pending.append((text, around, clock))
+            pending.append((text, days[around], clock))
         except ValueError:
             raise UnreadableDate(text) from None
 
     said = _meanings(list(days.values()), language)
     calendar = _calendar(list(days.values()), said, order)
-    settled = {around: (calendar[day], said[day.words].afternoon, day.zone) for around, day in days.items()}
-    for text, around, (hour, minute, second, microsecond) in pending:
-        on, afternoon, zone = settled[around]
-        if afternoon is not None and hour <= 12:
-            hour = hour % 12 + 12 * afternoon
-        try:
-            dates[text] = datetime(on.year, on.month, on.day, hour, minute, second, microsecond, zone)
-        except ValueError:
-            raise UnreadableDate(text) from None
+    for text, day, clock in pending:
+        if (afternoon := said[day.words].afternoon) is not None and clock.hour <= 12:
+            clock = clock.replace(hour=clock.hour % 12 + 12 * afternoon)
+        dates[text] = datetime.combine(calendar[day], clock, day.zone)
     return dates
 
 
@@ -117,7 +112,7 @@ def _plain_date(text: str) -> datetime | None:
     return moment
 
 
-def _cut_clock(text: str) -> tuple[tuple[str, str], tuple[int, int, int, int]]:
+def _cut_clock(text: str) -> tuple[tuple[str, str], time]:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
     for pattern in _CLOCKS:
@@ -126,9 +121,9 @@ def _cut_clock(text: str) -> tuple[tuple[str, str], tuple[int, int, int, int]]:
         if match and (pattern is _CLOCKS[0] or re.search(r"\d", text[: match.start()])):
             hour, minute, second, fraction = match.groups()
             microsecond = int(fraction[:6].ljust(6, "0")) if fraction else 0
-            clock = int(hour), int(minute or 0), int(second or 0), microsecond
+            clock = time(int(hour), int(minute or 0), int(second or 0), microsecond)
             return (text[: match.start()], text[match.end() :]), clock
-    return (text, ""), (0, 0, 0, 0)
+    return (text, ""), time()
 
 
 def _day(before: str, after: str, *, example: str) -> _Day:

@@ -22,24 +22,28 @@ _ENCODINGS = [
     *("cp932", "gb18030", "cp949", "big5"),
 ]
 _DECLARED_SEPARATOR = re.compile(rb'"?sep=([\t;,|])"?[\t;,| ]*(?=[\r\n])', re.IGNORECASE)
-_CODE_FENCE = re.compile(rb"\s*```\w*(.*)```\s*", re.DOTALL)
+_CODE_FENCE = re.compile(rb"\s*```\w*+(.*)```\s*", re.DOTALL)
 _QUOTED_CELL = re.compile(r' *"((?:[^"]|"")*+)" *')
 
 
 def decode(data: bytes) -> str:
+    return _as_utf8(data).decode(errors="replace")
+
+
+def _as_utf8(data: bytes) -> bytes:
     # Some exports pad cells with NUL, which would pass for UTF-16 or for binary data.
     encoding = chardet.detect(
         data.replace(b"\0", b" "), max_bytes=len(data) + 1, include_encodings=_ENCODINGS
     )["encoding"]
     try:
-        return data.decode(encoding or "utf-8")
+        return data if encoding in ("ascii", "utf-8") else data.decode(encoding or "utf-8").encode()
     except UnicodeError:
         raise FormatError("The file is neither text nor a spreadsheet. Save it as CSV or XLSX.") from None
 
 
 def read_delimited(data: bytes) -> Iterator[list[str]]:
-    # UTF-8 bytes take a quarter of the memory that a StringIO would.
-    data = decode(data).encode(errors="replace")
+    # Bytes take a quarter of the memory that a StringIO would.
+    data = _as_utf8(data)
     if fenced := _CODE_FENCE.fullmatch(data):
         data = fenced[1]
     if declared := _DECLARED_SEPARATOR.match(data):

@@ -5,6 +5,7 @@ A grid is rectangular. Its cells are trimmed and in Unicode's composed form. Emp
 """
 
 import io
+import itertools
 import math
 import re
 import unicodedata
@@ -19,9 +20,11 @@ from app.formats.errors import FormatError
 from app.formats.workbook import read_workbook
 
 Grid = list[list[str]]
+ColumnChoice = Callable[[Grid], Sequence[int] | None]
 
 HEADER_SEARCH_ROWS = 30
 
+_LONGEST_NAME = 1_000
 _ZIP = b"PK\x03\x04"
 _XLS = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
@@ -39,9 +42,14 @@ def read_grid(data: bytes) -> Grid:
     return max(sheets, key=lambda grid: sum(len(row) - row.count("") for row in grid))
 
 
-def read_sheets(data: bytes) -> dict[str, Grid]:
-    """Every visible sheet that holds something, by name. Text is one sheet, without a name."""
-    grids = {name: _tidy(rows, size=size) for name, rows, size in _open(data)}
+def read_sheets(data: bytes, *, keep: ColumnChoice | None = None) -> dict[str, Grid]:
+    """Every visible sheet that holds something, by name. Text is one sheet, without a name.
+
+    `keep` sees each sheet's first rows, and may name the only columns worth their memory.
+    """
+    grids = {
+        name: _tidy(_narrowed(rows, keep) if keep else rows, size=size) for name, rows, size in _open(data)
+    }
     grids = {name: grid for name, grid in grids.items() if grid}
     if not grids:
         raise FormatError("The file is empty.")
@@ -55,7 +63,7 @@ def header_key(text: str) -> str:
 
 def find_column(header: Sequence[str], *names: str) -> int | None:
     """The position of the first of `names` that the header has, compared by `header_key`."""
-    keys = [header_key(cell) for cell in header]
+    keys = [header_key(cell) if len(cell) <= _LONGEST_NAME else None for cell in header]
     return next((keys.index(key) for key in map(header_key, names) if key in keys), None)
 
 
@@ -148,6 +156,15 @@ def _unzip(data: bytes) -> tuple[int, bytes | None]:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError):
         raise FormatError("The file is damaged or has a password. Download or save it again.") from None
+
+
+def _narrowed(rows: Iterable[list[str]], keep: ColumnChoice) -> Iterable[list[str]]:
+    rows = iter(rows)
+    top = list(itertools.islice(rows, HEADER_SEARCH_ROWS))
+    limits.check_shape(columns=max(map(len, top), default=0))
+    columns = keep(top)
+    rows = itertools.chain(top, rows)
+    return rows if columns is None else ([row[c] for c in columns if c < len(row)] for row in rows)
 
 
 class _CleanCells(dict[str, str]):

@@ -12,6 +12,7 @@ import marshal
 import re
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 from app.formats import limits
@@ -29,7 +30,8 @@ def read_workbook(data: bytes, *, size: int) -> dict[str, list[list[str]]]:
     """The rows of each visible sheet, as text. `size` is the workbook's size once unpacked."""
     try:
         child = subprocess.run(
-            [sys.executable, "-P", "-m", __name__, str(size)],
+            [sys.executable, "-m", __name__, str(size)],
+            cwd=Path(__file__).parents[2],  # where this very package is found, installed or not
             input=data,
             capture_output=True,
             timeout=20 + size / limits.MEGABYTE,

@@ -32,6 +32,17 @@ from app.students.directory import find_students
 _READING_SHARE = 0.2
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """An import holds millions of rows without cycles, which the collector would search many times."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_collector_paused()
 def run(job: Job) -> work.Outcome:
     assert job.course_id is not None
     course_id = job.course_id
@@ -45,8 +56,7 @@ def run(job: Job) -> work.Outcome:
         content = load_content(connection, course_id)
         known = set(connection.scalars(select(questions.c.name).where(questions.c.course_id == course_id)))
         fed = fed_by_xapi(connection, course_id)
-    with _collector_paused():
-        results = reading.read_file(job.upload, options, content, questions=known, fed_by_xapi=fed)
+    results = reading.read_file(job.upload, options, content, questions=known, fed_by_xapi=fed)
     mappings = reading.new_mappings(results, content)
     mapped = {**content.questions, **{question.id: tuple(question.items) for question in mappings}}
     students = {answer.student for answer in results.answers}
@@ -145,6 +155,7 @@ def _batches(job: Job, content: Content, results: Results) -> Iterator[list[Reco
                     outdated += scores[record_id] in earlier and scores[record_id] != current
         yield records
         done += len(records)
+        gc.collect(0)  # only what this batch left
     if outdated:
         results.warnings.append(
             f"{outdated:,} of the marks were regraded or corrected after they first came, and the later "
@@ -170,13 +181,3 @@ def _tell_inbox(connection: Connection, course_id: int, counts: Counts) -> None:
         Kind("ignored", "Rows that an import skipped; its report gives the reasons."): counts.skipped_count,
     }
     count_arrivals(connection, course_id, source="file", counts=arrivals)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes millions of rows and no cycles, which the collector would search again and again."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()

@@ -1,5 +1,6 @@
 """Files of quiz results, from an LMS or a teacher's own hand, recognised by their content."""
 
+import functools
 import itertools
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from app.formats.grid import HEADER_SEARCH_ROWS, Grid, data_rows, first_full_row
 from app.formats.results import canvas, datashop, google_forms, moodle, other_exports, own_sheet
 from app.formats.results.model import Answer, CourseNames, Options, Results, Skip
 from app.formats.results.moodle import QuestionTexts, read_question_texts
+from app.formats.results.own_columns import read_mark
 from app.formats.results.reading import Reading
 
 __all__ = [
@@ -51,8 +53,9 @@ _FORMATS = (
 def read_results(data: bytes, options: Options | None = None, course: CourseNames | None = None) -> Results:
     """The answers in a file. Raises OptionsNeeded for what it leaves open, else FormatError."""
     options = options or Options()
-    grid = _choose_sheet(read_sheets(data), options.sheet)
-    found, header = _recognise(grid) or (_WIDE, first_full_row(grid))
+    keep = functools.partial(datashop.needed_columns, student_column=options.student_column)
+    grid = _choose_sheet(read_sheets(data, keep=keep), options.sheet)
+    found, header = _recognise(grid) or _as_wide_sheet(grid)
     reading = Reading(found.name, grid, header, options, course or CourseNames())
     if not reading.rows:
         raise FormatError("The file has no rows of results below its header.")
@@ -68,6 +71,18 @@ def _recognise(grid: Grid) -> tuple[_Format, int] | None:
             if candidate.matches(row, rows[index + 1 : index + 1 + _SAMPLE_ROWS]):
                 return candidate, number - 1
     return None
+
+
+def _as_wide_sheet(grid: Grid) -> tuple[_Format, int]:
+    """A table of marks under headings that we do not know. Its reader asks where the students are."""
+    header = first_full_row(grid)
+    below = itertools.islice(data_rows(grid, header), _SAMPLE_ROWS)
+    if len(grid[0]) < 2 or not any(read_mark(cell) for _, row in below for cell in row):
+        raise FormatError(
+            "The file is not a table of marks. Send a quiz report from Moodle, Canvas, Google Forms or "
+            "DataShop, or a sheet with the columns Student, Question and Score."
+        )
+    return _WIDE, header
 
 
 def _choose_sheet(sheets: dict[str, Grid], wanted: str | None) -> Grid:

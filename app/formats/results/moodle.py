@@ -61,11 +61,12 @@ def read_grades(reading: Reading) -> None:
         raise FormatError(f"Question {positions.most_common(1)[0][0]} has two columns. Delete one.")
     start, finish = _time_columns(header) or (0, 0)
 
-    for line, row in reading.rows:
-        if not _has_time(row[finish]):
-            reading.skip(line, "the attempt is not finished" if _has_time(row[start]) else "not an attempt")
-    reading.rows = [(line, row) for line, row in reading.rows if _has_time(row[finish])]
+    def unfinished(row: list[str]) -> str | None:
+        if _has_time(row[finish]):
+            return None
+        return "the attempt is not finished" if _has_time(row[start]) else "not an attempt"
 
+    reading.drop_rows(unfinished)
     reading.require_quiz()
     identity = range(start - 1) if start < finish else range(start + 2, len(header))
     reading.choose_students(_student_column(reading, identity), among=identity)

@@ -6,16 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from app.formats.errors import Choice, FormatError, Need, quoted
+from app.formats.errors import FormatError, quoted
 from app.formats.grid import find_column, header_key
-from app.formats.results import names
+from app.formats.results import names, own_rows
 from app.formats.results import own_columns as columns
 from app.formats.results.own_columns import read_mark, split_maximum
-from app.formats.results.reading import Attempt, Moment, Reading, number
+from app.formats.results.reading import Attempt, Reading, number
 
-_MAXIMUM_ROW = names.keys(*columns.MAXIMUM)
 _THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
-_CLOCK = re.compile(r"\d\d?[:.]\d\d(:\d\d)?( ?[ap]\.?m\.?)?", re.IGNORECASE)
 
 
 class _Target(NamedTuple):
@@ -42,11 +40,9 @@ def is_wide(header: list[str], below: list[list[str]]) -> bool:
 def read_long(reading: Reading) -> None:
     score = _score_column(reading.header) or 0
     maximum, text = reading.column(*columns.MAXIMUM), reading.column(*columns.QUESTION_TEXT)
-    stated = split_maximum(reading.header[score])[1]
-    if header_key(reading.header[score]) in ("percent", "percentage"):
-        stated = 100
-    _choose_students(reading)
-    moment_of = _clock(reading)
+    stated = _stated_maximum(reading, score)
+    own_rows.choose_students(reading)
+    moment_of = own_rows.clock(reading)
     target_of = _long_targets(reading)
 
     def marks() -> Iterator[tuple[_Target, str, float | None]]:
@@ -70,8 +66,8 @@ def read_long(reading: Reading) -> None:
 
 
 def read_wide(reading: Reading) -> None:
-    maximum_row = _take_maximum_row(reading)
-    _choose_students(reading)
+    maximum_row = own_rows.take_maximum_row(reading)
+    own_rows.choose_students(reading)
     targets, stated = _wide_targets(reading)
     for column in targets:
         if maximum_row and (mark := read_mark(maximum_row[column].lstrip("/ "))):
@@ -80,7 +76,7 @@ def read_wide(reading: Reading) -> None:
     known = reading.course.questions
     if quiz is None and not any(target.item or target.question in known for target in targets.values()):
         reading.require_quiz()
-    moment_of = _clock(reading)
+    moment_of = own_rows.clock(reading)
     marks = ((target, row[c], stated[c]) for _, row in reading.rows for c, target in targets.items())
     maxima = _maxima(reading, marks, assume_one=not any(value not in (None, 1) for value in stated.values()))
     reading.settle()
@@ -116,71 +112,16 @@ def _refuse_thousands(line: int, points: str, maximum: str) -> None:
             raise FormatError(f"Row {line}: write {quoted(cell)} without a separator for thousands.")
 
 
+def _stated_maximum(reading: Reading, column: int) -> float | None:
+    title = reading.header[column]
+    if not title.endswith(("%", "%)")) and header_key(title) not in ("percent", "percentage"):
+        return split_maximum(title)[1]
+    # A workbook shows 75% and stores 0.75.
+    return 100 if any((number(row[column]) or 0) > 1 for _, row in reading.rows) else 1
+
+
 def _score_column(header: list[str]) -> int | None:
     return find_column([split_maximum(title)[0] for title in header], *columns.SCORE)
-
-
-def _choose_students(reading: Reading) -> None:
-    """Pick the column of students, and drop the rows of totals that it shows."""
-    found = (reading.column(title) for title in columns.STUDENT)
-    present = list(dict.fromkeys(c for c in found if c is not None and reading.sample(c)))
-    default = present[0] if present else None
-    # A name that goes with two addresses belongs to two students.
-    other = reading.column(*names.EMAIL, *names.STUDENT_ID, "username")
-    if default is not None and other not in (None, default) and other is not None:
-        pairs = {
-            (row[default], row[other].casefold()) for _, row in reading.rows if row[default] and row[other]
-        }
-        default = default if len(pairs) == len(dict(pairs)) else None
-    reading.choose_students(default, among=range(len(reading.header)))
-
-    labels = {0, *reading.student_columns}
-    summaries = {
-        c for c in {row[c] for _, row in reading.rows for c in labels} if header_key(c) in columns.SUMMARY
-    }
-    if summaries:
-        kept = []
-        for line, row in reading.rows:
-            cells = [row[column] for column in reading.student_columns if row[column]] or [row[0]]
-            if cells[0] in summaries:
-                reading.skip(line, "a row of totals")
-            else:
-                kept.append((line, row))
-        reading.rows = kept
-
-
-def _clock(reading: Reading) -> Callable[[list[str]], Moment | None]:
-    """When each row was answered. Its `written` also holds whatever else tells attempts apart."""
-    found = (reading.column(title) for title in columns.TIME)
-    time = next((c for c in found if c is not None and _holds_dates(reading.sample(c))), None)
-    hour = reading.column("time")
-    if time is not None and hour is not None and hour != time:
-        for _, row in reading.rows:
-            if row[time] and _CLOCK.fullmatch(row[hour]):
-                row[time] = f"{row[time].removesuffix(' 00:00:00')} {row[hour]}"
-    moments = reading.moments(time) if time is not None else {}
-    date = reading.options.date
-    default = reading.read_moments([date]).get(date) if date else Moment(None, "") if time is None else None
-    # An item has no quiz in its id, so without this a second test on it would pass for a regrade.
-    labels = [c for c in (reading.column(*columns.QUIZ), reading.column(*columns.ATTEMPT)) if c is not None]
-    quiz = reading.options.quiz or ""
-
-    def moment_of(row: list[str]) -> Moment | None:
-        moment = default if time is None else moments.get(row[time], default)
-        if moment and (labels or quiz):
-            return Moment(moment.at, "|".join([moment.written, quiz, *(row[c] for c in labels)]))
-        return moment
-
-    return moment_of
-
-
-def _holds_dates(cells: list[str]) -> bool:
-    """A column named Time may hold durations, and one named Completed a yes or no."""
-    return any(len(cell) >= 5 and re.search(r"\d", cell) and not _is_duration(cell) for cell in cells)
-
-
-def _is_duration(cell: str) -> bool:
-    return bool(_CLOCK.fullmatch(cell) or re.fullmatch(r"\d{1,4}([.,]\d+)? ?(s|secs?|mins?|minutes)?", cell))
 
 
 def _finder(spellings: Iterable[tuple[str, str]]) -> Callable[[str], str | None]:
@@ -236,35 +177,6 @@ def _long_targets(reading: Reading) -> Callable[[list[str]], _Target]:
     return lambda row: target(*["" if column is None else row[column] for column in where])
 
 
-def _take_maximum_row(reading: Reading) -> list[str] | None:
-    rows = reading.rows
-    for index, (line, row) in (*enumerate(rows[:2]), *zip((-1, -2), reversed(rows), strict=False)):
-        label = next((cell for cell in row[:4] + row[-1:] if header_key(cell) in _MAXIMUM_ROW), "")
-        # Beneath the marks, a maximum may as well be the best mark.
-        if not label or (index < 0 and header_key(label) in ("max", "maximum")):
-            continue
-        if header_key(label) != "max" or _means_maximum(reading, line, row, label):
-            del rows[index]
-            reading.skip(line, "the row of maxima")
-            return row
-    return None
-
-
-def _means_maximum(reading: Reading, line: int, row: list[str], label: str) -> bool:
-    """Max is also a name."""
-    tops = {column: top for column, cell in enumerate(row) if (top := number(cell)) is not None}
-    beaten = any((number(other[c]) or 0) > top for _, other in reading.rows for c, top in tops.items())
-    if beaten or sum(map(bool, row)) > len(tops) + 1:
-        return False
-    others = [cell for cell in reading.sample(row.index(label)) if cell != label]
-    if not any(cell.isalpha() and cell.istitle() == label.istitle() for cell in others):
-        return True
-    if not reading.options.max_row:
-        choices = (Choice("maxima", "each question's maximum"), Choice("student", "a student"))
-        reading.ask(Need("max_row", "choice", f"What is {quoted(label)} in row {line}?", choices))
-    return reading.options.max_row != "student"
-
-
 def _wide_targets(reading: Reading) -> tuple[dict[int, _Target], dict[int, float | None]]:
     find_item = _item_finder(reading.course.items)
     find_question = _finder((question, question) for question in reading.course.questions)
@@ -278,7 +190,9 @@ def _wide_targets(reading: Reading) -> tuple[dict[int, _Target], dict[int, float
     for column, title in enumerate(reading.header):
         if column in reading.student_columns:
             continue
-        name, maximum = (title, None) if known(title) else split_maximum(title)
+        name, maximum = (
+            (title, None) if known(title) else (split_maximum(title)[0], _stated_maximum(reading, column))
+        )
         target = known(name)
         if target is None:
             if header_key(name) in columns.NOT_QUESTIONS:

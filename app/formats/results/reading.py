@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 from unicodedata import normalize
@@ -49,15 +49,20 @@ class Reading:
         self.skip = self.results.skip
         self.question = functools.cache(lambda name: names.question_id(name, options.quiz))
         self._student = functools.cache(names.student_id)
-        self._student_columns: list[int] = []
+        self.student_columns: list[int] = []
         self._ranks: Counter[tuple[str | None, ...]] = Counter()
         self._above_maximum: dict[str, int] = {}
         # Exports pasted under one another repeat their header.
-        repeats = [line for line, row in self.rows if row == self.header]
-        for line in repeats:
-            self.skip(line, "repeats the header")
-        if repeats:
-            self.rows = [(line, row) for line, row in self.rows if row != self.header]
+        self.drop_rows(lambda row: "repeats the header" if row == self.header else None)
+
+    def drop_rows(self, reason_for: Callable[[list[str]], str | None]) -> None:
+        kept = []
+        for entry in self.rows:
+            if reason := reason_for(entry[1]):
+                self.skip(entry[0], reason)
+            else:
+                kept.append(entry)
+        self.rows = kept
 
     def column(self, *titles: str) -> int | None:
         return find_column(self.header, *titles)
@@ -94,8 +99,8 @@ class Reading:
         if wanted:
             whole = self.header.index(wanted) if wanted in self.header else self.column(wanted)
             found = [self.column(part) for part in wanted.split("+")] if whole is None else [whole]
-        self._student_columns = [column for column in found if column is not None]
-        self.results.student_column = "+".join(self.header[column] for column in self._student_columns)
+        self.student_columns = [column for column in found if column is not None]
+        self.results.student_column = "+".join(self.header[column] for column in self.student_columns)
         if None not in found:
             return
         titles = [self.header[column] for column in among if self.header[column]][:50]
@@ -107,10 +112,6 @@ class Reading:
         prompt = f"There is no column {quoted(wanted)}. " if wanted else ""
         prompt += "Which column tells the students apart? Rows that agree in it count as one student."
         self.ask(Need("student_column", "choice", prompt, tuple(Choice(title, title) for title in titles)))
-
-    @property
-    def student_columns(self) -> Sequence[int]:
-        return self._student_columns
 
     def moments(self, column: int, *, zone: tzinfo | None = None) -> dict[str, Moment]:
         """The time that each cell of a column spells. `zone` is the format's own, if it has one."""
@@ -135,7 +136,8 @@ class Reading:
             trial["order" if need.option == "date_order" else "language"] = need.choices[0].value
             dates = read_dates(present, **trial)
         moments = {}
-        for text, date in dates.items():
+        for text in present:
+            date = dates.pop(text)  # which frees its memory for the moment made of it
             if date.tzinfo:
                 at = date.astimezone(UTC)
                 moments[text] = Moment(at, at.isoformat())
@@ -155,7 +157,7 @@ class Reading:
         if moment is None:
             self.skip(line, "no date")
             return None
-        columns = self._student_columns
+        columns = self.student_columns
         student = self._student(row[columns[0]] if len(columns) == 1 else " ".join(row[c] for c in columns))
         if not student:
             self.skip(line, "no student id")

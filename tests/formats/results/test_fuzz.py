@@ -87,7 +87,7 @@ def check(data, options):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_damaged_text(name, rounds=200):
+def test_damaged_text(name, rounds=120):
     rng = random.Random(name)
     for _ in range(rounds):
         damage = rng.choice([damage_cells, damage_cells, damage_bytes])

@@ -142,6 +142,7 @@ def test_datashop_asks_between_skill_models():
         (MOODLE.split(",Q. 1")[0] + f"\n{ADA}1", "Marks for each question"),
         ("Anon Student Id\tOutcome\ns\tCORRECT", "By Student-Step"),
         ("section,section_id,submitted,7001: Why?,1.0\nA,11,2026-03-02 16:00:00 UTC,x,1", "anonymous"),
+        ('{\n "statements": []\n}', "not a table of marks"),
         ("Student,Total\nada,7", "a total is not enough"),
         ("student,q1,Q1\nada,1,0", "2 columns are named"),
         ('student,question,score,max\nada,q1,800,"1,000"', "thousands"),
@@ -204,3 +205,25 @@ def test_date_and_time_may_have_a_column_each():
 
 def test_two_students_with_one_name_are_not_merged():
     assert "student_column" in needs("Student,Email,q1\nAda,a@b.org,1\nAda,c@b.org,0")
+
+
+def test_an_id_that_only_numbers_the_rows_is_not_taken_for_students():
+    assert "student_column" in needs("id,name,question,score\n1,Ada,q1,1\n2,Ada,q2,0")
+    assert len(marks("id,student,question,score\n1,Ada,q1,1\n2,Ada,q2,0")) == 2
+
+
+def test_dates_are_found_under_any_heading_but_birthdays():
+    (answer,) = read("student,Born,Taken on,q1\nada,2014-05-06,2026-03-02,1", timezone="UTC").answers
+    assert answer.at == datetime(2026, 3, 2, tzinfo=UTC)
+
+
+def test_percentages_as_a_workbook_stores_them():
+    assert marks("student,q1 %,q2 (%)\nada,0.75,75") == [("ada", "q1", 0.75), ("ada", "q2", 0.75)]
+
+
+def test_a_row_with_a_question_and_items_maps_the_question():
+    text = "student,question,skill,score\nada,new,Adding fractions; decimals,1"
+    assert marks(text) == [("ada", "new", 1)]
+    assert read(text).question_items == {"new": ["decimals", "fractions"]}
+    with pytest.raises(FormatError, match="different items"):
+        read(text + "\nbo,new,decimals,0")

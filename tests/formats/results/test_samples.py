@@ -106,3 +106,15 @@ def test_headers_in_capitals_give_the_same_marks(name):
 def test_a_sample_without_marks_names_the_export_to_take(name, advice):
     with pytest.raises(FormatError, match=advice):
         read_results(sample(name)[0])
+
+
+def test_a_workbook_with_two_sheets_of_results_asks_which():
+    book = openpyxl.Workbook()
+    for title, score in (("7a", 1), ("7b", 0)):
+        sheet = book.create_sheet(title)
+        sheet.append(["Student", "Question", "Score"])
+        sheet.append(["ada", "q1", score])
+    book.save(file := io.BytesIO())
+    with pytest.raises(FormatError, match="Set `sheet` to 7a or 7b"):
+        read_results(file.getvalue())
+    assert read_results(file.getvalue(), Options(sheet="7b")).answers[0].score == 0
