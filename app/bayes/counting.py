@@ -216,15 +216,37 @@ def dependence(pairs: Floats, slots: Slots) -> Floats:
 
 def cross_dependence(counts: Floats, down: Slots, across: Slots) -> Floats:
     """The same between two lists of attributes, from counts shaped (down, across, classes)."""
-    joint = counts * np.outer(down.known, across.known)[:, :, None]
-    by_across, by_down = down.sum_known(joint), across.sum_known(joint, axis=1)
-    # The sum of n log(n * total / (row * column)) splits into four sums of n log n.
-    cells = across.sum_known(down.sum_known(_n_log_n(joint)), axis=1)
-    margins = across.sum_known(_n_log_n(by_across), axis=1) + down.sum_known(_n_log_n(by_down))
-    rows = counts[down.owner == 0][:, across.owner == 0].sum()
-    bits = (cells + _n_log_n(down.sum_known(by_down)) - margins) / rows
+    rows = counts[: down.sizes[0] + 1, : across.sizes[0] + 1].sum()
+    bits = _information(np.ascontiguousarray(counts), down.sizes, across.sizes) / rows
     # Rounding noise around zero would turn into negative or arbitrary mixing weights.
     return np.where(bits < 1e-12, 0, bits)
+
+
+@njit(cache=True, nogil=True)
+def _information(counts: Floats, heights: Ints, widths: Ints) -> Floats:
+    """For each pair of attributes, the sum of n log2(n * total / (row * column)) over its known cells."""
+    bits = np.zeros((len(heights), len(widths)))
+    rows, columns = np.empty(counts.shape[0]), np.empty(counts.shape[1])
+    top = 1
+    for i, height in enumerate(heights):
+        left = 1
+        for j, width in enumerate(widths):
+            for c in range(counts.shape[2]):
+                rows[:height] = columns[:width] = total = 0.0
+                for a in range(height):
+                    for b in range(width):
+                        count = counts[top + a, left + b, c]
+                        rows[a] += count
+                        columns[b] += count
+                        total += count
+                for a in range(height):
+                    for b in range(width if rows[a] else 0):
+                        count = counts[top + a, left + b, c]
+                        if count > 0:
+                            bits[i, j] += count * np.log2(count * total / (rows[a] * columns[b]))
+            left += width + 1
+        top += height + 1
+    return bits
 
 
 def relevance(pairs: Floats, slots: Slots) -> Floats:
@@ -232,11 +254,6 @@ def relevance(pairs: Floats, slots: Slots) -> Floats:
     by_class = Slots(np.array([pairs.shape[2]]))
     counts = np.pad(single_counts(pairs), ((0, 0), (1, 0)))[:, :, None]
     return cross_dependence(counts, slots, by_class)[:, 0]
-
-
-def _n_log_n(counts: Floats) -> Floats:
-    terms: Floats = (counts * np.log2(np.where(counts > 0, counts, 1))).sum(axis=-1)
-    return terms
 
 
 def frequency_weights(codes: Codes, sizes: Ints) -> Floats:

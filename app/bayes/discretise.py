@@ -24,7 +24,7 @@ def mdl_cuts(values: Floats, labels: Ints) -> list[float]:
     cuts, ranges = [], [(0, len(distinct))]
     while ranges:
         start, stop = ranges.pop()
-        if stop - start > 1 and (split := _accepted_split(below[start : stop + 1] - below[start])):
+        if stop - start > 1 and (split := _accepted_split(below, start, stop)):
             lower, upper = distinct[start + split - 1 : start + split + 1].tolist()
             # Between neighbouring floats the midpoint may round up, and so separate nothing.
             middle = lower / 2 + upper / 2
@@ -33,30 +33,39 @@ def mdl_cuts(values: Floats, labels: Ints) -> list[float]:
     return sorted(cuts)
 
 
-def _bits(counts: Ints) -> Floats:
-    """Each row's class entropy times its size."""
-    sizes = counts.sum(axis=1)
-    bits: Floats = sizes * np.log2(np.maximum(sizes, 1)) - (counts * np.log2(np.maximum(counts, 1))).sum(
-        axis=1
-    )
-    return bits
+@njit(cache=True, nogil=True)
+def _describe(below: Ints, start: int, stop: int) -> tuple[int, int, float]:
+    """The rows, the classes present, and the entropy in bits times the rows, of a range of values."""
+    rows, classes, bits = 0, 0, 0.0
+    for c in range(below.shape[1]):
+        count = below[stop, c] - below[start, c]
+        if count > 0:
+            rows += count
+            classes += 1
+            bits -= count * math.log2(count)
+    return rows, classes, bits + rows * math.log2(rows)
 
 
-def _accepted_split(below: Ints) -> int:
+@njit(cache=True, nogil=True)
+def _accepted_split(below: Ints, start: int, stop: int) -> int:
     """How many distinct values go left of the best cut, or 0 if that cut does not pay for itself."""
-    above = below[-1] - below
-    left, right = _bits(below), _bits(above)
-    rows, left_and_right = int(below[-1].sum()), (left + right)[1:-1]
-    # The margin lets the leftmost of equal cuts win, whatever the rounding.
-    split = 1 + int(np.argmax(left_and_right <= left_and_right.min() + 1e-12 * rows))
-    entropy, gain = left[-1] / rows, (left[-1] - left[split] - right[split]) / rows
-    classes = int(np.count_nonzero(below[-1]))
-    sides = sum(
-        np.count_nonzero(counts[split]) * bits[split] / counts[split].sum()
-        for counts, bits in ((below, left), (above, right))
+    rows, classes, bits = _describe(below, start, stop)
+    best, least = start + 1, math.inf
+    for split in range(start + 1, stop):
+        left_and_right = _describe(below, start, split)[2] + _describe(below, split, stop)[2]
+        # The margin lets the leftmost of equal cuts win, whatever the rounding.
+        if left_and_right < least - 1e-12 * rows:
+            best, least = split, left_and_right
+    # log2(3^k - 2), in a form that cannot overflow.
+    cost = (
+        math.log2(rows - 1)
+        + classes * math.log2(3)
+        + math.log2(1 - 2 * 3.0**-classes)
+        - classes * bits / rows
     )
-    cost = math.log2(rows - 1) + math.log2(3**classes - 2) - classes * entropy + sides
-    return split if gain > 0 and gain > cost / rows else 0
+    for side_rows, side_classes, side_bits in (_describe(below, start, best), _describe(below, best, stop)):
+        cost += side_classes * side_bits / side_rows
+    return best - start if bits - least > max(cost, 1e-12 * rows) else 0
 
 
 class Bins:

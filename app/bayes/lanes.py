@@ -140,7 +140,7 @@ def find_offsets(codes: Codes, runs: Runs) -> Offsets:
         for run in range(len(runs.columns)):
             offsets[row, run] = runs.columns[run] * WIDTH
     for i in range(codes.shape[1]):
-        run, stride = np.uint64(runs.run[i]), runs.strides[i] * WIDTH
+        own, stride = np.uint64(runs.run[i]), runs.strides[i] * WIDTH
         for row in range(len(codes)):
-            offsets[row, run] += codes[row, i] * stride
+            offsets[row, own] += codes[row, i] * stride
     return offsets

@@ -85,7 +85,9 @@ class SequenceDNBN(Classifier):
         owners, times = np.isfinite(readings).nonzero()
         known = readings[owners, times]
         states = cuts.searchsorted(known, "right")
-        return owners, history(Table(_READING, known[:, None]), states, series=owners, times=times * 1.0)
+        return owners, history(
+            Table(_READING, known[:, None]), states, series=owners, times=times.astype(float)
+        )
 
     def _steps(self, described: Floats, values: Floats) -> Table:
         return Table(self._step_columns, np.hstack([described[:, self._described], values[:, self._others]]))

@@ -20,7 +20,7 @@ def paper_tables(data: bytes, *, seed: int, progress: Progress) -> dict[str, dic
     folds = student_folds(past, folds=10, seed=seed)
     tables: dict[str, dict[str, Metrics]] = {}
     for students, steps in ((past, "Discretised"), (ageless, "Discretised, age removed, gaps filled")):
-        rows = {}
+        rows: dict[str, Metrics] = {}
         for name in ALGORITHMS:
             classifier = make_classifier(name) if students is past else GapsFilled(make_classifier(name))
             step = part_of(progress, len(tables) * len(ALGORITHMS) + len(rows), 2 * len(ALGORITHMS))
