@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, case, delete, insert, select, tuple_
+from cachetools import cached
+from sqlalchemy import Connection, Insert, bindparam, case, delete, insert, select, tuple_
 
 from app import times
 from app.database import upsert
@@ -89,17 +90,23 @@ def list_rejected(connection: Connection, course_id: int, rejected: Sequence[Rej
 def _add(connection: Connection, course_id: int, counts: Mapping[tuple[str, ...], int], *, at: int) -> None:
     if not counts:
         return
+    rows = [
+        {"course_id": course_id, **dict(zip(_KEY.keys(), key, strict=True)), "count": count, "last_at": at}
+        for key, count in counts.items()
+    ]
+    connection.execute(_increment(connection), rows)
+
+
+@cached({}, key=lambda connection: connection.dialect.name)
+def _increment(connection: Connection) -> Insert:
+    """Built once, since building it takes longer than running it."""
     statement = upsert(connection, tallies)
     later = statement.excluded.last_at
     news = {
         "count": tallies.c["count"] + statement.excluded["count"],
         "last_at": case((later > tallies.c.last_at, later), else_=tallies.c.last_at),
     }
-    rows = [
-        {"course_id": course_id, **dict(zip(_KEY.keys(), key, strict=True)), "count": count, "last_at": at}
-        for key, count in counts.items()
-    ]
-    connection.execute(statement.on_conflict_do_update(index_elements=tallies.primary_key, set_=news), rows)
+    return statement.on_conflict_do_update(index_elements=tallies.primary_key, set_=news)
 
 
 def _shown(subject: str) -> str:

@@ -14,7 +14,7 @@ from app.evidence.records import Record, fault_in
 from app.fields import is_id
 from app.formats.xapi import Answer, Statement, Unused, Void
 from app.inbox.log import Kind, Rejected, count_arrivals, list_rejected
-from app.xapi.routing import Delivery, route
+from app.xapi.routing import Delivery, Place, route
 
 CONFLICT = "This id belongs to a statement with other content, which stays as it is."
 
@@ -26,18 +26,24 @@ _KINDS = {
 }
 
 
-def receive(connection: Connection, caller: Caller, statements: Sequence[Statement]) -> bool:
-    """Store a batch, in which a bad statement costs no other. Gives True if an id conflicts."""
-    deliveries = route(connection, caller, statements)
-    # Every writer locks courses in this order, so none can deadlock.
-    conflicts = [_deliver(connection, caller, course, deliveries[course]) for course in sorted(deliveries)]
-    return any(conflicts)
+def receive(connection: Connection, caller: Caller, batches: Sequence[Sequence[Statement]]) -> list[bool]:
+    """Store one key's batches, where a bad statement costs no other. Tells which hold a conflicting id."""
+    placed = [
+        (Place(number, position), statement)
+        for number, batch in enumerate(batches)
+        for position, statement in enumerate(batch)
+    ]
+    deliveries = route(connection, caller, placed)
+    conflicting: set[int] = set()
+    for course_id in sorted(deliveries):  # Every writer locks courses in this order, so none can deadlock.
+        conflicting |= _deliver(connection, caller, course_id, deliveries[course_id])
+    return [number in conflicting for number in range(len(batches))]
 
 
-def _deliver(connection: Connection, caller: Caller, course_id: int, delivery: Delivery) -> bool:
+def _deliver(connection: Connection, caller: Caller, course_id: int, delivery: Delivery) -> set[int]:
     lock_course(connection, course_id)
-    answers: list[tuple[int, Answer]] = []
-    unused: list[tuple[int, Unused]] = []
+    answers: list[tuple[Place, Answer]] = []
+    unused: list[tuple[Place, Unused]] = []
     voids: list[str] = []
     for place, statement in delivery:
         if isinstance(statement, Void):
@@ -61,11 +67,10 @@ def _deliver(connection: Connection, caller: Caller, course_id: int, delivery: D
 
     counts.update(Kind("rejected" if u.rejected else "ignored", u.reason, u.subject or "") for _, u in unused)
     count_arrivals(connection, course_id, source="xapi", counts=counts)
-    rejected = [
-        Rejected(u.reason, u.id, place, u.subject or "", u.student) for place, u in unused if u.rejected
-    ]
-    list_rejected(connection, course_id, sorted(rejected, key=lambda entry: entry.position))
-    return Outcome.CONFLICT in outcomes
+    faulty = sorted((place, entry) for place, entry in unused if entry.rejected)
+    rejected = [Rejected(u.reason, u.id, place.position, u.subject or "", u.student) for place, u in faulty]
+    list_rejected(connection, course_id, rejected)
+    return {place.batch for place, entry in faulty if entry.reason == CONFLICT}
 
 
 def _store(connection: Connection, caller: Caller, course_id: int, answers: list[Answer]) -> list[Outcome]:

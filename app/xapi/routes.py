@@ -9,8 +9,9 @@ from app.api.replies import JsonReply
 from app.api.services import services
 from app.errors import Conflict, Problem, problem_document
 from app.formats.xapi import read_statements, statement_id
+from app.xapi.intake import Batch, intake_of
 from app.xapi.protocol import HEADERS, PREFLIGHT_HEADERS, VERSION, XapiRoute, check_request
-from app.xapi.receiving import CONFLICT, receive
+from app.xapi.receiving import CONFLICT
 
 router = APIRouter(prefix="/xapi", tags=["xAPI"], route_class=XapiRoute)
 public = APIRouter(prefix="/xapi", tags=["xAPI"])
@@ -58,17 +59,13 @@ async def put_statement(
 
 
 async def _receive(request: Request, body: object) -> list[str]:
-    def store() -> list[str]:
-        statements = read_statements(body)
-        caller, database = request.state.caller, services(request).database
-        # On 409 Open edX drops a whole batch, so only a lone statement gets it.
-        if database.write(lambda connection: receive(connection, caller, statements)) and isinstance(
-            body, dict
-        ):
-            raise Conflict(CONFLICT)
-        return [statement.id for statement in statements]
-
-    return await run_in_threadpool(store)
+    is_lone = isinstance(body, dict)
+    statements = read_statements(body) if is_lone else await run_in_threadpool(read_statements, body)
+    conflicts = await intake_of(services(request).database)(Batch(request.state.caller, statements))
+    # On 409 Open edX drops a whole batch, so only a lone statement gets it.
+    if conflicts and is_lone:
+        raise Conflict(CONFLICT)
+    return [statement.id for statement in statements]
 
 
 @public.get("/about", response_model=dict[str, list[str]], openapi_extra={"security": []})

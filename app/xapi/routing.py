@@ -1,7 +1,7 @@
 """Which of a key's courses each statement belongs to. An LMS has one xAPI address for its whole site."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -18,18 +18,26 @@ MAX_TOLD_OF_STRAYS = 20
 _UNLISTED = "No course of this key lists this LMS course in its `external_ids`."
 _UNNAMED = "The statement names no LMS course, and this key reaches several."
 
-Delivery = list[tuple[int, Statement]]  # with each statement's place in its batch
+_REACHED = select(courses.c.id, external_ids.c.external_id).outerjoin(external_ids).distinct()
 
 
-def route(connection: Connection, caller: Caller, statements: Sequence[Statement]) -> dict[int, Delivery]:
+class Place(NamedTuple):
+    batch: int
+    position: int
+
+
+Delivery = list[tuple[Place, Statement]]
+
+
+def route(connection: Connection, caller: Caller, statements: Delivery) -> dict[int, Delivery]:
     reached, listing = _courses_of(connection, caller)
     if len(reached) == 1 and not listing:
-        return {reached[0]: list(enumerate(statements))}
+        return {reached[0]: statements}
     receivers = reached if len(reached) == 1 else sorted(set().union(*listing.values()))
-    holders = _holders(connection, receivers, [s.target for s in statements if isinstance(s, Void)])
+    holders = _holders(connection, receivers, [s.target for _, s in statements if isinstance(s, Void)])
 
     deliveries: dict[int, Delivery] = defaultdict(list)
-    for place, statement in enumerate(statements):
+    for place, statement in statements:
         if isinstance(statement, Void) and statement.target in holders:
             found = holders[statement.target]
         elif statement.course is not None:
@@ -52,8 +60,7 @@ def route(connection: Connection, caller: Caller, statements: Sequence[Statement
 
 def _courses_of(connection: Connection, caller: Caller) -> tuple[list[int], dict[str, list[int]]]:
     """The key's courses, newest first, and those that list each external id."""
-    query = select(courses.c.id, external_ids.c.external_id).outerjoin(external_ids).distinct()
-    rows = connection.execute(query.where(within_reach(caller, courses.c.name))).all()
+    rows = connection.execute(_REACHED.where(within_reach(caller, courses.c.name))).all()
     if not rows:
         # A failure makes the sender keep its statements and try again, where success would lose them.
         raise NotFound("This key reaches no course. Create the course, and send the statements again.")

@@ -25,7 +25,7 @@ def row(database):
 
 
 def deliver(database, batch):
-    database.write(lambda connection: receive(connection, COMMAND_LINE, read_statements(batch)))
+    database.write(lambda connection: receive(connection, COMMAND_LINE, [read_statements(batch)]))
 
 
 def test_when_only_page_views_arrive_it_says_so(server, course, course_id):

@@ -141,6 +141,18 @@ def test_resends_at_the_same_moment_count_once(server, course, lms):
     assert len(stored(server, course)) == 20
 
 
+def test_requests_that_share_a_commit_each_get_their_own_reply(server, course, lms):
+    known, stranger = answered(), server.client_as("lms")
+    send(lms, known)
+    cases = [(lms, answered(), 200) for _ in range(10)]
+    cases += [(lms, known | {"result": {"success": False}}, 409), (stranger, answered(), 404)] * 10
+    random.Random(6).shuffle(cases)
+    with ThreadPoolExecutor(15) as pool:
+        replies = list(pool.map(lambda case: case[0].post("/xapi/statements", json=case[1]), cases))
+    assert [reply.status_code for reply in replies] == [status for _, _, status in cases]
+    assert len(stored(server, course)) == 11
+
+
 def test_a_mapping_on_a_problem_covers_its_parts(server, course, lms):
     batch = sample("xapi-openedx-batch.json")
     send(lms, batch)
