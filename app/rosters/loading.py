@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from app.access import audit
 from app.access.callers import Caller
@@ -17,19 +17,12 @@ from app.formats.grid import header_key
 from app.formats.roster import Roster, RosterEntry, read_roster
 from app.rosters.schemas import Merge, RosterChange, Skipped
 from app.students.aliases import merge
-from app.students.directory import Student, find_students, student_rows
+from app.students.directory import Student, find_students, revise, student_rows
 from app.students.tables import students
 
 _ROW = students.c.id == bindparam("row")
 _JOIN = update(students).where(_ROW).values(primary_id=bindparam("owner"), joined_to=bindparam("link"))
-_DESCRIBE = (
-    update(students)
-    .where(_ROW)
-    .values(
-        display_name=func.coalesce(bindparam("new_name"), students.c.display_name),
-        section=func.coalesce(bindparam("new_section"), students.c.section),
-    )
-)
+_DESCRIBE = update(students).where(_ROW)
 
 
 class _Step(NamedTuple):
@@ -37,7 +30,7 @@ class _Step(NamedTuple):
     anchor: str  # the id that the row's other ids are joined to
     student: Student | None  # whom the anchor belongs to, unless it is new
     new_ids: list[str]
-    other_students: list[str]  # one id of each
+    other_students: dict[str, Student]  # each under one of their ids on this row
 
 
 def load_roster(
@@ -97,7 +90,9 @@ def _plan(
         else:
             anchor, *others = matched.values() or entry.ids[:1]
             new_ids = [name for name in entry.ids if name not in known and name != anchor]
-            steps.append(_Step(entry, anchor, known.get(anchor), new_ids, others))
+            steps.append(
+                _Step(entry, anchor, known.get(anchor), new_ids, {name: known[name] for name in others})
+            )
     return steps, skipped
 
 
@@ -106,20 +101,29 @@ def _words(name: str) -> frozenset[str]:
 
 
 def _apply(connection: Connection, caller: Caller, course_id: int, steps: Sequence[_Step]) -> None:
-    rows = student_rows(
-        connection, course_id, [name for step in steps for name in (step.anchor, *step.new_ids)]
+    named = [name for step in steps for name in (step.anchor, *step.new_ids, *step.other_students)]
+    rows = student_rows(connection, course_id, named)
+    with_aliases = set(
+        connection.scalars(select(students.c.primary_id).where(students.c.course_id == course_id))
     )
-    joins, profiles = [], []
+    joins, profiles, merged = [], [], []
     for entry, anchor, student, new_ids, other_students in steps:
         owner = student.id if student else rows[anchor]
-        if other_students:
-            merge(connection, caller, course_id, anchor, other_students)
-        # A new id has no past to bring along, so all of them can be joined in one statement.
-        joins += [{"row": rows[name], "owner": owner, "link": rows[anchor]} for name in new_ids]
-        profiles.append({"row": owner, "new_name": entry.name, "new_section": entry.section})
+        if families := [name for name, other in other_students.items() if other.id in with_aliases]:
+            merge(connection, caller, course_id, anchor, families)
+        # `merge` takes milliseconds for each student. An id that stands alone needs only this one link.
+        alone = [*new_ids, *(name for name in other_students if name not in families)]
+        joins += [{"row": rows[name], "owner": owner, "link": rows[anchor]} for name in alone]
+        merged += [owner] if other_students else []
+
+        before = [student, *other_students.values()] if student else []
+        display_name = entry.name or next(filter(None, (s.display_name for s in before)), None)
+        section = entry.section or next(filter(None, (s.section for s in before)), None)
+        profiles.append({"row": owner, "display_name": display_name, "section": section})
     for statement, parameters in ((_JOIN, joins), (_DESCRIBE, profiles)):
         if parameters:
             connection.execute(statement, parameters)
+    revise(connection, merged)
 
 
 def _report(roster: Roster, steps: Sequence[_Step], skipped: list[Skipped], *, dry_run: bool) -> RosterChange:

@@ -57,6 +57,17 @@ def test_joined_ids_equal_one_id_all_along_and_can_be_split(server, course):
     assert [mastery(server, course, name) for name in ("ada@example.org", feed)] == before
 
 
+def test_a_student_who_has_aliases_brings_them_along_and_takes_them_away(server, course):
+    upload(server, course, "id,alias,class\n101,x,7A\n")
+    answer(server, course, "ada@example.org", "x")
+    before = students(server, course)
+    upload(server, course, "id,email,name\n101,ada@example.org,Ada\n")
+    assert students(server, course) == [("ada@example.org", "Ada", "7A", ["101", "x"])]
+    assert mastery(server, course, "ada@example.org")["parts"]["evidence"] == 2
+    ok(server.admin.delete(f"{course}/students/ada@example.org/aliases/101"))
+    assert students(server, course)[0] == before[0]
+
+
 def test_a_later_roster_renames_and_moves_but_removes_nobody(server, course):
     upload(server, course, PARTICIPANTS)
     assert upload(server, course, "email,name,class\nsam@example.org,Samira Lee,8A\n")["updated"] == 1
