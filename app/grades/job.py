@@ -1,8 +1,10 @@
 """The training job. Nothing is stored until its last step, so a failure leaves every model as it was."""
 
+from importlib import import_module
 from typing import Any
 
 from sqlalchemy import Connection
+from threadpoolctl import threadpool_limits
 
 from app.grades import versions
 from app.grades.options import TrainingOptions
@@ -12,6 +14,14 @@ from app.jobs.work import Job, Outcome
 
 
 def run(job: Job) -> Outcome:
+    # The matrices are small, so BLAS threads would only spin on the cores that serve requests. scipy brings
+    # a BLAS of its own, which must be loaded to be limited.
+    import_module("scipy.optimize")
+    with threadpool_limits(1):
+        return _train(job)
+
+
+def _train(job: Job) -> Outcome:
     options = TrainingOptions.model_validate_json(job.arguments["options"])
     past = read_for_training(job.upload, options)
     trained = train(past, algorithm=options.algorithm, source=job.arguments["source"], progress=job.progress)

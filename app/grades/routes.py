@@ -1,11 +1,13 @@
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from fastapi import Depends, File, Form, Header, Query, Response, UploadFile
+from fastapi import Depends, File, Form, Header, Query, Request, Response, UploadFile
+from starlette.concurrency import run_in_threadpool
 
 from app.api.dependencies import CurrentCaller, Db, Paging
 from app.api.guard import allow, api_router
 from app.api.replies import JsonReply, download
+from app.api.services import services
 from app.fields import Id
 from app.grades import class_file, schemas, uploads, versions
 from app.grades.forms import form_options
@@ -19,6 +21,7 @@ Upload = Annotated[UploadFile, File(description="CSV or a spreadsheet, with a he
 Training = Annotated[TrainingOptions, Depends(form_options(TrainingOptions))]
 
 _MAX_HEADER_LENGTH = 3000
+_MAX_INLINE_ATTRIBUTES = 40
 
 
 def _content(file: UploadFile) -> bytes:
@@ -26,11 +29,25 @@ def _content(file: UploadFile) -> bytes:
 
 
 @router.post("/predictions", response_model=schemas.Predictions, openapi_extra=allow("teacher", "lms"))
-def predict_grades(body: schemas.PredictionRequest, database: Db) -> Response:
+async def predict_grades(body: schemas.PredictionRequest, request: Request) -> Response:
     """Each student's final band, risk of failing and strongest influences. Stores nothing."""
-    with database.read() as connection:
-        chosen = versions.choose_model(connection, model_id=body.model, subject=body.subject)
-    return JsonReply(chosen.describe() | {"predictions": predict_students(chosen.model, body.students)})
+    database = services(request).database
+
+    def answer(chosen: versions.Chosen) -> Response:
+        return JsonReply(chosen.describe() | {"predictions": predict_students(chosen.model, body.students)})
+
+    def load_and_answer() -> Response:
+        with database.read() as connection:
+            chosen = versions.choose_model(connection, model_id=body.model, subject=body.subject)
+        return answer(chosen)
+
+    # On SQLite, which never makes a reader wait, one prediction costs less than the hop to a thread.
+    if database.path and len(body.students) == 1:
+        with database.read() as connection:
+            ready = versions.choose_ready_model(connection, model_id=body.model, subject=body.subject)
+        if ready and len(ready.model.attributes) <= _MAX_INLINE_ATTRIBUTES:
+            return answer(ready)
+    return await run_in_threadpool(load_and_answer)
 
 
 @router.post(

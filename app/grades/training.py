@@ -71,6 +71,9 @@ def held_out_probabilities(
 ) -> Floats:
     """(rows, classes)"""
     classifier, classes = classifier_for(algorithm, past), len(past.scheme.band_of_class)
+    if algorithm == "iwhnb-tuned":
+        known = np.isfinite(past.table.select(past.earlier_grades).values)
+        classifier.set_params(cases=np.unique(known, axis=0).tolist())
     held_out = cross_validate(
         classifier, past.table, past.labels, folds=folds, classes=classes, progress=progress
     )

@@ -17,6 +17,7 @@ from app.database import upsert
 from app.errors import Conflict, NotFound
 from app.grades.model import GradeModel, from_json
 from app.grades.options import DEFAULT_SUBJECT
+from app.grades.prediction import predict_students
 from app.grades.tables import grade_models, grade_subjects
 from app.migrate import SEED_DATA
 from app.paging import Page, read_page
@@ -31,8 +32,8 @@ _LISTED = select(
 ).join(grade_subjects, grade_subjects.c.subject == grade_models.c.subject)
 _SUMMARY = ("algorithm", "trained_on", "attributes", "metrics")
 
-_loaded: LRUCache[str, GradeModel] = LRUCache(maxsize=32)
-_loading = threading.Lock()
+_memory: LRUCache[str, GradeModel] = LRUCache(maxsize=32)
+_memory_lock = threading.Lock()
 
 
 class Chosen(NamedTuple):
@@ -63,24 +64,43 @@ def _subject_of(connection: Connection, model_id: str) -> str:
     return subject
 
 
-def choose_model(
-    connection: Connection, *, model_id: str | None = None, subject: str | None = None
-) -> Chosen:
-    """The model named, or else the subject's active one."""
+def _resolve(connection: Connection, model_id: str | None, subject: str | None) -> tuple[str, str]:
     if model_id is None:
         subject = subject or DEFAULT_SUBJECT
         if (model_id := active_id(connection, subject)) is None:
             raise NotFound(f"The subject {subject!r} has no active grade model. Train or activate one.")
-    else:
-        asked, subject = subject, _subject_of(connection, model_id)
-        if asked not in (None, subject):
-            raise NotFound(f"The grade model {model_id!r} is for the subject {subject!r}, not {asked!r}.")
-    with _loading:
-        if model_id not in _loaded:
-            stored = select(grade_models.c.model).where(grade_models.c.id == model_id)
-            document = _shipped()["model"] if model_id == SHIPPED else connection.execute(stored).scalar_one()
-            _loaded[model_id] = from_json(document)
-        return Chosen(model_id, subject, _loaded[model_id])
+    elif (owner := _subject_of(connection, model_id)) != (subject := subject or owner):
+        raise NotFound(f"The grade model {model_id!r} is for the subject {owner!r}, not {subject!r}.")
+    return model_id, subject
+
+
+def choose_model(
+    connection: Connection, *, model_id: str | None = None, subject: str | None = None
+) -> Chosen:
+    """The model named, or else the subject's active one."""
+    model_id, subject = _resolve(connection, model_id, subject)
+    if (model := _in_memory(model_id)) is None:
+        stored = select(grade_models.c.model).where(grade_models.c.id == model_id)
+        model = from_json(
+            _shipped()["model"] if model_id == SHIPPED else connection.execute(stored).scalar_one()
+        )
+        # The first prediction loads or compiles the kernels, which `choose_ready_model` promises is done.
+        predict_students(model, [{}])
+        with _memory_lock:
+            _memory[model_id] = model
+    return Chosen(model_id, subject, model)
+
+
+def choose_ready_model(connection: Connection, *, model_id: str | None, subject: str | None) -> Chosen | None:
+    """As `choose_model`, but None if the model would first have to be loaded."""
+    model_id, subject = _resolve(connection, model_id, subject)
+    model = _in_memory(model_id)
+    return Chosen(model_id, subject, model) if model else None
+
+
+def _in_memory(model_id: str) -> GradeModel | None:
+    with _memory_lock:
+        return _memory.get(model_id)
 
 
 def add_model(

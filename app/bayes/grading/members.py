@@ -30,22 +30,25 @@ def band_counts(cohort: Cohort) -> Counts:
 
 def learn_select(cohort: Cohort, counts: Counts) -> State:
     """A few attributes, added greedily, under one shared power."""
+    tuning, everything = counts.tuning, range(len(counts.columns))
 
-    def trial(attributes: list[int]) -> tuple[float, list[int], State, Floats]:
-        few = counts.only(attributes)
-        state = few.state(widths=SELECT_WIDTH * np.isin(few.columns, cohort.recent), strength=0.3)
-        scores = Network(state).held_out_terms(few.tuning).sum(axis=2)
-        return summed_loss(scores, few.tuning.labels) / len(scores), attributes, state, scores
+    def settings(some: Counts) -> State:
+        return some.state(widths=SELECT_WIDTH * np.isin(some.columns, cohort.recent), strength=0.3)
 
-    everything = range(len(counts.columns))
-    loss, chosen, state, scores = min((trial([i]) for i in everything), key=lambda tried: tried[0])
+    network = Network(settings(counts))
+
+    def trial(attributes: list[int]) -> tuple[float, list[int], Floats]:
+        scores = network.held_out_terms(tuning, only=attributes).sum(axis=2)
+        return summed_loss(scores, tuning.labels) / len(scores), attributes, scores
+
+    loss, chosen, scores = min((trial([i]) for i in everything), key=lambda tried: tried[0])
     while len(chosen) < min(MAX_SELECTED, len(everything)):
         best = min((trial([*chosen, i]) for i in everything if i not in chosen), key=lambda tried: tried[0])
         if best[0] > loss - MIN_GAIN:
             break
-        loss, chosen, state, scores = best
-    power, _ = fit_powers(scores[:, :, None], counts.tuning.labels, pulls=np.array([0.1]), centres=np.ones(1))
-    return state | {"powers": np.repeat(power, 1 + len(chosen))}
+        loss, chosen, scores = best
+    power, _ = fit_powers(scores[:, :, None], tuning.labels, pulls=np.array([0.1]), centres=np.ones(1))
+    return settings(counts.only(chosen)) | {"powers": np.repeat(power, 1 + len(chosen))}
 
 
 def learn_exponents(cohort: Cohort, counts: Counts) -> State:

@@ -32,6 +32,7 @@ Rule = Sequence[float] | int
 MAX_ATTRIBUTES = 32
 # Counts come from every row. A few dozen powers are settled by this many.
 TUNING_ROWS = 4000
+_NO_LABELS, _NO_WEIGHTS = np.empty(0, dtype=np.int64), np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -98,41 +99,36 @@ def relevance(sample: Sample, attribute: int) -> float:
 
 class Network:
     def __init__(self, state: State) -> None:
-        self._state = state
         self._columns = np.array(state["columns"])
         self._bins = Bins(state["bins"])
-        self._slots = slots = Slots(self._bins.sizes)
-        pairs = state["pairs"].astype(np.float64)
+        slots, pairs = Slots(self._bins.sizes), state["pairs"].astype(np.float64)
         spreading = _spreading(slots, state["widths"])
-        self._kept = spreading.diagonal().copy()
+        singles = spreading.T @ single_counts(pairs)
+        spread = np.ascontiguousarray((spreading.T @ pairs.transpose(2, 0, 1) @ spreading).transpose(1, 2, 0))
         self._classes = class_counts(pairs, slots)
-        self._singles = np.ascontiguousarray(spreading.T @ single_counts(pairs))
-        self._pairs = np.ascontiguousarray(
-            (spreading.T @ pairs.transpose(2, 0, 1) @ spreading).transpose(1, 2, 0)
-        )
-        self._totals = slots.sum_known(self._pairs)
-        self._known = slots.sum_known(self._singles)
-        self._mixing = np.ascontiguousarray(dependence(self._pairs, slots))
+        tables = (
+            slots.starts, slots.sizes, spreading.diagonal(), dependence(spread, slots), self._classes,
+            slots.sum_known(singles), singles, slots.sum_known(spread), spread,
+        )  # fmt: skip
+        self._tables = (*(np.array(table, order="C") for table in tables), float(state["strength"]))
+        self._attributes = np.arange(len(self._columns))
+        powers = np.asarray(state.get("powers", [1.0]))
+        # An attribute with a power of 0 still serves as a parent.
+        self._children = np.flatnonzero(powers[1:])
+        self._powers = powers[np.r_[0, self._children + 1]]
 
     def log_scores(self, values: Floats) -> Floats:
-        powers = self._state["powers"]
-        codes = self._bins.encode(values[:, self._columns])
-        nobody = np.zeros(len(codes), dtype=np.int64)
-        scores: Floats = self._terms(codes, nobody, np.zeros(len(codes)), powers[1:] > 0) @ powers
+        codes = self._bins.encode(values.take(self._columns, axis=1))
+        terms = np.zeros((len(codes), len(self._classes), len(self._powers)))
+        _fill_terms(codes, _NO_LABELS, _NO_WEIGHTS, self._children, self._attributes, *self._tables, terms)
+        scores: Floats = terms @ self._powers
         return scores
 
-    def held_out_terms(self, sample: Sample) -> Floats:
+    def held_out_terms(self, sample: Sample, *, only: Sequence[int] | None = None) -> Floats:
         """(rows, classes, 1 + attributes): log P(c), then each log h_i(c), without the row itself."""
-        assert sample.weights is not None
-        return self._terms(sample.codes, sample.labels, sample.weights, np.ones(len(sample.sizes), np.bool_))
-
-    def _terms(self, codes: Codes, labels: Ints, own: Floats, wanted: np.ndarray) -> Floats:
-        terms = np.zeros((len(codes), len(self._classes), 1 + codes.shape[1]))
-        _fill_terms(
-            codes, labels, own, wanted, self._slots.starts, self._slots.sizes, self._kept, self._mixing,
-            self._classes, self._known, self._singles, self._totals, self._pairs,
-            float(self._state["strength"]), terms,
-        )  # fmt: skip
+        attributes = self._attributes if only is None else np.array(only)
+        terms = np.zeros((len(sample.labels), len(self._classes), 1 + len(attributes)))
+        _fill_terms(sample.codes, sample.labels, sample.weights, attributes, attributes, *self._tables, terms)
         return terms
 
 
@@ -146,38 +142,38 @@ def _spreading(slots: Slots, widths: Sequence[float]) -> Floats:
     return spreading
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _fill_terms(
-    codes: Codes, labels: Ints, own: Floats, wanted: np.ndarray, starts: Ints, sizes: Ints, kept: Floats,
-    mixing: Floats, classes: Floats, known: Floats, singles: Floats, totals: Floats, pairs: Floats,
-    strength: float, terms: Floats,
+    codes: Codes, labels: Ints, weights: Floats, children: Ints, parents: Ints, starts: Ints, sizes: Ints,
+    kept: Floats, mixing: Floats, classes: Floats, known: Floats, singles: Floats, totals: Floats,
+    pairs: Floats, strength: float, terms: Floats,
 ) -> None:  # fmt: skip
-    mixture = np.empty(len(classes))
+    """`kept` is the share of a row's weight that stays in its own bin. New rows have no labels."""
+    mixture, own = np.empty(len(classes)), np.zeros(len(classes))
     for row in range(len(codes)):
         for c in range(len(classes)):
-            taken = own[row] if c == labels[row] else 0.0
-            terms[row, c, 0] = np.log(max(classes[c] - taken, 0.0) + 1 / len(classes))
-        for i in range(len(starts)):
-            if not (wanted[i] and codes[row, i]):
+            own[c] = weights[row] if len(labels) and c == labels[row] else 0.0
+            terms[row, c, 0] = np.log(max(classes[c] - own[c], 0.0) + 1 / len(classes))
+        for place, i in enumerate(children):
+            if not codes[row, i]:
                 continue
             child, extra, weight = starts[i] + codes[row, i], strength / sizes[i], 0.0
-            mixture[:] = 0
-            for j in range(len(starts)):
+            for c in range(len(classes)):
+                mixture[c] = 0
+            for j in parents:
                 if codes[row, j] and mixing[i, j] > 0:
                     parent = starts[j] + codes[row, j]
                     weight += mixing[i, j]
                     for c in range(len(classes)):
-                        taken = own[row] * kept[parent] if c == labels[row] else 0.0
-                        both = max(pairs[child, parent, c] - taken * kept[child], 0.0)
-                        mixture[c] += (
-                            mixing[i, j] * (both + extra) / (totals[i, parent, c] - taken + strength)
-                        )
+                        taken = own[c] * kept[parent]
+                        both = max(pairs[child, parent, c] - taken * kept[child], 0.0) + extra
+                        mixture[c] += mixing[i, j] * both / (totals[i, parent, c] - taken + strength)
             for c in range(len(classes)):
-                taken = own[row] if c == labels[row] else 0.0
-                alone = (max(singles[child, c] - taken * kept[child], 0.0) + extra) / (
-                    known[i, c] - taken + strength
-                )
-                terms[row, c, i + 1] = np.log(mixture[c] / weight if weight else alone)
+                if weight:
+                    terms[row, c, place + 1] = np.log(mixture[c] / weight)
+                else:
+                    alone = max(singles[child, c] - own[c] * kept[child], 0.0) + extra
+                    terms[row, c, place + 1] = np.log(alone / (known[i, c] - own[c] + strength))
 
 
 def summed_loss(scores: Floats, labels: Ints) -> float:

@@ -4,10 +4,11 @@ Counts cannot tell that a mark of 13 lies between 12 and 14 in its effect. This 
 """
 
 import numpy as np
+from numba import njit
 
 from app.bayes.estimator import State
 from app.bayes.grading.marks import Cohort, spread_rows, with_doubt
-from app.bayes.table import Floats
+from app.bayes.table import Floats, Ints
 
 RIDGE = 60.0
 GRADE_RIDGE = 0.3
@@ -24,9 +25,10 @@ def learn_ordinal(cohort: Cohort) -> State:
         for level in (range(cohort.levels(i) or 0) or [-1])
         if not np.isnan(cohort.column(i)).all()
     ] or [(0, -1)]
-    columns, levels = np.array(features).T
+    columns, levels = np.array(features).T.copy()
     rows = spread_rows(len(cohort.labels), limit=max(2000, MAX_CELLS // len(features)))
-    raw = np.ma.masked_invalid(_indicators(cohort.table.values[rows], columns, levels))
+    cells = cohort.table.values[np.ix_(rows, columns)]
+    raw = np.ma.masked_array(np.where(levels < 0, np.nan_to_num(cells), cells == levels), np.isnan(cells))
     spreads = np.where(levels < 0, raw.std(axis=0).filled(1), 1)
     state: State = {
         "columns": columns,
@@ -43,23 +45,30 @@ def learn_ordinal(cohort: Cohort) -> State:
 
     ranks = np.argsort(cohort.order)[cohort.labels[rows]]
     ridges = np.where(np.isin(columns, cohort.grades), GRADE_RIDGE, RIDGE)
-    design, _ = _design(cohort.table.values[rows], state)
+    design, _ = _design(cohort.table.values[rows], *_features(state))
     state["weights"], state["thresholds"] = _fit(design, ranks, classes=cohort.classes, ridges=ridges)
     return state
 
 
-def _indicators(values: Floats, columns: np.ndarray, levels: np.ndarray) -> Floats:
-    cells = values[:, columns]
-    return np.where((levels < 0) | np.isnan(cells), cells, cells == levels)
+def _features(state: State) -> tuple[np.ndarray, ...]:
+    return tuple(state[name] for name in ("columns", "levels", "centres", "spreads", "slopes"))
 
 
-def _design(values: Floats, state: State) -> tuple[Floats, np.ndarray]:
-    """Standardised features with the gaps filled, and where the gaps were."""
-    scores = (_indicators(values, state["columns"], state["levels"]) - state["centres"]) / state["spreads"]
-    scores = np.minimum(np.maximum(scores, -MAX_DEVIATION), MAX_DEVIATION)
-    gaps = np.isnan(scores)
-    anchor = np.where(gaps[:, -1:], 0, scores[:, -1:])
-    return np.where(gaps, anchor * state["slopes"], scores), gaps
+@njit(cache=True, nogil=True, error_model="numpy")
+def _design(
+    values: Floats, columns: Ints, levels: Ints, centres: Floats, spreads: Floats, slopes: Floats
+) -> tuple[Floats, Floats]:
+    """Standardised features with the gaps filled, and 1 where the gaps were."""
+    design, gaps = np.zeros((len(values), len(columns))), np.zeros((len(values), len(columns)))
+    for row in range(len(values)):
+        for k in range(len(columns) - 1, -1, -1):
+            cell = values[row, columns[k]]
+            if np.isnan(cell):
+                design[row, k], gaps[row, k] = slopes[k] * design[row, -1], 1.0
+            else:
+                score = ((cell if levels[k] < 0 else 1.0 * (cell == levels[k])) - centres[k]) / spreads[k]
+                design[row, k] = min(max(score, -MAX_DEVIATION), MAX_DEVIATION)
+    return design, gaps
 
 
 def _logistic(logits: Floats) -> Floats:
@@ -96,14 +105,14 @@ def _fit(design: Floats, ranks: np.ndarray, *, classes: int, ridges: Floats) -> 
 
 class Ordinal:
     def __init__(self, state: State) -> None:
-        self._state = state
+        self._features, self._weights = _features(state), state["weights"]
         self._bounds = np.r_[-np.inf, state["thresholds"], np.inf]
         self._ranks = np.argsort(state["order"])
         # What is unknown about a missing feature widens the logistic noise, whose variance is pi^2 / 3.
         self._widening = state["weights"] ** 2 * state["leftovers"] * 3 / np.pi**2
 
     def log_scores(self, values: Floats) -> Floats:
-        design, gaps = _design(values, self._state)
-        logits = self._bounds - (design @ self._state["weights"])[:, None]
+        design, gaps = _design(values, *self._features)
+        logits = self._bounds - (design @ self._weights)[:, None]
         below = _logistic(logits / np.sqrt(1 + gaps @ self._widening)[:, None])
         return with_doubt((below[:, 1:] - below[:, :-1])[:, self._ranks])

@@ -1,7 +1,7 @@
 """The blend, with one stage for each point of the year at which a prediction may be asked for."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -39,10 +39,15 @@ class TunedIWHNB(Classifier):
 
     Change needs the final marks, on the earlier grades' scale. The logit needs an order of the classes,
     which comes from the marks or else from the latest grade. A member that lacks its needs is left out.
+
+    `cases` spares an evaluation the stages that it will not ask: each says which grades a row may have.
     """
 
-    def __init__(self, earlier_grades: Sequence[str] = ()) -> None:
+    def __init__(
+        self, earlier_grades: Sequence[str] = (), cases: Sequence[Sequence[bool]] | None = None
+    ) -> None:
         self.earlier_grades = earlier_grades
+        self.cases = cases
 
     def fit(self, X: Any, y: Any, marks: Any = None) -> Self:
         """`marks` are the numbers behind the classes in `y`. A `MarkedTable` brings its own."""
@@ -61,7 +66,12 @@ class TunedIWHNB(Classifier):
         classes = len(self.classes_)
         order, edges = _class_order(labels, marks, table.values[:, grades[-1]] if grades else None)
         known = ~np.isnan(table.values)
-        grades = [grade for grade in grades if known[:, grade].sum() >= MIN_STAGE_ROWS]
+        usable = known[:, grades].sum(axis=0) >= MIN_STAGE_ROWS
+        grades = list(compress(grades, usable))
+        uses: list[list[int]] = [[], *([grades[:1]] if grades else [])]
+        for latest in range(1, len(grades)):
+            uses += [[grades[latest]], grades[: latest + 1]]
+        wanted = range(len(uses)) if self.cases is None else _stage_of(np.array(self.cases, bool)[:, usable])
 
         def stage(used: list[int]) -> State:
             rows = known[:, used[-1:]].all(axis=1)
@@ -69,11 +79,7 @@ class TunedIWHNB(Classifier):
             kept = None if marks is None else marks[rows]
             return _learn_stage(Cohort(table[rows], labels[rows], classes, used, others, kept, order, edges))
 
-        stages = [stage([])]
-        for position, grade in enumerate(grades):
-            stages.append(stage([grade]))
-            if position:
-                stages.append(stage(grades[: position + 1]))
+        stages = [stage(used) if number in wanted else {} for number, used in enumerate(uses)]
         return {"grades": grades, "stages": stages, "prior": np.bincount(labels) / len(labels)}
 
     def _prepare(self, state: State) -> None:
@@ -85,18 +91,22 @@ class TunedIWHNB(Classifier):
         ]
 
     def _log_scores(self, values: Floats) -> Floats:
-        known = ~np.isnan(values[:, self._grades])
-        latest = (known * np.arange(1, len(self._grades) + 1)).max(axis=1, initial=0)
-        # The stages run: no grade, the first, the second alone, the second with those before, and so on.
-        stages = np.where(latest > 1, 2 * latest - 2 + (known.sum(axis=1) > 1), latest)
-        scores = np.tile(self._prior, (len(values), 1))
+        stages = _stage_of(~np.isnan(values.take(self._grades, axis=1)))
+        scores = np.empty((len(values), len(self._prior)))
         for stage in set(stages.tolist()):
-            members, chosen = self._stages[stage], np.flatnonzero(stages == stage)
-            for start in range(0, len(chosen) if members else 0, _CHUNK_ROWS):
+            members, (chosen,) = self._stages[stage], (stages == stage).nonzero()
+            for start in range(0, len(chosen), _CHUNK_ROWS):
                 rows = chosen[start : start + _CHUNK_ROWS]
-                chunk = values[rows]
-                scores[rows] = sum(share * member.log_scores(chunk) for share, member in members)
+                chunk = values.take(rows, axis=0)
+                terms = [share * member.log_scores(chunk) for share, member in members] or [self._prior]
+                scores[rows] = sum(terms[1:], terms[0])
         return scores
+
+
+def _stage_of(known: np.ndarray) -> Ints:
+    """The stages run: no grade, the first, the second alone, the second with those before, and so on."""
+    latest = (known * np.arange(1, known.shape[1] + 1)).max(axis=1, initial=0)
+    return np.where(latest > 1, 2 * latest - 2 + (known.sum(axis=1) > 1), latest)
 
 
 def _learn_stage(cohort: Cohort) -> State:
