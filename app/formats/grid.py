@@ -28,7 +28,13 @@ _LONGEST_NAME = 1_000
 _ZIP = b"PK\x03\x04"
 _XLS = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
-_OTHER_KINDS = {b"%PDF": "a PDF", b"\x89PNG": "a picture", b"\xff\xd8\xff": "a picture", b"\x1f\x8b": "gzip"}
+_OTHER_KINDS = {
+    "a PDF": rb"%PDF",
+    "a picture": rb"\x89PNG|\xff\xd8\xff",
+    "packed with gzip": rb"\x1f\x8b",
+    "JSON": rb'(\[\s*)?\{\s*"',
+    "a web page": rb"(?i)\s*<(!doctype|html)",
+}
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _GROUPED_NUMBER = re.compile(r"[+-]?\d{1,3}([., '])\d{3}(\1\d{3})*((?!\1)[.,]\d+|(?<![.,]\d{3}))")
@@ -107,8 +113,8 @@ def parse_number(text: str) -> float | None:
 
 def _open(data: bytes, *, packed: bool = False) -> Iterator[tuple[str, Iterable[list[str]], int]]:
     limits.check_bytes(len(data))
-    for signature, kind in _OTHER_KINDS.items():
-        if data.startswith(signature):
+    for kind, signature in _OTHER_KINDS.items():
+        if re.match(signature, data[:100]):
             raise FormatError(f"The file is {kind}, not a spreadsheet. Save the table as CSV or XLSX.")
     size = len(data)
     if data.startswith(_ZIP):
