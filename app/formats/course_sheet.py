@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from app.formats.errors import FormatError, quoted
 from app.formats.grid import Grid, data_rows, find_column, find_header, header_key
-from app.formats.outline import ItemNames, Outline, OutlineItem, check_item_count, means_nothing
+from app.formats.outline import ItemNames, Outline, OutlineItem, check_item_count, loosely, means_nothing
 from app.formats.own_sheets import unescaped, write_sheet
 
 _IDS = ("item id", "id", "code", "item code", "skill id", "topic id", "identifier")
@@ -20,6 +20,8 @@ _PREREQUISITES = (
     *("voraussetzung", "prerrequisito", "requisito"),
 )
 _EDGE_ENDS = (("from", "to"), ("source", "target"), ("before", "after"))
+# Loading a class list or a question map as a course would remove all the course's items.
+_OTHER_SHEETS = ("student", "student id", "email", "email address", "first name", "username", "question")
 _MAX_EDGES = 200_000
 
 TEMPLATE = (
@@ -52,8 +54,11 @@ def read_course_sheet(grid: Grid, *, nodes: Grid | None = None) -> Outline:
     items = _distinct_items([*listed, *rows])
     is_edge_list = _is_edge_list(columns, rows, items)
     if is_edge_list:
-        for cell in (cell for row in rows for cell in row.prerequisite_cells if not means_nothing(cell)):
-            items.setdefault(unescaped(cell), OutlineItem(unescaped(cell)))
+        spellings = set(map(loosely, items))
+        for name in (unescaped(cell) for row in rows for cell in row.prerequisite_cells):
+            if not means_nothing(name) and loosely(name) not in spellings:
+                spellings.add(loosely(name))
+                items[name] = OutlineItem(name)
     check_item_count(len(items))
 
     if columns.prerequisites:
@@ -102,6 +107,11 @@ def _read_rows(grid: Grid) -> tuple[_Columns, list[_Row]]:
         raise FormatError(
             "No header row was found. A course sheet needs a column named `item`, and may have `title`, "
             "`prerequisites` and `chapter`."
+        )
+    if not columns.prerequisites and (other := find_column(grid[header], *_OTHER_SHEETS)) is not None:
+        raise FormatError(
+            f"The column {quoted(grid[header][other])} marks this as a roster, a question map or results, "
+            "not a list of a course's items."
         )
     if len(grid) > _MAX_EDGES:
         raise FormatError(f"A course sheet may have at most {_MAX_EDGES:,} rows.")
@@ -159,8 +169,10 @@ def _is_edge_list(columns: _Columns, rows: list[_Row], items: dict[str, OutlineI
     if len(columns.prerequisites) != 1 or columns.title is not None or columns.chapter is not None:
         return False
     cells = [cell for row in rows for cell in row.prerequisite_cells if not means_nothing(cell)]
-    for cell in cells:
-        parts = cell.replace(";", ",").split(",")
-        if cell not in items and len(parts) > 1 and (";" in cell or any(p.strip() in items for p in parts)):
+    comes_first = columns.prerequisites[0] < columns.item
+    for cell in (cell for cell in cells if cell not in items):
+        known = [part.strip() in items for part in cell.split(",")]
+        # An edge has one prerequisite, so a cell that lists several marks a sheet.
+        if ";" in cell or all(known) or (any(known) and not comes_first):
             return False
-    return columns.prerequisites[0] < columns.item or len(cells) == len(rows)
+    return comes_first or len(cells) == len(rows)

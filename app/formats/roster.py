@@ -81,6 +81,8 @@ def read_roster(data: bytes, *, site: str | None = None) -> Roster:
     header = grid[start]
     keys = [header_key(cell).rstrip("0123456789") for cell in header]
     columns, names = _id_columns(keys), _name_columns(header)
+    if find_column(header, "prerequisites", "prerequisite", "items") is not None:
+        raise FormatError("This is a course sheet or a question map, not a list of students.")
     if len(columns) > MAX_ID_COLUMNS:
         raise FormatError(f"A roster may have at most {MAX_ID_COLUMNS} columns of ids.")
     if len(columns) > 1 and keys[columns[0]] == "student" and _holds_names(grid, start, columns[0]):

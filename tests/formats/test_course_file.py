@@ -94,11 +94,17 @@ def test_real_edge_lists(name):
         "item,prerequisite\na,\nb,a\nc,a\nc,b\n",
         "item,prerequisite\nb,a\nc,a\nc,b\n",
         "prerequisite,item\na,b\na,c\nb,c\nb,c\n",
+        "prerequisite,item\na,b\nA,c\nB,c\n",
         "Source\tTarget\na\tb\na\tc\nb\tc\n",
     ],
 )
 def test_sheets_as_teachers_type_them(text):
     assert prerequisites(text) == {"a": [], "b": ["a"], "c": ["a", "b"]}
+
+
+def test_a_comma_in_an_edge_lists_name_is_no_separator():
+    edges = 'prerequisite,item\n"Sets, finite",Sets\n'
+    assert prerequisites(edges) == {"Sets": ["Sets, finite"], "Sets, finite": []}
 
 
 def test_a_chapter_on_its_own_row_heads_the_items_below():
@@ -117,6 +123,8 @@ def test_a_chapter_on_its_own_row_heads_the_items_below():
         ("item,prerequisites,chapter\na,,x\nb,,x\nc,a,b,x\n", "Row 4 has more cells"),
         ("item,prerequisites\n", "no items"),
         ("a,b\nb,c\n", "No header row"),
+        ("name,email\nAda,a@x.org\n", "a roster"),
+        ("question,items\nq1,a\n", "a question map"),
         ('{"items": [', "line 1"),
         ("[]", "neither a course"),
         ("item\n" + "\n".join(map(str, range(20_001))), "at most 20,000"),

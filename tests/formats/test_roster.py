@@ -63,6 +63,7 @@ def test_staff_and_parents_addresses_are_left_out():
         ("email,id,id number\na@x.org,1,2\nb@x.org,2,3\n", 'share the id "2"'),
         ("student,email\nsam,s1@x.org\nsam,s2@x.org\n", "Rows 2 and 3"),
         ("email\n", "no students"),
+        ("id,prerequisites\na,\n", "a course sheet"),
     ],
 )
 def test_two_students_are_never_taken_for_one(text, message):
