@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numba import njit
 
 from app.bayes.table import Floats, Ints, Table
 
@@ -104,9 +105,15 @@ def quantile_cuts(values: Floats, *, bins: int = 5) -> list[float]:
     return [float(cut) for cut in cuts if cut < known.max()]
 
 
-def with_doubt(probabilities: Floats) -> Floats:
-    """Log probabilities, none of them minus infinity."""
-    logs: Floats = np.log(probabilities * (1 - DOUBT) + DOUBT / probabilities.shape[1])
+@njit(cache=True, nogil=True, error_model="numpy")
+def log_bands(below: Floats, order: Ints) -> Floats:
+    """Log probabilities by class, from the weight up to and with each class in `order`."""
+    logs = np.empty(below.shape)
+    for row in range(len(below)):
+        scale = (1 - DOUBT) / max(below[row, -1], 1e-300)
+        for rank in range(len(order)):
+            share = below[row, rank] - (below[row, rank - 1] if rank else 0.0)
+            logs[row, order[rank]] = np.log(share * scale + DOUBT / len(order))
     return logs
 
 

@@ -1,12 +1,13 @@
 """The three hidden naive Bayes members of the blend: Select, Exponents and Change."""
 
 import numpy as np
+from numba import njit
 
 from app.bayes.discretise import mdl_cuts
-from app.bayes.estimator import State, softmax
-from app.bayes.grading.marks import Cohort, quantile_cuts, resolution, whole_grains, with_doubt
+from app.bayes.estimator import State
+from app.bayes.grading.marks import Cohort, log_bands, quantile_cuts, resolution, whole_grains
 from app.bayes.grading.network import Counts, Network, Rule, fit_powers, summed_loss
-from app.bayes.table import Floats
+from app.bayes.table import Floats, Ints
 
 MAX_SELECTED = 8
 # An attribute joins Select only if it lowers the mean leave-one-out log-loss by this much.
@@ -111,22 +112,34 @@ def learn_change(cohort: Cohort) -> State:
 
 def _with_trend(values: Floats, recent: list[int]) -> Floats:
     """Adds the latest grade less the one before it: 0 throughout, and so unused, if there is only one."""
-    return np.column_stack([values, (values[:, recent[-1]] - values[:, recent[0]]).round(9)])
+    trend = values[:, recent[-1], None] - values[:, recent[0], None]
+    return np.concatenate([values, trend.round(9)], axis=1)
 
 
 class Change:
     def __init__(self, state: State) -> None:
         self._network = Network(state)
         self._recent, self._steps = state["recent"], state["steps"]
-        self._edges = np.r_[-np.inf, state["edges"], np.inf]
-        self._ranks = np.argsort(state["order"])
+        self._edges, self._order = np.r_[state["edges"], np.inf], state["order"]
         below = np.pad(state["seen"].cumsum(axis=1), ((0, 0), (1, 0)))
-        self._below = np.ascontiguousarray((below / np.maximum(below[:, -1:], 1)).T)
+        self._below = below / np.maximum(below[:, -1:], 1)
 
     def log_scores(self, values: Floats) -> Floats:
-        """Spreads each class of change over the steps seen in it, and adds those up into bands."""
-        chances = softmax(self._network.log_scores(_with_trend(values, self._recent)))
-        needed = self._edges - values[:, self._recent[-1], None]
-        below = (self._below[self._steps.searchsorted(needed)] @ chances[:, :, None])[:, :, 0]
-        bands = (below[:, 1:] - below[:, :-1]) / np.maximum(below[:, -1:], 1e-300)
-        return with_doubt(bands[:, self._ranks])
+        changes = self._network.log_scores(_with_trend(values, self._recent))
+        reached = self._steps.searchsorted(self._edges - values[:, self._recent[-1], None])
+        return log_bands(_shares_below(changes, self._below, reached), self._order)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _shares_below(changes: Floats, below: Floats, reached: Ints) -> Floats:
+    """Spreads each class of change over the steps seen in it, and adds up those short of each edge."""
+    shares = np.zeros(reached.shape)
+    for row in range(len(changes)):
+        top = -np.inf
+        for change in range(len(below)):
+            top = max(top, changes[row, change])
+        for change in range(len(below)):
+            odds = np.exp(changes[row, change] - top)
+            for edge in range(reached.shape[1]):
+                shares[row, edge] += odds * below[change, reached[row, edge]]
+    return shares

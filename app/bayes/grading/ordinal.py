@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from app.bayes.estimator import State
-from app.bayes.grading.marks import Cohort, spread_rows, with_doubt
+from app.bayes.grading.marks import Cohort, log_bands, spread_rows
 from app.bayes.table import Floats, Ints
 
 RIDGE = 60.0
@@ -106,13 +106,11 @@ def _fit(design: Floats, ranks: np.ndarray, *, classes: int, ridges: Floats) -> 
 class Ordinal:
     def __init__(self, state: State) -> None:
         self._features, self._weights = _features(state), state["weights"]
-        self._bounds = np.r_[-np.inf, state["thresholds"], np.inf]
-        self._ranks = np.argsort(state["order"])
+        self._bounds, self._order = np.r_[state["thresholds"], np.inf], state["order"]
         # What is unknown about a missing feature widens the logistic noise, whose variance is pi^2 / 3.
         self._widening = state["weights"] ** 2 * state["leftovers"] * 3 / np.pi**2
 
     def log_scores(self, values: Floats) -> Floats:
         design, gaps = _design(values, *self._features)
         logits = self._bounds - (design @ self._weights)[:, None]
-        below = _logistic(logits / np.sqrt(1 + gaps @ self._widening)[:, None])
-        return with_doubt((below[:, 1:] - below[:, :-1])[:, self._ranks])
+        return log_bands(_logistic(logits / np.sqrt(1 + gaps @ self._widening)[:, None]), self._order)
