@@ -1,0 +1,148 @@
+"""The junction tree of a network: its cliques, chosen within a budget, and their separators."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from app.inference.elimination import (
+    Elimination,
+    Families,
+    cells,
+    connected_parts,
+    eliminate_exactly,
+    eliminate_with_cuts,
+    moral_graph,
+)
+from app.inference.network import Network
+
+# A tree with cut edges is propagated several times over, so it gets a fraction of the budget.
+_CUT_SHARE = 8
+_CUT_WIDTHS = (6, 5, 4, 3)
+
+Edge = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Separator:
+    cliques: tuple[int, int]
+    nodes: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a network was compiled. A clone appears as the node that it stands for."""
+
+    exact: bool
+    moral_edges: tuple[Edge, ...]
+    """Edges added between parents of one node."""
+    fill_in_edges: tuple[Edge, ...]
+    """Edges added to triangulate the moral graph."""
+    cliques: tuple[tuple[int, ...], ...]
+    separators: tuple[Separator, ...]
+    cells: int
+    """The size that the cliques' tables have in all."""
+    cut_edges: tuple[Edge, ...]
+    """(parent, child) pairs that were cut to fit the budget."""
+
+
+@dataclass(frozen=True)
+class JunctionTree:
+    """The tree of one connected part of a network."""
+
+    elimination: Elimination
+    cliques: tuple[frozenset[int], ...]
+    links: tuple[Edge, ...]
+
+    @property
+    def cells(self) -> int:
+        return sum(cells(len(clique)) for clique in self.cliques)
+
+
+def junction_trees(network: Network, *, budget: int) -> list[JunctionTree]:
+    """One tree for each connected part. The smallest stay exact for as long as the budget lasts."""
+    families = network.families
+    parts = [{node: families[node] for node in part} for part in connected_parts(moral_graph(families))]
+    width = budget.bit_length() // 2 + 1
+    exact: list[JunctionTree] = []
+    wide: list[Families] = []
+    for part in parts:
+        if elimination := eliminate_exactly(part, width=width):
+            exact.append(join_cliques(elimination))
+        else:
+            wide.append(part)
+    trees = []
+    left = budget
+    for tree in sorted(exact, key=lambda tree: tree.cells):
+        if tree.cells <= left:
+            trees.append(tree)
+            left -= tree.cells
+        else:
+            wide.append(tree.elimination.families)
+    return trees + _cut_to_fit(wide, budget=budget // _CUT_SHARE, first_clone=len(families))
+
+
+def _cut_to_fit(parts: Sequence[Families], *, budget: int, first_clone: int) -> list[JunctionTree]:
+    """The widest trees that fit. The narrowest are about as large as the tables, so they always do."""
+    for width in _CUT_WIDTHS:
+        trees = [
+            join_cliques(eliminate_with_cuts(part, width=width, first_clone=first_clone)) for part in parts
+        ]
+        tables = sum(cells(len(family)) for part in parts for family in part.values())
+        if sum(tree.cells for tree in trees) <= budget + tables:
+            break
+    return trees
+
+
+def join_cliques(elimination: Elimination) -> JunctionTree:
+    """Selects the maximal cliques and joins each to the one that takes over its separator.
+
+    Like every junction tree, the result is a spanning tree with the largest possible separators.
+    """
+    rank = {variable: place for place, variable in enumerate(elimination.order)}
+    scopes = {variable: {variable} for variable in elimination.order}
+    for family in elimination.families.values():
+        scopes[min(family, key=rank.__getitem__)].update(family)
+    arriving: dict[int, list[tuple[int, int]]] = {variable: [] for variable in elimination.order}
+    cliques: list[frozenset[int]] = []
+    links: list[Edge] = []
+    for variable in elimination.order:
+        scope = scopes[variable]
+        # A clique is not maximal exactly when it is the whole separator of an earlier one.
+        home = next((clique for clique, size in arriving[variable] if size == len(scope)), len(cliques))
+        if home == len(cliques):
+            cliques.append(frozenset(scope))
+        links.extend((clique, home) for clique, _ in arriving[variable] if clique != home)
+        if separator := scope - {variable}:
+            heir = min(separator, key=rank.__getitem__)
+            scopes[heir] |= separator
+            arriving[heir].append((home, len(separator)))
+    return JunctionTree(elimination=elimination, cliques=tuple(cliques), links=tuple(links))
+
+
+def describe(network: Network, trees: Sequence[JunctionTree]) -> Report:
+    cliques: list[tuple[int, ...]] = []
+    separators: list[Separator] = []
+    cut: list[Edge] = []
+    for tree in trees:
+        clones = tree.elimination.clones
+        for one, other in tree.links:
+            shared = sorted(clones.get(v, v) for v in tree.cliques[one] & tree.cliques[other])
+            separators.append(Separator((len(cliques) + one, len(cliques) + other), tuple(shared)))
+        cliques.extend(tuple(sorted(clones.get(v, v) for v in clique)) for clique in tree.cliques)
+        for child, family in tree.elimination.families.items():
+            cut.extend((clones[variable], child) for variable in family if variable in clones)
+    arrows = _pairs([(parent, node) for node, parents in enumerate(network.parents) for parent in parents])
+    married = _pairs(network.parents)
+    return Report(
+        exact=not cut,
+        moral_edges=tuple(sorted(married - arrows)),
+        fill_in_edges=tuple(sorted(_pairs(cliques) - married - arrows)),
+        cliques=tuple(cliques),
+        separators=tuple(separators),
+        cells=sum(tree.cells for tree in trees),
+        cut_edges=tuple(sorted(cut)),
+    )
+
+
+def _pairs(groups: Sequence[Sequence[int]]) -> set[Edge]:
+    return {pair for group in groups for pair in combinations(sorted(group), 2)}
