@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.learner.overlay import CELL
-from app.learner.parameters import MEMORIES, Rows
+from app.learner.parameters import AVERAGE_ANSWERS, MEMORIES, Rows
 from app.learner.vectors import Vector, affine, helper, kernel, load, normalised, plus, store, times
 
 # One record's bearing on one item. Replay and calibration read these, so they see what an overlay saw.
@@ -31,6 +31,7 @@ TOUCH = np.dtype(
         ("evidence", "i4"),  # Before the sitting.
         ("scored_before", "?"),
         ("scored_after", "?"),
+        ("leads", "?"),  # Whether this is the record's first touch.
         ("opens", "?"),  # Whether this is the sitting's first touch of the item.
         ("overwritten", "?"),  # Whether a rating in the sitting replaced the filter.
     ],
@@ -57,8 +58,6 @@ _LOG_OF_ZERO = -2000.0
 _FIRST_DOUBT = 0.45
 _DOUBT_MEMORY = 0.75
 _RATED_DOUBT = (0.07, 0.25, 0.6, 0.85)
-# Each tally starts with this many average answers, so that the first few do not swing it.
-_AVERAGE_ANSWERS = (8.0, 4.0, 1.0)
 
 
 @helper
@@ -107,7 +106,7 @@ def answer_logs(right: Vector, credit: float, blame: float) -> Vector:
 @helper
 def ability(tallies: Any, memory: int) -> float:
     """How far the student scores above the class on the same questions, very roughly in logits."""
-    return 4 * tallies[2 * memory] / (tallies[2 * memory + 1] + _AVERAGE_ANSWERS[memory])  # type: ignore[no-any-return]
+    return 4 * tallies[2 * memory] / (tallies[2 * memory + 1] + AVERAGE_ANSWERS[memory])  # type: ignore[no-any-return]
 
 
 @helper
@@ -233,7 +232,7 @@ def absorb(
                     touch["question"], touch["score"] = record["question"], score
                     touch["credit"], touch["blame"] = credit, blame
                     touch["evidence"], touch["scored_before"] = cell["evidence"], cell["scored"]
-                    touch["opens"] = gathered["records"] == 0
+                    touch["leads"], touch["opens"] = member == first, gathered["records"] == 0
                     store(touch["before"], load(cell["filter"]))
                     for memory in range(len(MEMORIES)):
                         touch["abilities"][memory] = ability(tallies, memory)

@@ -21,6 +21,7 @@ from app.learner.tables import Floats, Structure, course_network, course_structu
 
 __all__ = ["Mastery", "Outlook", "Overlay", "StudentModel", "build_model"]
 
+_ROUNDS = 4  # That approximate propagation usually takes.
 _NO_TOUCHES = np.zeros(0, TOUCH)
 
 
@@ -72,6 +73,11 @@ class StudentModel:
     @property
     def exact(self) -> bool:
         return self.network.exact
+
+    @property
+    def propagation_cost(self) -> int:
+        """A rough measure of the work in one propagation, which is the same on every machine."""
+        return len(self.node_names) * (1 if self.exact else _ROUNDS) if self.structure.linked.any() else 0
 
     @property
     def prior(self) -> Floats:
@@ -136,7 +142,7 @@ class StudentModel:
         order = time_order(records)
         touches = self.trace(records.take(order))
         chances = touch_chances(touches, self.supports(touches, reuse=self.exact), *self.parameters)
-        firsts = np.flatnonzero(np.diff(touches["record"], prepend=-1))
+        firsts = np.flatnonzero(touches["leads"])
         expected = np.full(len(records), np.nan)
         expected[order[touches["record"][firsts]]] = joint_chance(chances, firsts=firsts)
         expected[np.isnan(records["score"])] = np.nan

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from app.learner.parameters import MEMORIES, Rows
+from app.learner.parameters import AVERAGE_ANSWERS, MEMORIES, Rows
 
 FORMAT = 1
 
@@ -58,6 +58,11 @@ class Overlay:
     def cells(self) -> Rows:
         """A CELL for each item with evidence."""
         return np.frombuffer(self.data, CELL, -1, _HEADER.size)
+
+    @property
+    def ability(self) -> float:
+        """How far the student's scores have run above the class's on the same questions, from -1 to 1."""
+        return float(self.tallies[0] / (self.tallies[1] + AVERAGE_ANSWERS[0]))
 
     def without(self, items: Collection[int] = (), *, ability: bool = False) -> "Overlay":
         """The overlay less the filters of `items`, and if asked less what it says of general ability."""

@@ -15,6 +15,8 @@ Rows = NDArray[np.void]
 
 # How much of each ability tally outlasts one more answer: the long run, the last few weeks, and today's form.
 MEMORIES = (0.998, 0.95, 0.65)
+# Each tally starts with this many average answers, so that the first few do not swing it.
+AVERAGE_ANSWERS = (8.0, 4.0, 1.0)
 
 ITEM = np.dtype(
     [

@@ -1,0 +1,1 @@
+"""Fitting a course to its own evidence, and replaying answers through it."""
