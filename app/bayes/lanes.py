@@ -108,11 +108,13 @@ class Runs(NamedTuple):
 
 def join_runs(table: Floats, slots: Slots, combine: np.ufunc) -> tuple[Floats, Runs]:
     """A (slots, slots, classes) table, with the columns of each run combined in advance."""
+    # Joining up to triples a table, which pays only while it is small.
+    widest = _RUN_COLUMNS if slots.count**2 * max(table.shape[2], WIDTH) <= 1_000_000 else 0
     parts: list[Floats] = []
     run, strides = [], []
     for part in np.split(table, slots.starts[1:], axis=1):
         stride = 1
-        if parts and parts[-1].shape[1] * part.shape[1] <= _RUN_COLUMNS:
+        if parts and parts[-1].shape[1] * part.shape[1] <= widest:
             stride = parts[-1].shape[1]
             part = combine(part[:, :, None], parts.pop()[:, None]).reshape(len(table), -1, table.shape[2])
         run.append(len(parts))

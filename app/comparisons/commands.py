@@ -61,12 +61,12 @@ def grades(
         chart.parent.mkdir(parents=True, exist_ok=True)
     with progress_bar("Comparing") as progress:
         result = compare(checked(file.read_bytes()), options, progress=progress)
+    if chart:
+        chart.write_text(result["chart"], encoding="utf-8")
     if as_json:
         print(json.dumps(result, indent=2, ensure_ascii=False))
     else:
         _print_comparison(result, every_matrix=matrices)
-    if chart:
-        chart.write_text(result["chart"], encoding="utf-8")
 
 
 def _print_comparison(result: dict[str, Any], *, every_matrix: bool) -> None:

@@ -11,7 +11,7 @@ from app.bayes.counting import TooLargeError
 from app.bayes.table import Floats, Ints
 from app.bayes.validation import Progress
 from app.comparisons.charts import metrics_chart
-from app.comparisons.options import PEERS, ComparisonOptions
+from app.comparisons.options import CONTENDERS, PEERS, ComparisonOptions
 from app.formats.errors import FormatError
 from app.grades.model import allow_unseen
 from app.grades.past import PastStudents, read_past_students
@@ -36,7 +36,9 @@ def compare(
     data: bytes, options: ComparisonOptions, *, progress: Progress = lambda _: None
 ) -> dict[str, Any]:
     """A classifier that cannot take the table is listed under `skipped`, and the others still run."""
-    past = read_past_students(data, options, find_series="dnbn" in options.algorithms)
+    # As in training, a table is taken for a long one only if the admin says so or asks for `dnbn`.
+    wants_series = "dnbn" in options.algorithms and options.algorithms != list(CONTENDERS)
+    past = read_past_students(data, options, find_series=wants_series)
     folds = _folds(past, options)
     answers, seconds, skipped = {}, {}, []
     for done, name in enumerate(options.algorithms):

@@ -49,11 +49,7 @@ def assert_distributions(probabilities):
 @pytest.mark.parametrize(
     "estimator",
     [
-        *(
-            make_classifier(name)
-            for name in ALGORITHMS
-            if name not in ("iwhnb-tuned", "gsanb1", "gsanb2", "dnbn")
-        ),
+        *(make_classifier(name) for name in ALGORITHMS if name not in ("gsanb1", "gsanb2", "dnbn")),
         make_classifier("dnbn", select=False),
         DNBN(bandwidths=(0.3,)),
     ],

@@ -97,6 +97,14 @@ def test_a_classifier_that_cannot_run_is_skipped_with_its_reason():
         compared(simulated_students(), algorithms="dnbn", earlier_grades="[]")
 
 
+def test_a_long_table_is_compared_on_steps_and_split_by_student():
+    wide = [line.split(",") for line in simulated_students(30).decode().splitlines()[1:]]
+    rows = [f"{row[0]},{term},{mark}" for row in wide for term, mark in enumerate(row[2:], start=1)]
+    data = "\n".join(["student,term,final", *rows]).encode()
+    result = compared(data, algorithms="dnbn,nb", earlier_grades=None, validation="leave-one-out")
+    assert (result["rows"], result["folds"], result["skipped"]) == (60, 30, [])
+
+
 def test_leave_one_out_has_a_fold_for_each_student_and_a_limit():
     assert compared(simulated_students(), algorithms="nb", validation="leave-one-out")["folds"] == 60
     with pytest.raises(FormatError, match="at most 2,000 students"):
