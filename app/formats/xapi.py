@@ -12,6 +12,7 @@ from uuid import UUID, uuid4, uuid5
 import orjson
 
 from app.formats.errors import FormatError
+from app.formats.grid import parse_number
 
 MAX_STATEMENTS = 50_000
 MAX_TEXT = 500
@@ -202,9 +203,11 @@ def _score(result: Json) -> float:
 
 
 def _number(score: Json, name: str) -> float | None:
-    value = score.get(name)
+    value: Any = score.get(name)
     if value is None:
         return None
+    if isinstance(value, str):  # PHP hands on a database's numbers as text.
+        value = parse_number(value)
     if type(value) not in (int, float) or not abs(value) < 1e15:
         raise _Rejected(f"The score's {name} is not a usable number.")
     return float(value)

@@ -4,9 +4,12 @@ See https://github.com/adlnet/xAPI-Spec/blob/master/xAPI-Communication.md, secti
 """
 
 import base64
+import json
 import re
 
 from fastapi import Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 
 from app.access.keys import digest
 from app.api.guard import GuardedRoute
@@ -61,9 +64,23 @@ class XapiRoute(GuardedRoute):
         return response
 
 
-def check_request(request: Request) -> None:
+async def read_body(request: Request) -> object:
     # A missing header is let pass: refusing it would only lose answers that can be read.
     if not _ACCEPTED_VERSION.fullmatch(request.headers.get(VERSION_HEADER, VERSION).strip()):
         raise Problem(f"{VERSION_HEADER} must be 1.0 or 1.0.x.")
     if "method" in request.query_params or request.headers.get("content-type", "").startswith("multipart/"):
         raise Problem("Send statements as plain JSON. Attachments and the `?method=` form are not taken.")
+    try:
+        return await request.json()
+    except HTTPException as refusal:
+        if refusal.status_code != 422:
+            raise
+        try:
+            return await run_in_threadpool(_parse_leniently, await request.body())
+        except (ValueError, RecursionError):
+            raise refusal from None
+
+
+def _parse_leniently(data: bytes) -> object:
+    """A NaN score, or half an emoji in one student's answer, is bad JSON but must not cost its batch."""
+    return json.loads(json.dumps(json.loads(data), ensure_ascii=False).encode(errors="replace"))

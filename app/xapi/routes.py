@@ -10,7 +10,7 @@ from app.api.services import services
 from app.errors import Conflict, Problem, problem_document
 from app.formats.xapi import read_statements, statement_id
 from app.xapi.intake import Batch, intake_of
-from app.xapi.protocol import HEADERS, PREFLIGHT_HEADERS, VERSION, XapiRoute, check_request
+from app.xapi.protocol import HEADERS, PREFLIGHT_HEADERS, VERSION, XapiRoute, read_body
 from app.xapi.receiving import CONFLICT
 
 router = APIRouter(prefix="/xapi", tags=["xAPI"], route_class=XapiRoute)
@@ -37,8 +37,7 @@ async def post_statements(request: Request) -> Response:
 
     A statement that cannot be used is listed in its course's inbox, and never fails the others.
     """
-    check_request(request)
-    return JsonReply(await _receive(request, await request.json()))
+    return JsonReply(await _receive(request, await read_body(request)))
 
 
 @router.put("/statements", status_code=204, openapi_extra=_takes({"type": "object"}))
@@ -46,8 +45,7 @@ async def put_statement(
     request: Request, named: Annotated[str, Query(alias="statementId", json_schema_extra={"format": "uuid"})]
 ) -> Response:
     """Take one statement under its id."""
-    check_request(request)
-    body = await request.json()
+    body = await read_body(request)
     if statement_id(named) is None:
         raise Problem("`statementId` must be a UUID.")
     if not isinstance(body, dict):

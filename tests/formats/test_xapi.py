@@ -90,6 +90,7 @@ def test_open_edxs_own_fixtures():
         ({"score": {"raw": 3, "scaled": 0.75}, "success": False}, 0.75),
         ({"score": {"scaled": -0.5}}, 0),
         ({"score": {"raw": 0, "max": 2}, "response": ""}, 0),
+        ({"score": {"raw": "1.00000", "max": "4"}}, 0.25),
         ({"success": False}, 0),
     ],
 )

@@ -120,6 +120,17 @@ def test_one_bad_statement_among_ten_thousand(server, course, lms):
     ]
 
 
+def test_a_nan_or_half_an_emoji_costs_no_other_statement(server, course, lms):
+    batch = [
+        answered("a", result={"score": {"raw": float("nan"), "max": 1}}),
+        answered("b", id=None, result={"success": True, "response": "cut \ud83d"}),
+        answered("c", verb={"id": "\ud83d"}),
+    ]
+    assert len(ok(lms.post("/xapi/statements", content=json.dumps(batch)))) == 3
+    assert [record["student"] for record in stored(server, course)] == ["b@example.org"]
+    assert [entry["position"] for entry in inbox(server, course)["rejected"]] == [0]
+
+
 def test_voids_give_one_result_in_any_order(server, course, lms):
     for statement in reversed(sample("xapi-voiding.json")):
         send(lms, statement)
@@ -206,6 +217,7 @@ def test_refusals(server, course, key, lms):
         (400, lms.post(path, json=statement, headers={"X-Experience-API-Version": "1.1.0"})),
         (400, lms.post(path, json=statement, headers={"X-Experience-API-Version": "0.95"})),
         (400, lms.post(path, content=b"{")),
+        (400, lms.post(path, content=b"[" * 5000 + b"]" * 5000)),
         (400, lms.post(path, json="text")),
         (400, lms.post(path, files={"a": b"{}"})),
         (400, lms.put(path, json=statement)),
