@@ -1,3 +1,15 @@
-from app.api.guard import api_router
+"""The pages. They call the same functions as the API, and hold no rules of their own."""
 
-router = api_router("", "Pages")
+from importlib import import_module
+
+from fastapi import APIRouter
+
+_PAGES = (
+    "entrance", "home", "classroom", "student", "items", "setup", "results", "questions", "calibration",
+    "jobs", "grades", "keys",
+)  # fmt: skip
+
+router = APIRouter()
+router.routes.extend(
+    route for page in _PAGES for route in import_module(f"app.web.pages.{page}").router.routes
+)

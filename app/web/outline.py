@@ -1,0 +1,86 @@
+"""A course in the order that teachers read it, and the part of it that one map shows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from app.courses.content import Content
+from app.courses.schemas import ItemDocument
+from app.errors import NotFound
+from app.tutoring.views import find_item
+
+# More boxes than this no longer fit a screen at a size that can be read.
+MOST_ON_A_MAP = 36
+_MOST_NEIGHBOURS = 15
+
+
+class Part(NamedTuple):
+    choice: str  # As the menu has it: `all`, `chapter:NAME` or `item:ID`.
+    items: list[str]
+    centre: str | None = None
+
+
+def chapters(content: Content) -> dict[str, list[ItemDocument]]:
+    """In the order of their first items. Items that have no chapter are under the empty name."""
+    grouped = defaultdict(list)
+    for item in content.items.values():
+        grouped[item.chapter or ""].append(item)
+    return dict(grouped)
+
+
+def chapter_items(content: Content, name: str) -> list[ItemDocument]:
+    if found := chapters(content).get(name):
+        return found
+    raise NotFound(f"This course has no chapter {name!r}.")
+
+
+def choose_part(content: Content, choice: str, *, of_interest: str | None) -> Part:
+    """Without a choice: the whole course if it fits, or else the surroundings of an item of interest."""
+    kind, _, name = choice.partition(":")
+    if kind == "item":
+        return neighbourhood(content, name)
+    if kind != "chapter":
+        if len(content.items) <= MOST_ON_A_MAP:
+            return Part("all", list(content.items))
+        of_interest = of_interest or _best_linked(content.items.values())
+        if not (name := content.items[of_interest].chapter or ""):
+            return neighbourhood(content, of_interest)
+    members = {item.id: item for item in chapter_items(content, name)}
+    if len(members) > MOST_ON_A_MAP:
+        centre = of_interest if of_interest and of_interest in members else _best_linked(members.values())
+        return neighbourhood(content, centre)
+    before = (key for item in members.values() for key in item.prerequisites)
+    return Part(f"chapter:{name}", list(dict.fromkeys([*members, *before]))[:MOST_ON_A_MAP])
+
+
+def neighbourhood(content: Content, centre: str) -> Part:
+    """An item with what leads to it and what follows from it, the nearest first."""
+    find_item(content, centre)
+    before = {key: item.prerequisites for key, item in content.items.items()}
+    found = [centre]
+    walks = [_rings(centre, before), _rings(centre, dependents(content))]
+    for distance in range(3):
+        rings = [key for walk in walks for key in next(walk, [])]
+        if distance and len(found) + len(rings) > _MOST_NEIGHBOURS:
+            break
+        found += rings
+    return Part(f"item:{centre}", found[:MOST_ON_A_MAP], centre)
+
+
+def dependents(content: Content) -> dict[str, list[str]]:
+    after: dict[str, list[str]] = {key: [] for key in content.items}
+    for item in content.items.values():
+        for key in item.prerequisites:
+            after[key].append(item.id)
+    return after
+
+
+def _rings(start: str, links: Mapping[str, list[str]]) -> Iterator[list[str]]:
+    seen, ring = {start}, [start]
+    while ring := list(dict.fromkeys(key for near in ring for key in links[near] if key not in seen)):
+        seen.update(ring)
+        yield ring
+
+
+def _best_linked(items: Iterable[ItemDocument]) -> str:
+    return max(items, key=lambda item: len(item.prerequisites)).id

@@ -1,0 +1,83 @@
+"""The class at a glance."""
+
+from datetime import UTC, date, datetime, time
+from itertools import chain
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field, model_validator
+
+from app import times
+from app.api.dependencies import CourseRow, Db
+from app.api.guard import allow
+from app.fields import Id, Text
+from app.mastery.reports import class_csv
+from app.paging import Page
+from app.students.directory import list_sections
+from app.tutoring import classes
+from app.tutoring.views import read_class
+from app.web.heat_map import choose_items, heat_map
+from app.web.outline import chapters
+from app.web.rendering import render
+from app.web.routing import page_router
+from app.web.steps import read_steps
+from app.web.wording import natural_order
+
+router = page_router("/courses/{course}")
+
+
+class Filters(BaseModel):
+    section: Id | None = None
+    since: date | None = None
+    chapter: Text = ""
+    assessed: bool = False
+    sort: Text = ""
+    page: int = Field(1, ge=1)  # of students
+    part: int = Field(1, ge=1)  # of items
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in given.items() if value != ""}
+
+
+@router.get("", openapi_extra=allow("teacher"))
+def class_page(
+    request: Request, course_id: CourseRow, database: Db, filters: Annotated[Filters, Query()]
+) -> Response:
+    since = filters.since and times.to_microseconds(datetime.combine(filters.since, time(), UTC))
+    view = read_class(database, course_id, section=filters.section, since=since)
+    with database.read() as connection:
+        sections, steps = list_sections(connection, course_id), read_steps(connection, view.content)
+    items = choose_items(view, chapter=filters.chapter, assessed_only=filters.assessed)
+    overall = classes.distributions(view, page=Page(limit=len(view.content.items)))
+    in_view = view.within([item.id for item in items]) if filters.chapter else view
+    return render(
+        request,
+        "class.html",
+        content=view.content,
+        filters=filters,
+        kept=filters.model_dump(exclude_defaults=True),
+        sections=sorted(sections, key=natural_order),
+        chapters=list(filter(None, chapters(view.content))),
+        steps=steps,
+        assessed=bool(view.figures.evidence.any()),
+        overall=overall,
+        distributions={entry.item: entry for entry in overall.items},
+        reteach=classes.reteach(in_view),
+        groups=classes.groups(in_view),
+        help=classes.needs_help(database, in_view),
+        grid=heat_map(view, items, sort=filters.sort, page=filters.page, part=filters.part),
+    )
+
+
+@router.get("/mastery.csv", openapi_extra=allow("teacher"))
+def download_mastery(course: str, course_id: CourseRow, database: Db, section: Id | None = None) -> Response:
+    lines = class_csv(database, course_id, section=section)
+    # Without the byte order mark, Excel misreads names that are not ASCII.
+    return StreamingResponse(
+        chain(["\ufeff" + next(lines)], lines),
+        media_type="text/csv",
+        headers={"Content-Disposition": f'attachment; filename="{course}-mastery.csv"'},
+    )

@@ -1,0 +1,82 @@
+"""The list of courses, and making a new one."""
+
+import re
+import unicodedata
+from itertools import count
+
+from fastapi import Request, Response, UploadFile
+from sqlalchemy import Connection
+
+from app.api.dependencies import CurrentCaller, Db, Paging
+from app.api.guard import allow
+from app.api.replies import download
+from app.courses.documents import list_courses
+from app.courses.versions import find_course
+from app.errors import Conflict, Invalid, NotFound
+from app.fields import is_course_id
+from app.formats.own_sheets import read_file
+from app.migrate import SEED_DATA
+from app.setup import course_files
+from app.web.rendering import redirect, render, url
+from app.web.routing import Fields, page_router
+from app.web.typed_items import typed_sheet
+
+router = page_router()
+STARTER_COURSE = SEED_DATA / "secondary_maths.csv"
+
+
+@router.get("/", openapi_extra=allow("teacher", "lms"))
+def courses_page(request: Request, database: Db, caller: CurrentCaller, page: Paging) -> Response:
+    with database.read() as connection:
+        return render(request, "courses.html", listed=list_courses(connection, caller, page=page))
+
+
+@router.get("/new-course", openapi_extra=allow("teacher"))
+def new_course_page(request: Request) -> Response:
+    return render(request, "new_course.html")
+
+
+@router.get("/template.csv", openapi_extra=allow("teacher"))
+def download_template() -> Response:
+    return download(course_files.template_sheet(), filename="course.csv", media_type="text/csv")
+
+
+@router.post("/new-course", openapi_extra=allow("teacher"))
+def create_course(
+    request: Request, fields: Fields, database: Db, caller: CurrentCaller, file: UploadFile | None = None
+) -> Response:
+    source, title = fields.get("source"), fields.get("title", "").strip()
+    if source == "starter":
+        data = STARTER_COURSE.read_bytes()
+    elif source == "typed":
+        data = typed_sheet(fields.get("items", ""))
+    elif file is None or not file.filename:
+        raise Invalid("Choose the file that lists the course's items.")
+    else:
+        data = read_file(file.file)
+    with database.read() as connection:
+        name = new_course_id(connection, wanted=fields.get("id", "").strip(), title=title)
+    change = course_files.load_course_file(database, caller, name, data, title=title or None)
+    if change.notes:
+        return render(request, "outcomes/course.html", change=change, course_id=name)
+    return redirect(request, url("courses", name, done="created"))
+
+
+def new_course_id(connection: Connection, *, wanted: str, title: str) -> str:
+    """The id asked for, or a free one made from the title. A new course must never replace another."""
+    if wanted:
+        if is_course_id(wanted) and _is_taken(connection, wanted):
+            raise Conflict(f"The id {wanted!r} is taken. Choose another.")
+        return wanted
+    letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+    stem = "-".join(re.findall(r"[a-z0-9]+", letters))[:50] or "course"
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(name for name in names if not _is_taken(connection, name))
+
+
+def _is_taken(connection: Connection, name: str) -> bool:
+    try:
+        find_course(connection, name)
+    except NotFound:
+        return False
+    return True

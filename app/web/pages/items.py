@@ -1,0 +1,69 @@
+"""The course's map as a class stands on it, and one item's page."""
+
+from typing import Any
+
+from fastapi import Request, Response
+
+from app.api.dependencies import CourseRow, Db
+from app.api.guard import allow
+from app.fields import Text
+from app.paging import Page
+from app.students.directory import list_sections
+from app.tutoring import classes
+from app.tutoring.questions import question_quality
+from app.tutoring.views import ClassView, find_item, read_class, to_figure
+from app.tutoring.words import STANDINGS
+from app.web.layout import draw
+from app.web.outline import chapters, choose_part, neighbourhood
+from app.web.rendering import render
+from app.web.routing import page_router
+from app.web.wording import name, natural_order
+
+router = page_router("/courses/{course}/items")
+
+
+@router.get("", openapi_extra=allow("teacher"))
+def items_page(
+    request: Request, course_id: CourseRow, database: Db, show: Text = "", section: Text = ""
+) -> Response:
+    view = read_class(database, course_id, section=section or None)
+    of_interest = next((entry.item for entry in classes.reteach(view, limit=1).items), None)
+    return render(
+        request,
+        "items.html",
+        **_shared(database, view),
+        chapters=chapters(view.content),
+        drawing=draw(view.content, choose_part(view.content, show, of_interest=of_interest)),
+    )
+
+
+@router.get("/{item}", openapi_extra=allow("teacher"))
+def item_page(
+    request: Request, item: str, course_id: CourseRow, database: Db, section: Text = ""
+) -> Response:
+    view = read_class(database, course_id, section=section or None)
+    content, place = view.content, find_item(view.content, item)
+    figures = [to_figure(content, view.figures.of(row), place) for row in range(len(view.students))]
+    ranked = sorted(zip(view.students, figures, strict=True), key=lambda pair: natural_order(name(pair[0])))
+    return render(
+        request,
+        "item.html",
+        **_shared(database, view),
+        item=content.items[item],
+        by_standing={label: [pair for pair in ranked if pair[1].standing == label] for label in STANDINGS},
+        quality=question_quality(database, course_id, item=item),
+        drawing=draw(content, neighbourhood(content, item)),
+    )
+
+
+def _shared(database: Db, view: ClassView) -> dict[str, Any]:
+    with database.read() as connection:
+        sections = sorted(list_sections(connection, view.content.course.id), key=natural_order)
+    overall = classes.distributions(view, page=Page(limit=len(view.content.items)))
+    return {
+        "content": view.content,
+        "section": view.section,
+        "sections": sections,
+        "overall": overall,
+        "distributions": {entry.item: entry for entry in overall.items},
+    }

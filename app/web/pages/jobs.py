@@ -1,0 +1,54 @@
+"""A job's progress, and then what came of it."""
+
+from fastapi import Request, Response
+
+from app.api.dependencies import CurrentCaller, Db
+from app.api.guard import allow
+from app.errors import NotFound
+from app.jobs.queue import read_job
+from app.jobs.schemas import JobStarted
+from app.web.rendering import IN_PLACE, course_url, redirect, render, url
+from app.web.routing import page_router
+
+router = page_router()
+
+
+def follow(request: Request, started: JobStarted) -> Response:
+    """The reply to a form that started a job."""
+    course = request.path_params.get("course")
+    address = url("courses", course, "jobs", started.job) if course else url("jobs", started.job)
+    if IN_PLACE in request.headers:
+        return render(request, "outcomes/waiting.html", address=address, progress=0)
+    return redirect(request, address)
+
+
+@router.get("/jobs/{job}")
+@router.get("/courses/{course}/jobs/{job}", openapi_extra=allow("teacher"))
+def job_page(request: Request, job: str, database: Db, caller: CurrentCaller) -> Response:
+    with database.read() as connection:
+        state = read_job(connection, caller, job)
+    if (state.kind in ("import", "calibration")) != ("course" in request.path_params):
+        raise NotFound(f"There is no job {job!r} here.")
+    if state.problem is not None:
+        template = "outcomes/needs.html" if "needs" in state.problem else "problem.html"
+        return render(request, template, problem=state.problem)
+    if state.result is None:
+        return render(
+            request, "outcomes/waiting.html", address=request.scope["path"], progress=state.progress
+        )
+    if state.kind == "training":
+        return redirect(request, url("grades", "models", state.result["model"]))
+    if state.kind == "calibration" and state.result["version"]:
+        return redirect(request, course_url(request, "calibration", done="calibrated"))
+    return render(request, f"outcomes/{state.kind}.html", report=state.result, job=job)
+
+
+@router.get("/jobs/{job}/chart.svg")
+def comparison_chart(job: str, database: Db, caller: CurrentCaller) -> Response:
+    with database.read() as connection:
+        result = read_job(connection, caller, job).result or {}
+    if "chart" not in result:
+        raise NotFound(f"The job {job!r} has no chart.")
+    # The chart carries its own styles, which an image may and a page may not.
+    policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
+    return Response(result["chart"], headers=policy, media_type="image/svg+xml")

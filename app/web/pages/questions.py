@@ -1,0 +1,101 @@
+"""Mapping questions to items."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query, Request, Response, UploadFile
+
+from app.api.dependencies import CourseRow, CurrentCaller, Db
+from app.api.guard import allow
+from app.api.replies import download
+from app.courses.content import load_content
+from app.courses.questions import list_questions, map_questions
+from app.courses.schemas import MAX_QUESTIONS, Questions
+from app.fields import Body, Id
+from app.formats.own_sheets import read_file
+from app.paging import Page
+from app.setup import question_map
+from app.web.outline import chapters
+from app.web.rendering import course_url, redirect, render
+from app.web.routing import Fields, WholeForm, page_router
+from app.web.windows import window
+from app.web.wording import natural_order
+
+router = page_router("/courses/{course}")
+TEACHER = allow("teacher")
+_PER_PAGE = 50
+# Each question has a menu of all items, so a long course shows fewer at a time.
+_MOST_OPTIONS = 10_000
+
+
+class MapForm(Body):
+    quiz: Id | None = None
+
+
+@router.get("/questions", openapi_extra=TEACHER)
+def questions_page(
+    request: Request,
+    course_id: CourseRow,
+    database: Db,
+    show: Literal["waiting", "mapped"] | None = None,
+    page: Annotated[int, Query(ge=1)] = 1,
+) -> Response:
+    with database.read() as connection:
+        content = load_content(connection, course_id)
+        waiting = {
+            entry.question: entry for entry in question_map.suggest_items(connection, course_id).questions
+        }
+        known = list_questions(connection, content, page=Page(limit=MAX_QUESTIONS)).questions
+    show = show or ("mapped" if content.questions and not waiting else "waiting")
+    among = waiting if show == "waiting" else content.questions
+    listed = sorted((q for q in known if q.id in among), key=lambda question: natural_order(question.id))
+    size = min(_PER_PAGE, max(1, _MOST_OPTIONS // len(content.items)))
+    return render(
+        request,
+        "questions.html",
+        content=content,
+        chapters=chapters(content),
+        show=show,
+        waiting=waiting,
+        questions=window(listed, number=page, size=size),
+    )
+
+
+@router.post("/questions", openapi_extra=TEACHER)
+def save_map(
+    request: Request, course_id: CourseRow, form: WholeForm, database: Db, caller: CurrentCaller
+) -> Response:
+    """Row 3 is `question-3`, with its items in `items-3`."""
+    with database.read() as connection:
+        mapped = load_content(connection, course_id).questions
+    changed = []
+    for field, name in form.items():
+        if field.startswith("question-") and isinstance(name, str):
+            chosen = form.getlist(field.replace("question", "items"))
+            items = list(dict.fromkeys(filter(None, chosen)))
+            # A part that takes its items from its parent must go on doing so, unless it was edited.
+            if set(items) != set(mapped.get(name, ())):
+                changed.append({"id": name, "items": items})
+    listed = Questions.model_validate({"questions": changed}).questions
+    database.write(lambda connection: map_questions(connection, caller, course_id, listed))
+    return redirect(request, course_url(request, "questions", done="mapped"))
+
+
+@router.get("/questions.csv", openapi_extra=TEACHER)
+def download_map(course: str, course_id: CourseRow, database: Db) -> Response:
+    with database.read() as connection:
+        sheet = question_map.question_sheet(connection, course_id)
+    return download(sheet, filename=f"{course}-questions.csv", media_type="text/csv")
+
+
+@router.post("/question-map", openapi_extra=TEACHER)
+def upload_map(
+    request: Request,
+    course_id: CourseRow,
+    file: UploadFile,
+    fields: Fields,
+    database: Db,
+    caller: CurrentCaller,
+) -> Response:
+    quiz = MapForm.model_validate(fields).quiz
+    change = question_map.load_question_map(database, caller, course_id, read_file(file.file), quiz=quiz)
+    return render(request, "outcomes/map.html", change=change)

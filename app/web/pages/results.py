@@ -1,0 +1,60 @@
+"""Uploading quiz results, and undoing an import."""
+
+from fastapi import Request, Response, UploadFile
+
+from app.api.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.api.guard import allow
+from app.courses.content import load_content
+from app.errors import Invalid
+from app.imports import history
+from app.imports.schemas import ImportOptions
+from app.imports.starting import start_import
+from app.web.pages.jobs import follow
+from app.web.rendering import course_url, redirect, render
+from app.web.routing import Fields, page_router
+
+router = page_router("/courses/{course}/results")
+TEACHER = allow("teacher")
+_POINTS = "max_points:"
+
+
+@router.get("", openapi_extra=TEACHER)
+def results_page(request: Request, course_id: CourseRow, database: Db, page: Paging) -> Response:
+    with database.read() as connection:
+        content = load_content(connection, course_id)
+        listed = history.list_imports(connection, course_id, page=page)
+    return render(request, "results.html", content=content, listed=listed)
+
+
+@router.post("", openapi_extra=TEACHER)
+def upload_results(
+    request: Request,
+    course_id: CourseRow,
+    file: UploadFile,
+    fields: Fields,
+    database: Db,
+    caller: CurrentCaller,
+) -> Response:
+    options = ImportOptions.model_validate({"random_questions": "ask"} | _with_points_gathered(fields))
+    started = start_import(
+        database, caller, course_id, file.file.read(), options=options, file_name=file.filename
+    )
+    return follow(request, started)
+
+
+@router.post("/{import_id}/undo", openapi_extra=TEACHER)
+def undo_import(
+    request: Request, import_id: int, course_id: CourseRow, database: Db, caller: CurrentCaller
+) -> Response:
+    database.write(lambda connection: history.undo_import(connection, caller, course_id, import_id))
+    return redirect(request, course_url(request, "results", done="undone"))
+
+
+def _with_points_gathered(fields: dict[str, str]) -> dict[str, object]:
+    """The form has a field for each question's maximum, where the API takes one object."""
+    options: dict[str, object] = {name: text for name, text in fields.items() if not name.startswith(_POINTS)}
+    try:
+        points = {name.removeprefix(_POINTS): float(fields[name]) for name in fields if name not in options}
+    except ValueError:
+        raise Invalid("Each maximum must be a number.") from None
+    return options | ({"max_points": points} if points else {})

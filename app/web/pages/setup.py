@@ -1,0 +1,120 @@
+"""A course's set-up: its items, its roster, its copy for next term and its end."""
+
+from fastapi import Request, Response, UploadFile
+
+from app.api.dependencies import CourseRow, CurrentCaller, Db
+from app.api.guard import allow
+from app.api.replies import download
+from app.courses import documents
+from app.courses.content import load_content
+from app.courses.schemas import CourseDocument
+from app.errors import Invalid
+from app.fields import Body, Id
+from app.formats.own_sheets import read_file
+from app.inbox.reading import read_inbox
+from app.rosters.loading import load_roster
+from app.setup import copying, course_files
+from app.setup.schemas import CopyRequest
+from app.web.pages.home import new_course_id
+from app.web.rendering import course_url, redirect, render, url
+from app.web.routing import Fields, page_router
+from app.web.steps import read_steps
+from app.web.typed_items import typed_sheet
+
+router = page_router("/courses/{course}")
+TEACHER = allow("teacher")
+
+
+class RosterForm(Body):
+    site: Id | None = None
+    dry_run: bool = False
+
+
+@router.get("/setup", openapi_extra=TEACHER)
+def setup_page(request: Request, course_id: CourseRow, database: Db) -> Response:
+    with database.read() as connection:
+        content = load_content(connection, course_id)
+        return render(request, "setup.html", content=content, steps=read_steps(connection, content))
+
+
+@router.get("/items.csv", openapi_extra=TEACHER)
+def download_items(course: str, course_id: CourseRow, database: Db) -> Response:
+    with database.read() as connection:
+        sheet = course_files.course_sheet(load_content(connection, course_id))
+    return download(sheet, filename=f"{course}.csv", media_type="text/csv")
+
+
+@router.post("/file", openapi_extra=TEACHER)
+def update_from_file(
+    request: Request, course: str, file: UploadFile, fields: Fields, database: Db, caller: CurrentCaller
+) -> Response:
+    change = course_files.load_course_file(
+        database, caller, course, read_file(file.file), dry_run="dry_run" in fields
+    )
+    return render(request, "outcomes/course.html", change=change, course_id=course)
+
+
+@router.post("/title", openapi_extra=TEACHER)
+def rename(
+    request: Request, course: str, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+) -> Response:
+    with database.read() as connection:
+        items = list(load_content(connection, course_id).items.values())
+    document = CourseDocument(title=fields.get("title", "").strip() or None, items=items)
+    documents.save_course(database, caller, course, document)
+    return redirect(request, course_url(request, "setup", done="saved"))
+
+
+@router.post("/typed-items", openapi_extra=TEACHER)
+def add_typed_items(
+    request: Request, course: str, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+) -> Response:
+    with database.read() as connection:
+        content = load_content(connection, course_id)
+    sheet = typed_sheet(fields.get("items", ""), onto=content.items.values())
+    course_files.load_course_file(database, caller, course, sheet)
+    return redirect(request, course_url(request, "setup", done="saved"))
+
+
+@router.post("/roster", openapi_extra=TEACHER)
+def upload_roster(
+    request: Request,
+    course_id: CourseRow,
+    file: UploadFile,
+    fields: Fields,
+    database: Db,
+    caller: CurrentCaller,
+) -> Response:
+    form = RosterForm.model_validate(fields)
+    change = load_roster(
+        database, caller, course_id, read_file(file.file), site=form.site, dry_run=form.dry_run
+    )
+    return render(request, "outcomes/roster.html", change=change)
+
+
+@router.post("/copy", openapi_extra=TEACHER)
+def copy_course(
+    request: Request, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+) -> Response:
+    title = fields.get("title", "").strip()
+    with database.read() as connection:
+        copy = CopyRequest(id=new_course_id(connection, wanted="", title=title), title=title or None)
+    database.write(lambda connection: copying.copy_course(connection, caller, course_id, copy))
+    return redirect(request, url("courses", copy.id, "setup", done="copied"))
+
+
+@router.post("/delete", openapi_extra=TEACHER)
+def delete_course(
+    request: Request, course: str, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+) -> Response:
+    if fields.get("confirm", "").strip() != course:
+        raise Invalid(f"To delete the course, type its id: `{course}`.")
+    database.write(lambda connection: documents.delete_course(connection, caller, course_id))
+    return redirect(request, url(done="deleted"))
+
+
+@router.get("/inbox", openapi_extra=TEACHER)
+def inbox_page(request: Request, course_id: CourseRow, database: Db) -> Response:
+    with database.read() as connection:
+        content, inbox = load_content(connection, course_id), read_inbox(connection, course_id)
+    return render(request, "inbox.html", content=content, inbox=inbox)

@@ -1,0 +1,149 @@
+"""One student, any one of their figures, and the evidence behind it."""
+
+from typing import Annotated, Literal
+
+from fastapi import Request, Response
+from pydantic import Field
+
+from app.api.dependencies import CourseRow, CurrentCaller, Db
+from app.api.guard import allow
+from app.courses.content import load_content
+from app.evidence import log
+from app.evidence.log import Submission
+from app.evidence.reading import read_records
+from app.evidence.schemas import RecordDocument
+from app.fields import Body, Id, Text
+from app.learner.course import STATES
+from app.paging import Page
+from app.students.directory import find_student
+from app.tutoring import explanations, students
+from app.tutoring.views import StudentView, find_item, read_student
+from app.tutoring.words import STANDINGS
+from app.web import charts
+from app.web.layout import draw
+from app.web.outline import chapters, choose_part, neighbourhood
+from app.web.rendering import course_url, redirect, render
+from app.web.routing import Fields, page_router
+
+router = page_router("/courses/{course}/students/{student}")
+TEACHER = allow("teacher")
+_LATEST = 8
+_RECORDS_PER_PAGE = 50
+
+State = Literal["E", "F", "A", "N"]
+
+
+class Rating(Body):
+    item: Id
+    state: State
+
+
+class Amendment(Body):
+    record: Id
+    shown_on: Id | None = None  # the item whose page the form was on
+    question: Id | None = None
+    item: Id | None = None
+    percent: Annotated[float, Field(ge=0, le=100)] | None = None
+    state: State | None = None
+
+
+@router.get("", openapi_extra=TEACHER)
+def student_page(
+    request: Request, student: str, course_id: CourseRow, database: Db, show: Text = ""
+) -> Response:
+    view = read_student(database, course_id, student)
+    content, steps = view.content, students.next_steps(view, limit=5)
+    of_interest = next((figure.item for figure in (*steps.gaps, *steps.ready)), None)
+    history = explanations.course_history(view, points=20)
+    latest = view.trail.rows[::-1][:_LATEST].tolist()
+    with database.read() as connection:
+        records = read_records(connection, latest)
+    return render(
+        request,
+        "student.html",
+        content=content,
+        student=view.student,
+        chapters=chapters(content),
+        steps=steps,
+        counts={label: int((view.figures.standing == code).sum()) for code, label in enumerate(STANDINGS)},
+        figures={item: view.figure(item) for item in content.items},
+        probabilities=_probabilities(view),
+        drawing=draw(content, choose_part(content, show, of_interest=of_interest)),
+        history=history,
+        chart=charts.course_chart(history) if history.points else None,
+        record_count=len(view.trail.rows),
+        records=[
+            RecordDocument.from_record(record, held=content.holds(question=record.question, item=record.item))
+            for record in filter(None, map(records.get, latest))
+        ],
+    )
+
+
+@router.get("/items/{item}", openapi_extra=TEACHER)
+def figure_page(
+    request: Request, student: str, item: str, course_id: CourseRow, database: Db, after: Id | None = None
+) -> Response:
+    view = read_student(database, course_id, student)
+    explanation = explanations.explain(database, view, item, page=Page(_RECORDS_PER_PAGE, after))
+    history, part = explanations.item_history(view, item), neighbourhood(view.content, item)
+    return render(
+        request,
+        "figure.html",
+        content=view.content,
+        student=view.student,
+        item=view.content.items[item],
+        explanation=explanation,
+        gap=students.gap(view, item),
+        figures={key: view.figure(key) for key in part.items},
+        drawing=draw(view.content, part),
+        history=history,
+        chart=charts.item_chart(history) if history.points else None,
+    )
+
+
+@router.post("/ratings", openapi_extra=TEACHER)
+def add_rating(
+    request: Request, student: str, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+) -> Response:
+    rating = Rating.model_validate(fields)
+    record = RecordDocument(student=student, item=rating.item, state=rating.state).to_record()
+    with database.read() as connection:
+        find_student(connection, course_id, student)  # A stale page must not bring an erased student back.
+        find_item(load_content(connection, course_id), rating.item)
+    database.write(lambda connection: log.add_evidence(connection, Submission(caller, course_id, [record])))
+    return _back(request, student, rating.item, done="rated")
+
+
+@router.post("/corrections", openapi_extra=TEACHER)
+def correct_record(
+    request: Request, student: str, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+) -> Response:
+    # The record stays under the id that it was sent with, so that undoing a merge still takes it along.
+    sent_as, form = fields.pop("student", student), Amendment.model_validate(fields)
+    score = None if form.percent is None else form.percent / 100
+    document = RecordDocument(
+        student=sent_as, question=form.question, item=form.item, score=score, state=form.state
+    )
+    record = document.to_record()
+    database.write(lambda connection: log.correct_record(connection, caller, course_id, form.record, record))
+    return _back(request, student, form.shown_on, done="corrected")
+
+
+@router.post("/voids", openapi_extra=TEACHER)
+def void_record(
+    request: Request, student: str, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+) -> Response:
+    form = Amendment.model_validate(fields)
+    database.write(lambda connection: log.void_record(connection, caller, course_id, form.record))
+    return _back(request, student, form.shown_on, done="voided")
+
+
+def _back(request: Request, student: str, item: str | None, *, done: str) -> Response:
+    return redirect(
+        request, course_url(request, "students", student, *(["items", item] if item else []), done=done)
+    )
+
+
+def _probabilities(view: StudentView) -> dict[str, dict[str, float]]:
+    rows = zip(view.content.model.items, view.probabilities.tolist(), strict=True)
+    return {item: dict(zip(STATES, row, strict=True)) for item, row in rows}

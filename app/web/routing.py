@@ -1,0 +1,88 @@
+"""Routers for pages: a cookie in place of the key, and failures shown as pages."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+
+from app.api.guard import GuardedRoute
+from app.api.problems import FAILURES, describe_failure
+from app.api.routing import BaseRoute, Handler
+from app.api.services import services
+from app.errors import Unauthenticated
+from app.web import protection, sign_ins
+from app.web.rendering import redirect, render, url
+
+
+class _Page(BaseRoute):
+    async def serve(self, request: Request, handler: Handler) -> Response:
+        try:
+            if request.method == "POST":
+                protection.check_origin(request)
+            response = await self.admit(request, handler)
+        except FAILURES as error:
+            response = _failure(request, error)
+        finally:
+            await request.close()
+        for name, value in protection.HEADERS.items():
+            response.headers.setdefault(name, value)
+        return response
+
+    async def admit(self, request: Request, handler: Handler) -> Response:
+        return await handler(request)
+
+
+class OpenPage(_Page):
+    """For anyone, and so with room for a key and little else."""
+
+    body_limit = 16_384
+
+
+class SignedInPage(_Page, GuardedRoute):
+    """The API's own guard decides, for the key that the cookie stands for."""
+
+    async def key_digest(self, request: Request) -> str:
+        def look_up() -> str | None:
+            with services(request).database.read() as connection:
+                return sign_ins.key_digest(connection, protection.token_of(request))
+
+        if found := await run_in_threadpool(look_up):
+            return found
+        raise Unauthenticated("You are signed out. Sign in again, then repeat this step.")
+
+    async def admit(self, request: Request, handler: Handler) -> Response:
+        async def checked(request: Request) -> Response:
+            if request.method == "POST":
+                await protection.check_form_token(request)
+            return await handler(request)
+
+        return await GuardedRoute.serve(self, request, checked)
+
+
+def page_router(prefix: str = "", *, route_class: type[BaseRoute] = SignedInPage) -> APIRouter:
+    return APIRouter(prefix=prefix, route_class=route_class, include_in_schema=False)
+
+
+def _failure(request: Request, error: Exception) -> Response:
+    problem, _ = describe_failure(error)
+    if problem["status"] == HTTPStatus.UNAUTHORIZED and request.method == "GET":
+        wanted = b"?".join(filter(None, [request.scope["raw_path"], request.scope["query_string"]]))
+        return redirect(request, url("login", next=wanted.decode("latin-1") if wanted != b"/" else None))
+    return render(request, "problem.html", status=problem["status"], problem=problem)
+
+
+async def _form(request: Request) -> FormData:
+    return await request.form()
+
+
+WholeForm = Annotated[FormData, Depends(_form)]
+
+
+async def _fields(form: WholeForm) -> dict[str, str]:
+    return {name: text for name, text in form.items() if name != "csrf" and isinstance(text, str) and text}
+
+
+# A form's text fields, without those left empty, for the API's own models to check.
+Fields = Annotated[dict[str, str], Depends(_fields)]

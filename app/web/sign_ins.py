@@ -1,0 +1,39 @@
+"""A sign-in lets a browser act as a key, for a while, without holding that key."""
+
+import secrets
+
+from sqlalchemy import Connection, delete, insert, select
+
+from app import times
+from app.access.keys import digest
+from app.access.tables import keys
+from app.errors import Unauthenticated
+from app.web.tables import sign_ins
+
+# A school day, so that a classroom computer is signed out by the next morning.
+LIFETIME_SECONDS = 12 * 3600
+
+
+def begin(connection: Connection, key_id: str | None) -> str:
+    """Gives the token for the cookie. Only its digest is stored."""
+    if not connection.execute(
+        select(keys.c.id).where(keys.c.id == key_id).with_for_update(read=True)
+    ).first():
+        raise Unauthenticated("The key has been revoked.")
+    token, now = secrets.token_urlsafe(32), times.now()
+    connection.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
+    row = {"digest": digest(token), "key_id": key_id, "expires_at": now + LIFETIME_SECONDS * times.SECOND}
+    connection.execute(insert(sign_ins), row)
+    return token
+
+
+def end(connection: Connection, token: str) -> None:
+    connection.execute(delete(sign_ins).where(sign_ins.c.digest == digest(token)))
+
+
+def key_digest(connection: Connection, token: str) -> str | None:
+    """The digest of the key that a token stands for, while the sign-in lasts."""
+    query = select(keys.c.digest).join(sign_ins)
+    return connection.scalar(
+        query.where(sign_ins.c.digest == digest(token), sign_ins.c.expires_at > times.now())
+    )

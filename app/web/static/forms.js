@@ -1,0 +1,67 @@
+// Sends a form in the background and shows its outcome beneath it. What was typed stays, and so does the
+// chosen file: a preview, its questions and the real import all send that one file, which is never parked
+// on the server between steps.
+
+const IN_PLACE = { "Outcome-In-Place": "1" };
+const POLL_MILLISECONDS = 400;
+
+function outcomeOf(form) {
+  let outcome = form.querySelector(".outcome");
+  if (!outcome) {
+    outcome = Object.assign(document.createElement("div"), { className: "outcome" });
+    form.append(outcome);
+  }
+  outcome.tabIndex = -1;
+  return outcome;
+}
+
+function say(outcome, className, textContent) {
+  outcome.replaceChildren(Object.assign(document.createElement("p"), { className, textContent }));
+}
+
+// Shows a reply, following a job to its end.
+async function show(outcome, request) {
+  try {
+    for (let reply = await request; ; ) {
+      if (reply.status === 204) return location.assign(reply.headers.get("Location"));
+      const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+      const news = page.querySelector("[data-outcome]");
+      if (!news) throw new Error(`status ${reply.status}`);
+      outcome.replaceChildren(...news.children);
+      outcome.dispatchEvent(new Event("outcome", { bubbles: true }));
+      const job = outcome.querySelector("[data-job]");
+      if (!job) break;
+      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+      reply = await fetch(job.dataset.job, { headers: IN_PLACE });
+    }
+  } catch (error) {
+    const advice = "Check the connection. If you changed the file, choose it again.";
+    say(outcome, "notice bad", `The service gave no answer (${error.message}). ${advice}`);
+  }
+  outcome.focus({ preventScroll: true });
+  outcome.scrollIntoView({ block: "nearest" });
+}
+
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  if (form.method !== "post" || form.matches("[data-plain]") || submitter?.matches("[data-plain]")) return;
+  event.preventDefault();
+  if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
+  const outcome = outcomeOf(form);
+  const body = new FormData(form, submitter);
+  // Answers to an import's questions go with every later step, and can still be changed.
+  for (const need of outcome.querySelectorAll(".need")) form.querySelector(".answers").append(need);
+  form.ariaBusy = "true";
+  say(outcome, "hint", "Working…");
+  await show(outcome, fetch(form.action, { method: "POST", body, headers: IN_PLACE }));
+  form.ariaBusy = null;
+});
+
+// What was said of one file must not carry over to the next.
+document.addEventListener("change", ({ target }) => {
+  if (target.type !== "file") return;
+  for (const part of target.form.querySelectorAll(".answers, .outcome")) part.replaceChildren();
+});
+
+const job = document.querySelector("[data-job]");
+if (job) show(job.closest("[data-outcome]"), fetch(job.dataset.job, { headers: IN_PLACE }));

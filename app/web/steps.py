@@ -1,0 +1,24 @@
+"""How far a course's set-up has come."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from app.courses.content import Content
+from app.evidence.reading import count_by_question, list_evidence
+from app.paging import Page
+from app.students.directory import list_students
+
+
+class Steps(NamedTuple):
+    students: int
+    has_evidence: bool
+    waiting: int  # questions that have answers and no items
+
+
+def read_steps(connection: Connection, content: Content) -> Steps:
+    return Steps(
+        len(list_students(connection, content.course.id)[0]),
+        bool(list_evidence(connection, content, page=Page(limit=1)).evidence),
+        len(count_by_question(connection, content.course.id).keys() - content.questions.keys()),
+    )

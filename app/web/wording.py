@@ -1,0 +1,80 @@
+"""How the pages put names, levels, figures and times."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+
+from markupsafe import Markup
+
+from app import times
+from app.courses.schemas import ItemDocument
+from app.students.directory import Student
+from app.tutoring import words
+
+LEVELS = {"E": "Fully mastered", "F": "Mostly mastered", "A": "Beginner", "N": "Not yet learned"}
+# By code, so that a link cannot put words of its own on a page.
+NOTICES = {
+    "created": "The course is ready.",
+    "saved": "The course is saved.",
+    "copied": "This is the copy. It has the items, the question map and the calibration, and no students.",
+    "deleted": "It has been deleted.",
+    "mapped": "The question map is saved. Answers to mapped questions count from now on.",
+    "undone": "The import has been undone.",
+    "rated": "Your rating is recorded, and the figures include it.",
+    "corrected": "The record is corrected, and the figures follow it.",
+    "voided": "The record is voided, and no longer counts.",
+    "calibrated": "The calibration has finished. Its check is below.",
+    "activated": "That version is now in use.",
+    "revoked": "The key is revoked, and whoever used it is signed out.",
+    "granted": "The key's courses are saved.",
+    "signed-out": "You are signed out.",
+}
+_LONGEST_LABEL = 60
+
+
+def label(item: ItemDocument) -> str:
+    """An item's short name. A standard's title can be a paragraph, and then its code tells it apart."""
+    title = (item.title or "").strip() or item.id
+    if len(title) <= _LONGEST_LABEL:
+        return title
+    coded = f"{item.id} {title}" if len(item.id) <= 16 else title
+    return coded[: _LONGEST_LABEL - 1].rstrip() + "…"
+
+
+def name(student: Student) -> str:
+    return (student.display_name or "").strip() or student.name
+
+
+def natural_order(text: str) -> list[tuple[int, str]]:
+    """A sort key that puts Q2 before Q10, whatever the letter case."""
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [(len(part) if place % 2 else 0, part) for place, part in enumerate(parts)]
+
+
+def when(moment: datetime | str | int) -> Markup:
+    """In UTC, which static/page.js turns into the reader's own zone."""
+    if not isinstance(moment, datetime):
+        moment = datetime.fromisoformat(moment) if isinstance(moment, str) else times.to_datetime(moment)
+    text = f"{moment.day} {moment:%b %Y, %H:%M} UTC"
+    return Markup('<time datetime="{}">{}</time>').format(moment.isoformat(timespec="seconds"), text)
+
+
+def prose(message: str) -> Markup:
+    """A message of the API's, with its `options` set as code."""
+    parts = message.split("`")
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if place % 2 else part for place, part in enumerate(parts)
+    )
+
+
+FILTERS: dict[str, Callable[..., object]] = {
+    "label": label,
+    "name": name,
+    "percent": words.percent,
+    "share": "{:.1%}".format,
+    "counted": words.counted,
+    "when": when,
+    "prose": prose,
+    "number": "{:,}".format,
+    "mark": "{:g}".format,
+}
