@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from app import times
-from app.database import Database, chunks
-from app.evidence.reading import read_trails
+from app.database import Database
 from app.learner.advice import classes as advice
 from app.learner.advice.graph import course_graph
 from app.learner.advice.links import bearings
 from app.learner.advice.standing import Indices, Standing, mastered
 from app.learner.course import STATES
 from app.paging import Page
+from app.tutoring.log import records_about
 from app.tutoring.schemas.classes import (
     Distribution,
     Distributions,
@@ -158,13 +158,13 @@ def needs_help(database: Database, view: ClassView, *, limit: int = 20) -> Needs
 def _stuck(database: Database, view: ClassView) -> dict[int, dict[int, advice.Practice]]:
     """By the student's row in the view, and then by item."""
     suspect, stuck = advice.maybe_stuck(view.scoped), {}
-    for rows in chunks(np.flatnonzero(suspect.any(axis=1)).tolist(), 200):
-        with database.read() as connection:
-            trails = read_trails(connection, view.content, [view.students[row].id for row in rows])
-        for row, trail in zip(rows, trails, strict=True):
-            places, items = bearings(view.content.model, trail.records)
+    rows = np.flatnonzero(suspect.any(axis=1)).tolist()
+    wanted = {view.students[row].id: suspect[row] for row in rows}
+    with database.read() as connection:
+        for row, records in zip(rows, records_about(connection, view.content, wanted), strict=True):
+            places, items = bearings(view.content.model, records)
             practice = {
-                item: advice.practice_in(trail.records[places[items == item]])
+                item: advice.practice_in(records[places[items == item]])
                 for item in np.flatnonzero(suspect[row]).tolist()
             }
             if found := {item: done for item, done in practice.items() if done.stuck}:
@@ -174,10 +174,7 @@ def _stuck(database: Database, view: ClassView) -> dict[int, dict[int, advice.Pr
 
 def _stuck_item(view: ClassView, row: int, place: int, practice: advice.Practice) -> StuckItem:
     suspects = suspected_prerequisites(view.content, view.figures.of(row), place, most=1)
-    reason = (
-        f"Still weak after {practice.answers:,} answers in {practice.sittings:,} sittings, "
-        f"the latest scoring {practice.recent_score:.0%}."
-    )
+    reason = f"Still weak after {practice.answers:,} answers, the latest scoring {practice.recent_score:.0%}."
     return StuckItem(
         **dict(name_item(view.content, place)),
         **practice._asdict(),

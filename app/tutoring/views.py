@@ -6,14 +6,11 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-from sqlalchemy import Connection
 
 from app.courses.content import Content, load_content
 from app.database import Database, chunks
 from app.errors import Invalid, NotFound
-from app.evidence.reading import TRAIL_ROWS, Trail, read_trails, to_trails
-from app.evidence.tables import evidence
-from app.learner.advice.links import bearings
+from app.evidence.reading import Trail, read_trails, to_trails
 from app.learner.advice.standing import Figures, Flags, judge
 from app.learner.course import STATES
 from app.learner.model import Mastery, Overlay
@@ -21,6 +18,7 @@ from app.learner.tables import Floats
 from app.mastery.overlays import load_overlays
 from app.paging import Page
 from app.students.directory import Student, find_student, find_students, list_students
+from app.tutoring.log import touched_since
 from app.tutoring.schemas.students import Figure, NamedItem
 from app.tutoring.words import STANDINGS
 
@@ -110,7 +108,7 @@ def read_class(
             raise NotFound(f"This course has no section {section!r}.")
         ids = [student.id for student in students]
         overlays = load_overlays(database, connection, content, ids)
-        current = None if since is None else _answered_since(connection, content, ids, overlays, since)
+        current = None if since is None else touched_since(connection, content, ids, since)
     model = content.model
     parts, totals = [], np.zeros((len(model.items), len(STATES)))
     for some in list(chunks(overlays, max(1, _BATCH_CELLS // len(model.items)))) or [[]]:
@@ -158,16 +156,3 @@ def page_of(
             raise Invalid("`after` is not a cursor that this list gave.")
     stop = start + page.limit
     return entries[start:stop], cursor(entries[stop - 1]) if stop < len(entries) else None
-
-
-def _answered_since(
-    connection: Connection, content: Content, ids: Sequence[int], overlays: Sequence[Overlay], since: int
-) -> Flags:
-    answered = np.zeros((len(ids), len(content.items)), np.bool_)
-    query = TRAIL_ROWS.where(evidence.c.at >= since)
-    for places in chunks([place for place, overlay in enumerate(overlays) if overlay.last_at >= since], 200):
-        owners = [ids[place] for place in places]
-        trails = to_trails(content, connection.execute(query, {"owners": owners}).all(), owners)
-        for place, trail in zip(places, trails, strict=True):
-            answered[place, bearings(content.model, trail.records)[1]] = True
-    return answered

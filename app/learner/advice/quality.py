@@ -20,11 +20,11 @@ from app.learner.tables import Floats
 
 FEWEST_STUDENTS = 15
 EASY_FROM, HARD_UP_TO = 0.95, 0.1
-# A question is poor once its correlation is under the first of these, and surely under the second.
-_POOR, _USEFUL = 0.1, 0.2
-_SURELY = 1.645
-# In standard errors below zero. Less is asked where hardly anyone is marked right, as a wrong key has it.
-_BACKWARDS, _BACKWARDS_IF_HARD, _HARD = 2.6, 1.0, 0.35
+# A question is poor once its correlation is under the first of these, and clearly under the second.
+_POOR, _USEFUL = 0.1, 0.25
+_CLEARLY, _SURELY = 2.0, 2.6  # In standard errors.
+# A wrong key leaves few students marked right.
+_FEW_RIGHT = 0.35
 # What one other answer counts for in judging a student: on the same item, on a neighbour, and elsewhere.
 _SAME, _NEIGHBOUR, _ELSEWHERE = 1.0, 0.4, 0.1
 # So many answers elsewhere count in full. More would drown out the item itself.
@@ -81,8 +81,12 @@ def judge_questions(model: StudentModel, answers: Answers) -> Quality:
         correlation, pairs = _correlations(answers, strength, count=count)
         trusted = ~((correlation < 0) & (mean < 0.5))
     fisher, error = np.arctanh(correlation.clip(-0.999, 0.999)), 1 / np.sqrt(np.maximum(pairs - 3, 1))
-    backwards = fisher < -error * np.where(mean <= _HARD, _BACKWARDS_IF_HARD, _BACKWARDS)
-    poor = (correlation < _POOR) & (fisher + _SURELY * error < _USEFUL)
+    # Where students' other answers say little, every correlation is low, and no question is to blame.
+    measured = fisher[~np.isnan(fisher)]
+    typical = max(0.0, np.median(measured)) if len(measured) else 0.0
+    outlier = fisher + _CLEARLY * error < typical
+    backwards = (fisher + _SURELY * error < 0) | (outlier & (fisher < 0) & (mean <= _FEW_RIGHT))
+    poor = (correlation < _POOR) & (typical > _POOR) & (fisher + _CLEARLY * error < min(_USEFUL, typical))
     tests = {
         Flag.NONE: students < FEWEST_STUDENTS,
         Flag.TOO_EASY: mean >= EASY_FROM,

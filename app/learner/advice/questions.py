@@ -25,6 +25,7 @@ _REPEAT_WORTH = 0.5
 _COUPLING = 0.35
 # The shortlist is cut to keep its trial propagations near this many nodes in all.
 _SHORTLIST, _TRIAL_NODES = (3, 16), 8000
+_ROUNDING = 0.1
 _NEVER = np.iinfo(np.int64).min
 
 
@@ -82,17 +83,22 @@ def choose_to_practise(
 
 
 def expected_gains(model: StudentModel, overlay: Overlay, questions: Indices) -> Floats:
-    """How far each question is expected to lower the sum, over all items, of m (1 - m), m being E + F.
-
-    That is the variance of the figures between a right and a wrong answer, and the model is run for both.
-    """
+    """How far each question is expected to raise `_clarity`. The model is run for both outcomes."""
     trials = blank_records(2 * len(questions))
     trials["at"] = overlay.last_at + 1
     trials["question"], trials["score"] = questions.repeat(2), np.tile([1, 0], len(questions))
     outcomes = [model.overlay(trials[row : row + 1], start=overlay) for row in range(len(trials))]
     after = mastered(model.mastery(outcomes).probabilities)
-    right = model.expected_scores(overlay)[questions]
-    return np.asarray(right * (1 - right) * ((after[0::2] - after[1::2]) ** 2).sum(axis=1))
+    right = model.expected_scores(overlay)[questions, None]
+    if_right, if_wrong = after[0::2], after[1::2]
+    # Measuring from the mean outcome leaves out what merely having practised would change.
+    expected = right * _clarity(if_right) + (1 - right) * _clarity(if_wrong)
+    return np.asarray((expected - _clarity(right * if_right + (1 - right) * if_wrong)).sum(axis=1))
+
+
+def _clarity(figures: Floats) -> Floats:
+    """The distance from a toss-up, its corner rounded so that confirming a leaning is worth something too."""
+    return np.hypot(figures - 0.5, _ROUNDING)
 
 
 def _settled(figures: Figures, distance: Floats) -> Flags:

@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 from app.learner.advice.graph import Graph, rings
-from app.learner.advice.standing import SECURE_FROM, Figures, Flags, Indices, Standing
+from app.learner.advice.standing import Figures, Flags, Indices, Standing
 
 # A prerequisite is a suspect below this figure, up to so many steps back, and less so with each step.
 _SUSPECT_BELOW, _FURTHEST, _FADING = 0.5, 4, 0.8
@@ -15,10 +15,12 @@ _URGENCY = np.argsort([Standing.WEAK, Standing.UNCLEAR, Standing.NOT_ASSESSED, S
 
 
 def known(graph: Graph, figures: Figures) -> Flags:
-    """Secure items, and unassessed ones that need not be taught: nobody is sent back to counting."""
+    """Secure items, and unassessed ones that a secure item builds on: nobody is sent back to counting.
+
+    Secure prerequisites raise an item's figure too, but give no ground for skipping it.
+    """
     secure = figures.standing == Standing.SECURE
-    presumed = graph.below(secure) | (figures.inferred & (figures.mastered >= SECURE_FROM))
-    return np.asarray(secure | ((figures.standing == Standing.NOT_ASSESSED) & presumed))
+    return np.asarray(secure | ((figures.standing == Standing.NOT_ASSESSED) & graph.below(secure)))
 
 
 def blockers(graph: Graph, learnt: Flags) -> Indices:
