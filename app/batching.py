@@ -15,7 +15,7 @@ class Batcher(Generic[Ask, Answer]):
 
     A lone request is served at once, and under load a commit is shared by many. `serve` gives one
     answer for each ask, or an exception for an ask that it refuses. A batch closes once the `weight`
-    of its asks reaches `capacity`.
+    of its asks reaches `capacity`. Work that is brief and never waits can go without `in_thread`.
     """
 
     def __init__(
@@ -24,12 +24,13 @@ class Batcher(Generic[Ask, Answer]):
         *,
         weight: Callable[[Ask], int] = lambda _: 1,
         capacity: int = 1000,
+        in_thread: bool = True,
     ) -> None:
         self._serve = serve
         self._weight = weight
         self._capacity = capacity
         self._waiting: deque[tuple[Ask, asyncio.Future[Answer]]] = deque()
-        self._thread = ThreadPoolExecutor(1)
+        self._thread = ThreadPoolExecutor(1) if in_thread else None
         self._task: asyncio.Task[None] | None = None
 
     def __call__(self, ask: Ask) -> asyncio.Future[Answer]:
@@ -47,8 +48,13 @@ class Batcher(Generic[Ask, Answer]):
             while self._waiting and load < self._capacity:
                 batch.append(self._waiting.popleft())
                 load += self._weight(batch[-1][0])
+            asks = [ask for ask, _ in batch]
             try:
-                answers = await loop.run_in_executor(self._thread, self._serve, [ask for ask, _ in batch])
+                answers = (
+                    await loop.run_in_executor(self._thread, self._serve, asks)
+                    if self._thread
+                    else self._serve(asks)
+                )
             except Exception as failure:  # It is raised again in every request of the batch.
                 answers = [failure] * len(batch)
             for (_, future), answer in zip(batch, answers, strict=True):

@@ -1,15 +1,16 @@
 """Connections to SQLite or PostgreSQL, and the one place that commits."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import orjson
-from filelock import FileLock, Timeout
+import portalocker
 from sqlalchemy import (
     URL,
     BigInteger,
@@ -61,7 +62,7 @@ class Database:
             self.path = _private_file(parsed)
             self._reader = self._writer = _sqlite_engine(parsed)
             self._thread_lock = threading.Lock()
-            self._file_lock = FileLock(f"{self.path}.lock", mode=0o600)
+            self._file_lock = os.fdopen(os.open(f"{self.path}.lock", os.O_RDWR | os.O_CREAT, 0o600), "rb+")
         elif parsed.get_backend_name() == "postgresql":
             self._reader = _postgresql_engine(parsed, "REPEATABLE READ")
             self._writer = _postgresql_engine(parsed, "READ COMMITTED")
@@ -88,24 +89,37 @@ class Database:
         if self._backlog.acquire(blocking=False):
             self._background.submit(self.write, change).add_done_callback(lambda _: self._backlog.release())
 
-    def write_turn(self) -> AbstractContextManager[Any]:
+    @contextmanager
+    def write_turn(self) -> Iterator[None]:
         """On SQLite, the sole right to commit and checkpoint, among threads and processes alike.
 
         SQLite's own locks would do, but they make waiters sleep and retry, and releases before
         3.51.3 can lose a commit when one connection writes while another checkpoints.
         """
-        with ExitStack() as turn:
-            if self.path:
-                if not self._thread_lock.acquire(timeout=_WRITE_WAIT_SECONDS):
-                    raise Timeout(str(self.path))
-                turn.callback(self._thread_lock.release)
-                turn.enter_context(self._file_lock.acquire(_WRITE_WAIT_SECONDS, poll_interval=0.001))
-            return turn.pop_all()
+        if not self.path:
+            yield
+            return
+        if not self._thread_lock.acquire(timeout=_WRITE_WAIT_SECONDS):
+            raise Unavailable("The database is busy with another write. Try again.")
+        try:
+            portalocker.lock(self._file_lock, portalocker.LOCK_EX)
+            yield
+        finally:
+            portalocker.unlock(self._file_lock)
+            self._thread_lock.release()
+
+    def purge(self) -> None:
+        """On SQLite, empty the write-ahead log, where what was just deleted would otherwise linger."""
+        if self.path:
+            with _failures_as_problems(), self.write_turn(), self._writer.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._background.shutdown()
         self._reader.dispose()
         self._writer.dispose()
+        if self.path:
+            self._file_lock.close()
 
 
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
@@ -127,8 +141,6 @@ def _failures_as_problems() -> Iterator[None]:
         raise Invalid("A value cannot be stored: it holds a NUL, is not Unicode or is too large.") from error
     except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, sqlite3.OperationalError) as error:
         raise Unavailable("The database is unreachable, busy or out of space. Try again.") from error
-    except Timeout as error:
-        raise Unavailable("The database is busy with another write. Try again.") from error
 
 
 def _driver(connection: Connection) -> Any:

@@ -1,5 +1,7 @@
 """The application: every subject's routes and job handlers, put together."""
 
+import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from importlib import import_module
@@ -15,6 +17,7 @@ from app.api.services import Services
 from app.database import Database
 from app.jobs.runner import Runner
 from app.logs import configure_logging
+from app.mastery.warm_up import warm_up
 from app.settings import Settings
 
 # Routes are tried in this order, so the busiest come first.
@@ -61,6 +64,12 @@ def create_app() -> FastAPI:
 @asynccontextmanager
 async def _lifespan(_: FastAPI) -> AsyncIterator[dict[str, Services]]:
     settings = Settings()
+    warm_up()
+    # A thread that reads rows gives up the GIL for each. With the default 5 ms, a busy neighbour stalls it.
+    sys.setswitchinterval(0.0005)
+    # What start-up made lives for ever, and walking it in every full collection would pause all requests.
+    gc.freeze()
+    gc.set_threshold(20_000)
     with closing(Database(settings.database_url)) as database:
         runner = Runner(database, JOB_HANDLERS, lease_seconds=settings.job_lease_seconds)
         runner.start()

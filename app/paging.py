@@ -17,6 +17,9 @@ class Page:
     after: str | None = None
 
 
+EVERYTHING = Page(limit=2**30)
+
+
 def read_page(
     connection: Connection,
     query: Select[*tuple[Any, ...]],

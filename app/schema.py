@@ -7,8 +7,8 @@ from sqlalchemy import MetaData
 from app.database import metadata
 
 _SUBJECTS = (
-    "access", "jobs", "courses", "students", "evidence", "mastery", "grades", "imports", "xapi", "inbox",
-    "rosters", "web",
+    "access", "jobs", "courses", "students", "evidence", "mastery", "grades", "imports", "inbox",
+    "web",
 )  # fmt: skip
 
 

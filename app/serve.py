@@ -8,10 +8,13 @@ from typing import Annotated
 import typer
 from sqlalchemy import Connection
 
-from app.access.keys import ensure_admin_key
+from app.access import keys
+from app.access.callers import COMMAND_LINE
+from app.access.schemas import KeyRequest
 from app.database import Database
 from app.logs import configure_logging
 from app.migrate import take_start_up_turn
+from app.paging import EVERYTHING
 from app.settings import Settings
 from app.terminal import open_database
 
@@ -58,11 +61,23 @@ def serve(
 def _admit_an_admin(connection: Connection) -> str | None:
     take_start_up_turn(connection)
     configured = Settings().admin_key
-    return ensure_admin_key(connection, configured.get_secret_value().strip() if configured else None)
+    return keys.ensure_admin_key(connection, configured.get_secret_value().strip() if configured else None)
 
 
 def _load_demo(database: Database, *, address: str) -> None:
     from app.demo import load_demo
 
     load_demo(database)
-    print(f"The demo class is at {address}/courses/cpp", flush=True)
+    print(
+        f"Open {address}/courses/cpp and sign in with this teacher's key: {database.write(_demo_key)}",
+        flush=True,
+    )
+
+
+def _demo_key(connection: Connection) -> str:
+    """A secret cannot be shown twice, so each start replaces the last one's key."""
+    request = KeyRequest(name="Demo teacher", role="teacher", courses=["cpp"])
+    for key in keys.list_keys(connection, page=EVERYTHING).keys:
+        if (key.name, key.role, key.courses) == (request.name, request.role, request.courses):
+            keys.revoke_key(connection, COMMAND_LINE, key.id)
+    return keys.create_key(connection, COMMAND_LINE, request).key

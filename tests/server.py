@@ -32,11 +32,12 @@ def ok(response):
 class Server:
     """`with Server() as server: server.admin.get(...)`. Without a URL it uses a new SQLite file."""
 
-    def __init__(self, database_url=None, *arguments, environment=None):
+    def __init__(self, database_url=None, *arguments, environment=None, wait=True):
         self._folder = tempfile.TemporaryDirectory(prefix="masterymap-")
         self.folder = Path(self._folder.name)
         self.database_url = database_url or f"sqlite:///{self.folder / 'test.db'}"
         self.arguments = arguments
+        self._wait = wait
         self.environment = os.environ | {
             "MASTERYMAP_DATABASE_URL": self.database_url,
             "MASTERYMAP_ADMIN_KEY": ADMIN_KEY,
@@ -50,7 +51,7 @@ class Server:
         self.admin = self.client(ADMIN_KEY)
 
     def __enter__(self):
-        self.start()
+        self.start(self._wait)
         return self
 
     def __exit__(self, *_):

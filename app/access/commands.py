@@ -6,7 +6,7 @@ import typer
 from app.access import keys
 from app.access.callers import COMMAND_LINE
 from app.access.schemas import KeyRequest
-from app.paging import Page
+from app.paging import EVERYTHING
 from app.terminal import open_database, print_table
 
 commands = typer.Typer()
@@ -36,7 +36,7 @@ def create(
 def list_() -> None:
     """List the keys, without their secrets."""
     with open_database() as database, database.read() as connection:
-        listed = keys.list_keys(connection, page=Page(limit=1_000_000)).keys
+        listed = keys.list_keys(connection, page=EVERYTHING).keys
     print_table(
         ["id", "name", "role", "courses"], [[k.id, k.name, k.role, " ".join(k.courses)] for k in listed]
     )

@@ -40,7 +40,8 @@ class Admission:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._look_up = Batcher(self._look_up_together)
+        # On SQLite the look-up costs less than the hop to a thread would.
+        self._look_up = Batcher(self._look_up_together, in_thread=database.path is None)
         self._misses: TTLCache[str, int] = TTLCache(maxsize=10_000, ttl=300)
 
     async def admit(

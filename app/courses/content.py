@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cachetools import LRUCache
 from sqlalchemy import Connection, select
@@ -13,7 +13,9 @@ from app.courses.schemas import ItemDocument
 from app.courses.tables import courses, parameter_versions, questions
 from app.courses.versions import Course, get_course
 from app.learner.course import Item
-from app.learner.model import StudentModel, build_model
+
+if TYPE_CHECKING:
+    from app.learner.model import StudentModel
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,9 @@ class Content:
     parameters: Mapping[str, Any] | None
 
     @cached_property
-    def model(self) -> StudentModel:
+    def model(self) -> "StudentModel":
         """Compiled on first use: storing evidence does not need it."""
-        return build_model(learner_items(self.items.values()), self.questions, self.parameters)
+        return compile_course(self.items.values(), self.questions, self.parameters)
 
     @cached_property
     def question_index(self) -> Mapping[int, int]:
@@ -60,6 +62,17 @@ def content_of(connection: Connection, course: Course) -> Content:
         with _cache_lock:
             content = _cache.setdefault(course, content)
     return content
+
+
+def compile_course(
+    items: Iterable[ItemDocument],
+    mapped: Mapping[str, tuple[str, ...]],
+    parameters: Mapping[str, Any] | None = None,
+) -> "StudentModel":
+    # numba costs a second and 80 MB, which a job or a command that only stores evidence is spared.
+    from app.learner.model import build_model
+
+    return build_model(learner_items(items), mapped, parameters)
 
 
 def learner_items(items: Iterable[ItemDocument]) -> list[Item]:

@@ -8,12 +8,11 @@ from app.access import audit, keys
 from app.access.callers import Caller, no_such_course, reaches, within_reach
 from app.access.tables import key_courses
 from app.courses import questions
-from app.courses.content import learner_items, load_content
+from app.courses.content import compile_course, load_content
 from app.courses.schemas import CourseDocument, CoursePage, CourseSummary
 from app.courses.tables import courses, external_ids
 from app.courses.versions import find_course, lock_course, new_version, renew_version
 from app.database import Database, upsert
-from app.learner.model import build_model
 from app.paging import Page, read_page
 
 
@@ -26,7 +25,7 @@ def save_course(database: Database, caller: Caller, name: str, document: CourseD
 def check_course(document: CourseDocument) -> None:
     """Compile the course, which refuses a bad one. That can take seconds, so it precedes the write."""
     questions.check_questions(document.questions or [], items={item.id for item in document.items})
-    build_model(learner_items(document.items), {})
+    compile_course(document.items, {})
 
 
 def put_course(connection: Connection, caller: Caller, name: str, document: CourseDocument) -> bool:

@@ -50,6 +50,7 @@ def read_course(course_id: CourseRow, database: Db) -> CourseDocument:
 def delete_course(course_id: CourseRow, database: Db, caller: CurrentCaller) -> None:
     """Delete a course with its students and all their evidence. It cannot be undone."""
     database.write(lambda connection: documents.delete_course(connection, caller, course_id))
+    database.purge()
 
 
 @router.post("/{course}/questions", status_code=204, openapi_extra=allow("teacher", "lms"))

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from app.access import audit
 from app.access.callers import Caller
+from app.bulk import insert_rows, json_text
 from app.courses.content import Content, content_of
 from app.courses.questions import question_rows
 from app.courses.versions import lock_course, reserve_times
@@ -19,7 +20,7 @@ from app.evidence.records import Record
 from app.evidence.tables import CORRECTION, ORIGINAL, VOID, evidence
 from app.students.directory import revise, student_rows
 
-_INSERT = insert(evidence).inline()
+_COLUMNS = list(evidence.c)[1:]
 Versions = dict[str, list[Version]]
 
 
@@ -109,7 +110,7 @@ def void_records(connection: Connection, caller: Caller, course_id: int, ids: Co
     rows = student_rows(connection, course_id, set(owners.values()))
     void = {"course_id": course_id, "kind": VOID, "at": now, "at_sent": False}
     connection.execute(
-        _INSERT, [void | {"record_id": i, "student_id": rows.get(owners.get(i, ""))} for i in fresh]
+        insert(evidence), [void | {"record_id": i, "student_id": rows.get(owners.get(i, ""))} for i in fresh]
     )
     revise(connection, rows.values())
     audit.record(connection, caller, "evidence.void", course=course.name, detail=f"{len(fresh)} records")
@@ -244,30 +245,21 @@ def _append(
     students = student_rows(connection, course_id, {v.record.student for v in versions} | revised)
     questions = question_rows(connection, content, {v.record.question for v in versions if v.record.question})
     rows = [
-        {
-            "course_id": course_id,
-            "record_id": record_id,
-            "kind": kind,
-            "student_id": students[student],
-            "question_id": question and questions[question],
-            "item": item,
-            "score": score,
-            "state": state,
-            "likelihood": likelihood,
-            "at": at,
-            "at_sent": at_sent,
-            "import_id": import_id,
-        }
-        for (
-            student,
-            question,
-            item,
-            score,
-            state,
-            likelihood,
-            at,
-            record_id,
-        ), kind, at_sent, import_id in versions
+        (
+            course_id,
+            record.id,
+            kind,
+            students[record.student],
+            record.question and questions[record.question],
+            record.item,
+            record.score,
+            record.state,
+            json_text(record.likelihood),
+            record.at,
+            at_sent,
+            import_id,
+        )
+        for record, kind, at_sent, import_id in versions
     ]
-    connection.execute(_INSERT, rows)
+    insert_rows(connection, _COLUMNS, rows)
     revise(connection, [students[student] for student in revised])

@@ -1,6 +1,4 @@
-from typing import Annotated
-
-from fastapi import Path, Query, Request, Response
+from fastapi import Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
@@ -11,6 +9,7 @@ from app.api.services import services
 from app.courses.content import load_content
 from app.evidence import log, reading
 from app.evidence.log import Outcome, Submission
+from app.evidence.records import Record
 from app.evidence.schemas import EvidenceBody, EvidencePage, RecordDocument
 from app.fields import Id
 from app.mastery import reports
@@ -27,16 +26,43 @@ class Receipt(BaseModel):
     mastery: dict[str, StudentMastery] | None = None
 
 
-@router.post("", openapi_extra=allow("teacher", "lms"), response_model=Receipt)
-async def add_evidence(
-    request: Request,
-    course: Annotated[str, Path(examples=["cpp"])],
-    body: EvidenceBody,
-    mastery: Annotated[bool, Query(description="Also give the mastery of the records' students.")] = False,
-) -> Response:
+# FastAPI's reading of a body and of parameters would cost the busiest route a third of its rate, so
+# that route reads its request itself, and tells OpenAPI here what it takes.
+_TAKES = {
+    "parameters": [
+        {"name": "course", "in": "path", "required": True, "schema": {"type": "string", "examples": ["cpp"]}},
+        {
+            "name": "mastery",
+            "in": "query",
+            "description": "Also give the mastery of the records' students.",
+            "schema": {"type": "boolean", "default": False},
+        },
+    ],
+    "requestBody": {
+        "required": True,
+        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/EvidenceBody"}}},
+    },
+}
+_LONG_BODY = 20_000
+
+
+class _Options(BaseModel):
+    mastery: bool = False
+
+
+def _read_records(sent: object) -> list[Record]:
+    return EvidenceBody.model_validate(sent).to_records()
+
+
+@router.post("", openapi_extra=allow("teacher", "lms") | _TAKES, response_model=Receipt)
+async def add_evidence(request: Request) -> Response:
     """Store up to 10,000 records, all or nothing. The reply comes once they are durable."""
-    # The busiest route reads the request itself: each dependency would add a tenth to its cost.
-    shared, course_id, records = services(request), request.state.course_id, body.to_records()
+    shared, course_id, sent = services(request), request.state.course_id, await request.json()
+    mastery = (
+        bool(request.scope["query_string"]) and _Options.model_validate(dict(request.query_params)).mastery
+    )
+    is_long = len(await request.body()) > _LONG_BODY
+    records = await run_in_threadpool(_read_records, sent) if is_long else _read_records(sent)
     names = dict.fromkeys(record.student for record in records)
     if mastery and len(names) > reports.ALWAYS_FITS:
         await run_in_threadpool(reports.check_size, shared.database, course_id, students=len(names))

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, column, delete, insert, select, table, update
+from sqlalchemy import Connection, bindparam, column, delete, insert, select, table, update
 
 from app import times
 from app.access.callers import Caller, require_role, within_reach
@@ -15,6 +15,8 @@ from app.jobs.tables import job_inputs, jobs
 MAX_ATTEMPTS = 3
 KEPT_FOR = 7 * times.DAY
 _courses = table("courses", column("id"), column("name"))
+_CLAIMABLE = jobs.c.status.in_(["queued", "running"]) & (jobs.c.lease_until < bindparam("now"))
+_WAITING = select(jobs.c.id).where(_CLAIMABLE, jobs.c.created_at <= bindparam("since")).limit(1)
 
 
 class Lease(NamedTuple):
@@ -60,13 +62,13 @@ def read_job(connection: Connection, caller: Caller, job_id: str) -> JobState:
 
 def has_work(connection: Connection, *, waited: int = 0) -> bool:
     """Whether a claim is worth its write: some job has waited `waited` microseconds or more."""
-    query = select(jobs.c.id).where(_claimable(), jobs.c.created_at <= times.now() - waited).limit(1)
-    return connection.execute(query).first() is not None
+    now = times.now()
+    return connection.execute(_WAITING, {"now": now, "since": now - waited}).first() is not None
 
 
 def claim(connection: Connection, *, duration: int) -> Lease | None:
-    oldest = select(jobs.c.id, jobs.c.attempt).where(_claimable()).order_by(jobs.c.created_at).limit(1)
-    job = connection.execute(oldest.with_for_update(skip_locked=True)).first()
+    oldest = select(jobs.c.id, jobs.c.attempt).where(_CLAIMABLE).order_by(jobs.c.created_at).limit(1)
+    job = connection.execute(oldest.with_for_update(skip_locked=True), {"now": times.now()}).first()
     if job is None:
         return None
     lease = Lease(job.id, job.attempt + 1)
@@ -104,7 +106,3 @@ def forget_old_jobs(connection: Connection) -> None:
     """Results can name students, so they are not kept for ever."""
     ended = jobs.c.status.in_(["done", "failed"])
     connection.execute(delete(jobs).where(ended, jobs.c.created_at < times.now() - KEPT_FOR))
-
-
-def _claimable() -> ColumnElement[bool]:
-    return jobs.c.status.in_(["queued", "running"]) & (jobs.c.lease_until < times.now())
