@@ -123,17 +123,18 @@ FILES = {
 @contextmanager
 def measured(name, step, pid):
     """Print the time, and the CPU time and peak memory of a process together with its children."""
-    stop, cpu, peak = threading.Event(), {}, 0
+    stop, cpu, largest, together = threading.Event(), {}, 0, 0
 
     def sample():
-        nonlocal peak
+        nonlocal largest, together
         with suppress(psutil.Error):
             family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-            peak = max(peak, sum(process.memory_info().rss for process in family))
+            sizes = [process.memory_info().rss / 1e6 for process in family]
+            largest, together = max(largest, *sizes), max(together, sum(sizes))
             cpu.update({process.pid: sum(process.cpu_times()[:2]) for process in family})
 
     def watch():
-        while not stop.wait(0.05):
+        while not stop.wait(0.1):
             sample()
 
     sample()
@@ -142,10 +143,8 @@ def measured(name, step, pid):
     yield
     seconds = time.perf_counter() - start
     stop.set()
-    print(
-        f"| {name} | {step} | {seconds:.1f} | {sum(cpu.values()) - before:.1f} | {peak / 1e6:.0f} |",
-        flush=True,
-    )
+    used = sum(cpu.values()) - before
+    print(f"| {name} | {step} | {seconds:.1f} | {used:.1f} | {largest:.0f} | {together:.0f} |", flush=True)
 
 
 def measure(server, name, answers, *, every_step):
@@ -186,7 +185,8 @@ def main():
         "--every-step", action="store_true", help="also repeat, undo, dry run and the command"
     )
     arguments = parser.parse_args()
-    print("| File | Step | Seconds | CPU seconds | Peak MB |\n|---|---|---:|---:|---:|")
+    print("| File | Step | Seconds | CPU seconds | Largest process, MB | All processes, MB |")
+    print("|---|---|---:|---:|---:|---:|")
     with ExitStack() as stack:
         postgres = stack.enter_context(Postgres()) if arguments.postgresql else None
         for name in arguments.formats.split(","):

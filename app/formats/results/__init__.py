@@ -57,6 +57,7 @@ def read_results(data: bytes, options: Options | None = None, course: CourseName
     grid = _choose_sheet(read_sheets(data, keep=keep), options.sheet)
     found, header = _recognise(grid) or _as_wide_sheet(grid)
     reading = Reading(found.name, grid, header, options, course or CourseNames())
+    del grid  # so that `take_rows` can free the rows
     if not reading.rows:
         raise FormatError("The file has no rows of results below its header.")
     found.read(reading)

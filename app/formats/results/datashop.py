@@ -41,7 +41,7 @@ def read_student_step(reading: Reading) -> None:
     reading.settle()
 
     items = reading.results.question_items
-    for line, row in reading.rows:
+    for line, row in reading.take_rows():
         question = reading.question("|".join([row[column] for column in step]))
         score = _SCORES.get(row[outcome].casefold().rstrip(".").removesuffix(".0"))
         if score is None:

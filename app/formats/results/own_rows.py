@@ -1,7 +1,7 @@
 """The rows of a teacher's own sheet: whose each is, when it was answered, and which are not answers."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from app.formats.errors import Choice, Need, quoted
 from app.formats.grid import header_key
@@ -54,7 +54,7 @@ def clock(reading: Reading) -> Callable[[list[str]], Moment | None]:
         for _, row in reading.rows:
             if row[time] and _CLOCK.fullmatch(row[hour]):
                 row[time] = f"{row[time].removesuffix(' 00:00:00')} {row[hour]}"
-    moments = reading.moments(time) if time is not None else {}
+    moments: Mapping[str, Moment] = reading.moments(time) if time is not None else {}
     date = reading.options.date
     default = reading.read_moments([date]).get(date) if date else Moment(None, "") if time is None else None
     # An item has no quiz in its id, so without this a second test on it would pass for a regrade.

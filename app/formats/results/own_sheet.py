@@ -3,7 +3,7 @@
 import functools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from app.formats.errors import FormatError, quoted
@@ -45,16 +45,17 @@ def read_long(reading: Reading) -> None:
     moment_of = own_rows.clock(reading)
     target_of = _long_targets(reading)
 
-    def marks() -> Iterator[tuple[_Target, str, float | None]]:
-        for _, row in reading.rows:
-            own = number(row[maximum]) if maximum is not None else None
-            yield target_of(row), row[score], stated if own is None else own
+    def mark_in(row: list[str]) -> tuple[_Target, str, float | None]:
+        own = number(row[maximum]) if maximum is not None else None
+        return target_of(row), row[score], stated if own is None else own
 
+    marks = (mark_in(row) for _, row in reading.rows)
     # Beside a column of maxima, a gap in it cannot be taken to mean 1.
-    maxima = _maxima(reading, marks(), assume_one=maximum is None or not reading.sample(maximum))
+    maxima = _maxima(reading, marks, assume_one=maximum is None or not reading.sample(maximum))
     reading.settle()
 
-    for (line, row), (target, cell, out_of) in zip(reading.rows, marks(), strict=True):
+    for line, row in reading.take_rows():
+        target, cell, out_of = mark_in(row)
         if maximum is not None:
             _refuse_thousands(line, cell, row[maximum])
         if not target.question and not target.item:

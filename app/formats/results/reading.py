@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 from unicodedata import normalize
@@ -23,6 +23,25 @@ number = functools.lru_cache(maxsize=4096)(parse_number)
 class Moment(NamedTuple):
     at: datetime | None
     written: str  # the same for every spelling of a date, and under every time zone option
+
+
+class Moments(Mapping[str, Moment]):
+    """By the text that spells each. They are made on demand, as a file may have one for every answer."""
+
+    def __init__(self, dates: dict[str, datetime], zone: tzinfo | None) -> None:
+        self._dates = dates
+        self._zone = zone
+
+    def __getitem__(self, text: str) -> Moment:
+        date = self._dates[text]
+        at = (date if date.tzinfo else date.replace(tzinfo=self._zone)).astimezone(UTC)
+        return Moment(at, (at if date.tzinfo else date).isoformat())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._dates)
+
+    def __len__(self) -> int:
+        return len(self._dates)
 
 
 class Attempt(NamedTuple):
@@ -63,6 +82,12 @@ class Reading:
             else:
                 kept.append(entry)
         self.rows = kept
+
+    def take_rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The rows, for the last time: each gives up its memory to the answers made from it."""
+        self.rows.reverse()
+        while self.rows:
+            yield self.rows.pop()
 
     def column(self, *titles: str) -> int | None:
         return find_column(self.header, *titles)
@@ -113,7 +138,7 @@ class Reading:
         prompt += "Which column tells the students apart? Rows that agree in it count as one student."
         self.ask(Need("student_column", "choice", prompt, tuple(Choice(title, title) for title in titles)))
 
-    def moments(self, column: int, *, zone: tzinfo | None = None) -> dict[str, Moment]:
+    def moments(self, column: int, *, zone: tzinfo | None = None) -> Moments:
         """The time that each cell of a column spells. `zone` is the format's own, if it has one."""
         texts = (row[column] for _, row in self.rows)
         try:
@@ -122,7 +147,7 @@ class Reading:
             line = next(line for line, row in self.rows if row[column] == error.text)
             raise FormatError(f"Row {line}, column {quoted(self.header[column])}: {error}") from None
 
-    def read_moments(self, texts: Iterable[str], *, zone: tzinfo | None = None) -> dict[str, Moment]:
+    def read_moments(self, texts: Iterable[str], *, zone: tzinfo | None = None) -> Moments:
         options = self.options
         zone = zone or (find_zone(options.timezone) if options.timezone else None)
         present = [text for text in dict.fromkeys(texts) if text.lstrip("'") not in ("", "-", ".")]
@@ -135,19 +160,10 @@ class Reading:
             trial = {"order": options.date_order, "language": options.language}
             trial["order" if need.option == "date_order" else "language"] = need.choices[0].value
             dates = read_dates(present, **trial)
-        moments = {}
-        for text in present:
-            date = dates.pop(text)  # which frees its memory for the moment made of it
-            if date.tzinfo:
-                at = date.astimezone(UTC)
-                moments[text] = Moment(at, at.isoformat())
-            elif zone:
-                moments[text] = Moment(date.replace(tzinfo=zone).astimezone(UTC), date.isoformat())
-            else:
-                prompt = f"Times such as {quoted(text)} do not say their time zone. Which is it?"
-                self.ask(Need("timezone", "timezone", prompt))
-                break
-        return moments
+        if zone is None and (local := next((text for text in dates if not dates[text].tzinfo), None)):
+            prompt = f"Times such as {quoted(local)} do not say their time zone. Which is it?"
+            self.ask(Need("timezone", "timezone", prompt))
+        return Moments(dates, zone or UTC)
 
     def attempt(self, line: int, row: list[str], moment: Moment | None, *same: str | None) -> Attempt | None:
         """The attempt that a row records, or None once the row is skipped.
@@ -162,9 +178,10 @@ class Reading:
         if not student:
             self.skip(line, "no student id")
             return None
-        group = (student, moment.written, *same)
+        first = f"{moment.written}#1"
+        group = (student, first, *same)
         self._ranks[group] = rank = self._ranks.get(group, 0) + 1
-        return Attempt(line, student, moment.at, f"{moment.written}#{rank}")
+        return Attempt(line, student, moment.at, first if rank == 1 else f"{moment.written}#{rank}")
 
     def given_maximum(self, name: str) -> float | None:
         given = self.options.max_points
