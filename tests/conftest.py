@@ -75,7 +75,11 @@ def server(request):
     running = request.getfixturevalue(f"{request.param}_server")
     start = running.log.stat().st_size
     yield running
-    print(running.log.read_bytes()[start:].decode())  # pytest shows it if the test failed.
+    # pytest shows this if the test failed.
+    print(
+        *(line for line in running.log.read_bytes()[start:].decode().splitlines() if '"info"' not in line),
+        sep="\n",
+    )
 
 
 @pytest.fixture
