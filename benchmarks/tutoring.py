@@ -133,7 +133,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--curricula", nargs="+", default=[CURRICULUM], help="for the adaptive part")
-    parser.add_argument("--students", type=int, default=200, help="for the adaptive part")
+    parser.add_argument("--students", type=int, default=120, help="for the adaptive part")
     parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--seed", type=int, default=2027)
     options = parser.parse_args()

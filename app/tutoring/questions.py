@@ -1,7 +1,7 @@
 """Advice for an author: how well each question works."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from math import isnan
 
 import numpy as np
@@ -10,12 +10,11 @@ from sqlalchemy import Connection, select
 from app.courses.content import Content, load_content
 from app.courses.tables import questions
 from app.database import Database, chunks
-from app.evidence.reading import read_trails
 from app.learner.advice.links import questions_on
 from app.learner.advice.quality import FEWEST_STUDENTS, Flag, Quality, first_answers, judge_questions
-from app.learner.records import Records
 from app.paging import Page
 from app.students.directory import list_students
+from app.tutoring.log import all_answers
 from app.tutoring.schemas.questions import FlagName, QualityReport, QuestionQuality
 from app.tutoring.views import WHOLE, find_item, page_of
 from app.tutoring.words import counted
@@ -50,7 +49,9 @@ def question_quality(
         chosen = np.arange(len(model.questions))
         if item is not None:
             chosen = chosen[questions_on(model, find_item(content, item))]
-        quality = judge_questions(model, first_answers(_all_records(connection, content)))
+        students, _ = list_students(connection, course_id)
+        answers = all_answers(connection, content, [student.id for student in students])
+        quality = judge_questions(model, first_answers(answers))
         chosen = chosen[np.lexsort((quality.students[chosen] < FEWEST_STUDENTS, quality.flag[chosen]))]
         places, cursor = page_of(chosen.tolist(), page, cursor=model.questions.__getitem__)
         texts = question_texts(connection, content, [model.questions[place] for place in places])
@@ -78,12 +79,6 @@ def question_texts(connection: Connection, content: Content, names: Collection[s
         for some in chunks(rows)
         for name, text in connection.execute(query.where(questions.c.id.in_(some)))
     }
-
-
-def _all_records(connection: Connection, content: Content) -> Iterator[Records]:
-    students, _ = list_students(connection, content.course.id)
-    for some in chunks([student.id for student in students], 200):
-        yield from (trail.records for trail in read_trails(connection, content, some))
 
 
 def _describe(

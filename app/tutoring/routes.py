@@ -1,8 +1,8 @@
-from datetime import UTC, date, datetime, time
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Response
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from app import times
 from app.api.dependencies import CourseRow, Db, Paging
@@ -39,9 +39,19 @@ def _day_at(moment: time) -> BeforeValidator:
     return BeforeValidator(complete)
 
 
+def _in_range(moment: datetime | None) -> datetime | None:
+    # The reply gives it back in UTC, which the first and the last day of the calendar may overflow.
+    if moment and not MINYEAR < moment.year < MAXYEAR:
+        raise ValueError("that year is out of range")
+    return moment
+
+
 Until = Annotated[times.Time, _day_at(time.max), Query(description="A time, or a date for its end in UTC.")]
 Since = Annotated[
-    times.Time | None, _day_at(time.min), Query(description="A time, or a date for its start in UTC.")
+    times.Time | None,
+    _day_at(time.min),
+    AfterValidator(_in_range),
+    Query(description="A time, or a date for its start in UTC."),
 ]
 Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
 Points = Annotated[int, Query(ge=2, le=200, description="Longer histories are thinned to this many.")]

@@ -33,6 +33,7 @@ def test_an_empty_class_gets_empty_advice(server, course):
     assert [item["mastered"] for item in get(server, course, "distributions")["items"]] == [None] * 5
     assert not any(question["judged"] for question in get(server, course, "question-quality")["questions"])
     assert "'9z'" in refusal(server.admin.get(f"{course}/reteach?section=9z"), 404)
+    assert "since" in refusal(server.admin.get(f"{course}/reteach?since=9999-12-31T23:59:59-14:00"), 422)
     assert "'Ten'" in refusal(server.admin.get(f"{course}/groups?chapter=Ten"), 404)
 
 
