@@ -1,6 +1,7 @@
 """What each classifier costs in process on student-por.csv, with all 32 attributes."""
 
 import json
+import time
 import timeit
 from functools import partial
 
@@ -14,7 +15,7 @@ FILE = "uci-student/student-por.csv"
 
 
 def milliseconds(call, *, rounds):
-    return 1e3 * min(timeit.repeat(call, number=1, repeat=rounds))
+    return 1e3 * min(timeit.repeat(call, timer=time.process_time, number=1, repeat=rounds))
 
 
 def main():

@@ -3,6 +3,7 @@
 import argparse
 import subprocess
 import tempfile
+import time
 import timeit
 from pathlib import Path
 
@@ -48,8 +49,12 @@ def time_weka(path, peer, *, jar, rounds):
 
 def time_ours(algorithm, table, labels, *, rounds):
     model = make_classifier(algorithm)
-    fit = min(timeit.repeat(lambda: model.fit(table, labels), number=1, repeat=rounds))
-    predict = min(timeit.repeat(lambda: model.predict_proba(table), number=1, repeat=rounds))
+    fit = min(
+        timeit.repeat(lambda: model.fit(table, labels), timer=time.process_time, number=1, repeat=rounds)
+    )
+    predict = min(
+        timeit.repeat(lambda: model.predict_proba(table), timer=time.process_time, number=1, repeat=rounds)
+    )
     return fit, predict, model.predict_proba(table[:1000]).ravel()
 
 
@@ -57,7 +62,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument(
-        "--rounds", type=int, default=6, help="the best counts; the first warms both sides up"
+        "--rounds", type=int, default=5, help="the best counts; the first warms both sides up"
     )
     parser.add_argument("--jar", default="/usr/share/java/weka.jar")
     options = parser.parse_args()
