@@ -16,6 +16,7 @@ from app.grades.prediction import Inputs, misspelling_of, predict
 from app.grades.sheet import Cells, Sheet, read_sheet
 
 MAX_ROWS = 20_000
+NO_DATA = "nothing is known of this student"
 
 
 class PredictedClass(NamedTuple):
@@ -108,7 +109,9 @@ def as_csv(model: GradeModel, predicted: PredictedClass) -> bytes:
             prediction["band"],
             "" if prediction["risk"] is None else f"{prediction['risk']:.4f}",
             *(f"{chance:.4f}" for chance in prediction["probabilities"].values()),
-            "; ".join(map(describe_influence, prediction["influences"])),
+            "; ".join(map(describe_influence, prediction["influences"]))
+            if prediction["informed"]
+            else NO_DATA,
             "; ".join(prediction["unrecognised"]),
         ]
         for row, prediction in zip(predicted.rows, predicted.predictions, strict=True)

@@ -1,13 +1,13 @@
 """Reads a table of past students into what a classifier learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from app.bayes import Table
 from app.bayes.grading import MarkedTable
-from app.bayes.table import Ints
+from app.bayes.table import Floats, Ints
 from app.formats.errors import FormatError, quoted
 from app.grades import steps
 from app.grades.attributes import Attribute
@@ -71,7 +71,7 @@ class PastStudents:
 
 def read_past_students(data: bytes, options: TableOptions, *, find_series: bool = False) -> PastStudents:
     """With `find_series`, a long table is known by its columns' names even if `options` names none."""
-    sheet = read_sheet(data, expecting=[options.target], max_rows=MAX_ROWS)
+    sheet = read_sheet(data, expecting=[options.target], max_rows=MAX_ROWS).students_only()
     target = sheet.require(options.target, option="target")
     grades = named_grades(sheet, options, target=target)
     series = _series_columns(sheet, options, find=find_series and not grades)
@@ -89,10 +89,11 @@ def read_past_students(data: bytes, options: TableOptions, *, find_series: bool 
     _check_enough(scheme.classify(marks), scheme)
 
     settled = {target.name: Verdict("target")}
+    names = None if grades is None else [cells.name for cells in grades]
     if series:
         settled |= {series[0]: Verdict("student"), series[1]: Verdict("time")}
+        names = []
     casting = Casting(sheet, scheme, marks, options)
-    names = None if grades is None and not series else [cells.name for cells in grades or () if not series]
     verdicts, earlier = casting.roles(settled=settled, grades=names)
     others = [name for name, verdict in verdicts.items() if verdict.role == "attribute"]
     attributes = [casting.attribute(sheet.columns[n], is_grade=n in earlier) for n in others + earlier]
@@ -103,32 +104,51 @@ def read_past_students(data: bytes, options: TableOptions, *, find_series: bool 
         if verdict.role == "sensitive"
     }
 
-    table, students = training_table(sheet, attributes), np.arange(len(marks))
-    if series:
-        students, times = steps.read_series(
-            sheet, student=sheet.columns[series[0]], time=sheet.columns[series[1]]
-        )
-        past = steps.after_each(marks, table, series=students, times=times, scheme=scheme)
-        rows = np.flatnonzero(past.following >= 0)
-        rows = rows[np.argsort(times[rows], kind="stable")]
-        sheet, table, students, marks = (
-            sheet.only(rows),
-            past.table[rows],
-            students[rows],
-            marks[past.following[rows]],
-        )
-        _check_enough(scheme.classify(marks), scheme, unit="steps from one assessment to a student's next")
-        levels = [] if scheme.scale else scheme.bands[::-1]
-        attributes.insert(0, Attribute(target.name, "grade", levels, scheme.scale, has_band=True))
-        earlier = [f"{target.name} mean", target.name]
-    elif not attributes:
-        reasons = "; ".join(f"{quoted(n)}: {v.role}" for n, v in list(verdicts.items())[:20])
+    if not attributes and not series:
+        reasons = "; ".join(f"{quoted(name)}: {v.role}" for name, v in list(verdicts.items())[:20])
         raise FormatError(f"No column is left to predict from ({reasons}).")
-    if scheme.ordered:
-        table = MarkedTable(table.columns, table.values, marks)
-    labels = scheme.classify(marks)
-    return PastStudents(
-        sheet, scheme, verdicts, attributes, earlier, table, labels, students, series, notes, unused
+    past = PastStudents(
+        sheet=sheet,
+        scheme=scheme,
+        verdicts=verdicts,
+        attributes=attributes,
+        earlier_grades=earlier,
+        table=_marked(training_table(sheet, attributes), marks, scheme),
+        labels=scheme.classify(marks),
+        students=np.arange(len(marks)),
+        series=series,
+        notes=notes,
+        unused=unused,
+    )
+    return _as_steps(past, marks) if series else past
+
+
+def _marked(table: Table, marks: Floats, scheme: Scheme) -> Table:
+    return MarkedTable(table.columns, table.values, marks) if scheme.ordered else table
+
+
+def _as_steps(observed: PastStudents, marks: Floats) -> PastStudents:
+    """Pairs each row of a long table with the student's next mark. The steps are in time order."""
+    sheet, scheme = observed.sheet, observed.scheme
+    student, time = (sheet.columns[name] for name in observed.series or ())
+    students, times = steps.read_series(sheet, student=student, time=time)
+    history = steps.after_each(marks, observed.table, series=students, times=times, scheme=scheme)
+    rows = np.flatnonzero(history.following >= 0)
+    rows = rows[np.argsort(times[rows], kind="stable")]
+    next_marks = marks[history.following[rows]]
+    _check_enough(scheme.classify(next_marks), scheme, unit="steps from one assessment to a student's next")
+    levels = [] if scheme.scale else scheme.bands[::-1]
+    return replace(
+        observed,
+        sheet=sheet.only(rows),
+        attributes=[
+            Attribute(scheme.target, "grade", levels, scheme.scale, has_band=True),
+            *observed.attributes,
+        ],
+        earlier_grades=[f"{scheme.target} mean", scheme.target],
+        table=_marked(history.table[rows], next_marks, scheme),
+        labels=scheme.classify(next_marks),
+        students=students[rows],
     )
 
 

@@ -102,8 +102,9 @@ def predict(model: GradeModel, inputs: Inputs) -> list[dict[str, Any]]:
         for start in range(0, len(inputs.table), _CHUNK_ROWS)
         for prediction in _predict(model, inputs.table[start : start + _CHUNK_ROWS])
     ]
-    for prediction, names in zip(predictions, inputs.unrecognised, strict=True):
-        prediction["unrecognised"] = names
+    known = np.isfinite(inputs.table.values).sum(axis=1).tolist()
+    for prediction, cells, names in zip(predictions, known, inputs.unrecognised, strict=True):
+        prediction.update(informed=cells > 0, unrecognised=names)
     return predictions
 
 

@@ -12,7 +12,7 @@ from app.grades.model import GradeModel
 from app.grades.past import PastStudents
 from app.grades.training import Trained
 
-# Clearly worse: the mean log-loss is higher by two paired standard errors, and by this much.
+# Clearly worse: no more accurate, with a log-loss higher by two paired standard errors and by this much.
 MARGIN = 0.03
 
 
@@ -54,10 +54,12 @@ def _compare(trained: Trained, rival: Floats, guesses: Ints, *, allowance: float
     truth = trained.past.bands
     theirs = log_losses(truth, rival)
     excess = log_losses(truth, trained.held_out) - theirs - allowance
+    accuracy = float(np.mean(guesses == truth))
+    clear = excess.mean() > max(MARGIN, 2 * excess.std(ddof=1) / np.sqrt(len(excess)))
     return {
-        "accuracy": float(np.mean(guesses == truth)),
+        "accuracy": accuracy,
         "log_loss": float(theirs.mean()),
-        "clearly_better": bool(excess.mean() > max(MARGIN, 2 * excess.std(ddof=1) / np.sqrt(len(excess)))),
+        "clearly_better": bool(clear and accuracy >= np.mean(trained.held_out.argmax(axis=1) == truth)),
     }
 
 

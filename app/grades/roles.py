@@ -32,7 +32,6 @@ LEFT_OUT = ("id", "leak", "sensitive", "excluded", "constant")
 
 # Columns are judged on at most this many rows, spread over the file.
 _SCREENED_ROWS = 20_000
-_GRADE_CORRELATION = 0.55
 
 
 class Verdict(NamedTuple):
@@ -145,7 +144,7 @@ class Casting:
             fits = len(cells.labels) > 5 or self._shares_scale(cells.numbers)
         else:
             fits = self._labels_of(cells) is not None
-        return fits and self._agreement(cells.name) >= _GRADE_CORRELATION
+        return fits and self._agreement(cells.name) >= screening.GRADE_CORRELATION
 
     def _later(self, grades: list[str]) -> list[str]:
         """In a mark book that runs from left to right, the grades beyond the target."""

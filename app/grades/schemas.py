@@ -44,6 +44,7 @@ class Prediction(BaseModel):
     probabilities: dict[str, float]
     risk: float | None = Field(description="The probability of missing the pass mark.")
     influences: list[Influence]
+    informed: bool = Field(description="False if no attribute was known, so that this is anyone's outlook.")
     unrecognised: list[str] = Field(description="Attributes read as missing: training never saw their text.")
 
 

@@ -7,6 +7,8 @@ from app.grades.sensitive import name_words
 from app.grades.sheet import Cells
 
 MAX_LEVELS = 50
+# A column that agrees with the target this well is taken for a grade.
+GRADE_CORRELATION = 0.55
 # No two real assessments agree this well: the UCI files' G2 and G3 reach 0.94 and 0.96.
 _COPY_CORRELATION = 0.985
 
@@ -30,7 +32,7 @@ def identifies(cells: Cells, *, marks: Floats) -> bool:
     if distinct < 0.95 * filled or (numbers != numbers.round()).any():
         return False
     # Counts and marks can be all different too, but they neither run on nor share one great length.
-    runs_on = np.ptp(numbers) < 1.5 * len(numbers)
+    runs_on = np.ptp(numbers) < 1.5 * len(numbers) and correlation(cells.numbers, marks) < GRADE_CORRELATION
     return bool(runs_on or (numbers.min() >= 1000 and numbers.max() < 10 * numbers.min()))
 
 
@@ -40,7 +42,7 @@ def correlation(first: Floats, second: Floats) -> float:
     ranks = [_ranks(values[both]) for values in (first, second)]
     if both.sum() < 5 or not all(np.ptp(rank) for rank in ranks):
         return 0.0
-    return float(np.corrcoef(np.array(ranks))[0, 1])
+    return float(np.asarray(np.corrcoef(ranks[0], ranks[1]))[0, 1])
 
 
 def _ranks(values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """A spreadsheet of students as named columns, and the ways in which people fill in a cell."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ def number_in(cell: str) -> float | None:
 
 def word(cell: str) -> str:
     """The form in which two spellings of one label are equal."""
-    return " ".join(cell.casefold().split()).replace("\u2212", "-")
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).replace("\u2212", "-").rstrip(".")
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,17 @@ class Sheet:
         rows = list(kept)
         return Sheet(self.header, [self.rows[i] for i in rows], [self.numbers[i] for i in rows])
 
+    def students_only(self) -> "Sheet":
+        """Without a mark book's row of maximum points at the top, and its totals at the bottom."""
+
+        def label(row: int) -> str:
+            return header_key(next(filter(None, self.rows[row])))
+
+        stop = len(self.rows)
+        while stop > 1 and label(stop - 1) in SUMMARY:
+            stop -= 1
+        return self.only(range(stop > 1 and label(0) == "pointspossible", stop))
+
     def where(self, cells: Cells, row: int) -> str:
         return f"Row {self.numbers[row]} has {quoted(cells.texts[row])} for {quoted(cells.name)}"
 
@@ -130,8 +142,6 @@ def read_sheet(data: bytes, *, expecting: Iterable[str], max_rows: int) -> Sheet
     top = fullest if found is None else found
 
     rows = [(number, row) for number, row in data_rows(grid, top) if row != grid[top]]
-    while rows and header_key(next(filter(None, rows[-1][1]))) in SUMMARY:
-        rows.pop()
     if not rows:
         raise FormatError("The file has no rows below its header.")
     if len(rows) > max_rows:

@@ -30,6 +30,12 @@ def test_an_influence_is_what_withholding_the_attribute_changes():
     assert whole["risk"] == pytest.approx(whole["probabilities"]["E"])
 
 
+def test_a_prediction_from_nothing_says_so():
+    assert predict(G2=12)["informed"]
+    assert not predict(sex="F", G2=None)["informed"]
+    assert b"nothing is known" in as_csv(model(), predict_class(model(), b"name,G2\nSum,\n"))
+
+
 def test_risk_falls_as_grades_rise():
     risks = [predict(G1=mark, G2=mark)["risk"] for mark in (6, 8, 9, 10, 11, 13)]
     assert risks == sorted(risks, reverse=True)
@@ -39,7 +45,7 @@ def test_risk_falls_as_grades_rise():
 def test_every_way_to_give_the_same_student():
     plain = predict(G2=13, higher="yes")
     assert predict(G2="13,0", higher=True, G1=None, age="", absences="ABS") == plain
-    assert predict(G2=13.0, higher=" YES", sex="F", G3=2) == plain
+    assert predict(G2=13.0, higher=" ＹＥＳ.", sex="F", G3=2) == plain
     assert predict(G2=13, higher="yes", school="new") == plain | {"unrecognised": ["school"]}
 
 

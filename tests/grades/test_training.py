@@ -1,5 +1,6 @@
 import json
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import orjson
@@ -124,6 +125,13 @@ def test_models_with_other_bands_or_columns_are_not_compared():
     other_columns = trained({name.replace("G2", "T2"): cells for name, cells in uci().items()}, "nb")
     for result in (other_bands, other_columns):
         assert review(result, active=shipped()).comparisons["active_model"] is None
+
+
+def test_a_model_stored_in_format_1_still_predicts_the_same():
+    """The sample, trained on simulated students, stands for schools' databases. Never write it again."""
+    sample = json.loads((Path(__file__).parent / "model-format-1.json").read_text())
+    predictions = predict_students(from_json(sample["model"]), sample["students"])
+    assert [prediction["risk"] for prediction in predictions] == pytest.approx(sample["risks"], abs=1e-6)
 
 
 def test_a_model_from_a_newer_release_is_refused():

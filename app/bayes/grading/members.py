@@ -127,7 +127,8 @@ class Change:
     def log_scores(self, values: Floats) -> Floats:
         changes = self._network.log_scores(_with_trend(values, self._recent))
         reached = self._steps.searchsorted(self._edges - values[:, self._recent[-1], None])
-        return log_bands(_shares_below(changes, self._below, reached), self._order)
+        scores: Floats = log_bands(_shares_below(changes, self._below, reached), self._order)
+        return scores
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -113,4 +113,6 @@ class Ordinal:
     def log_scores(self, values: Floats) -> Floats:
         design, gaps = _design(values, *self._features)
         logits = self._bounds - (design @ self._weights)[:, None]
-        return log_bands(_logistic(logits / np.sqrt(1 + gaps @ self._widening)[:, None]), self._order)
+        below = _logistic(logits / np.sqrt(1 + gaps @ self._widening)[:, None])
+        scores: Floats = log_bands(below, self._order)
+        return scores

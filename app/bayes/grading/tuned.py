@@ -106,7 +106,8 @@ class TunedIWHNB(Classifier):
 def _stage_of(known: np.ndarray) -> Ints:
     """The stages run: no grade, the first, the second alone, the second with those before, and so on."""
     latest = (known * np.arange(1, known.shape[1] + 1)).max(axis=1, initial=0)
-    return np.where(latest > 1, 2 * latest - 2 + (known.sum(axis=1) > 1), latest)
+    stages: Ints = np.where(latest > 1, 2 * latest - 2 + (known.sum(axis=1) > 1), latest)
+    return stages
 
 
 def _learn_stage(cohort: Cohort) -> State:
