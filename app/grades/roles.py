@@ -124,7 +124,7 @@ class Casting:
         ):
             return Verdict("leak", reason)
         if (topic := sensitive_topic(cells)) and EVERY_SENSITIVE_COLUMN not in self.options.include:
-            return Verdict("sensitive", f"It is about {topic}. Name it in `include` to use it.")
+            return Verdict("sensitive", f"It is about {topic}.")
         return Verdict("attribute")
 
     @property
