@@ -22,6 +22,7 @@ from app.comparisons.contest import make_peer, part_of
 from app.comparisons.options import PEERS
 from app.formats.errors import FormatError
 from app.formats.grid import data_rows, first_full_row, parse_number, read_grid
+from app.grades.sheet import is_absence
 
 CHAMPION = "gsanb3"
 GRID = {"penalty": (2.0, 1.0, 0.5, 0.25), "max_group": (2, 3, 4)}
@@ -46,8 +47,9 @@ def read_set(path: Path, *, text_columns: Collection[str]) -> tuple[Table, Ints]
     columns = {}
     for name, cells in zip(grid[top], attributes, strict=False):
         texts = set(cells).difference(_GAPS)
-        numbers = {text: parse_number(text) for text in texts}
-        is_text = name in text_columns or None in numbers.values()
+        # "NA" is a gap among numbers, but "none" or "unknown" among words is a value like any other.
+        numbers = {text: parse_number(text) for text in texts if not is_absence(text)}
+        is_text = name in text_columns or not numbers or None in numbers.values()
         columns[name] = [
             (cell if cell in texts else None) if is_text else numbers.get(cell) for cell in cells
         ]

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -91,6 +92,15 @@ def test_a_stored_model_predicts_the_same(algorithm):
     loaded = load_model(json.loads(json.dumps(dump_model(model), allow_nan=False)))
     np.testing.assert_array_equal(loaded.predict_proba(rows), model.predict_proba(rows))
     assert loaded.predict(rows).tolist() == model.predict(rows).tolist()
+
+
+def test_models_stored_in_format_1_still_give_their_predictions():
+    """The file holds models of simulated rows. Never rewrite it: users have such models."""
+    lines = Path(__file__).with_name("stored_format_1.jsonl").read_text().splitlines()
+    assert len(lines) == 12
+    for stored in map(json.loads, lines):
+        probabilities = load_model(stored["model"]).predict_proba(stored["rows"])
+        np.testing.assert_allclose(probabilities, stored["probabilities"], atol=1e-12)
 
 
 @pytest.mark.parametrize(

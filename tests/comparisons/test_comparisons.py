@@ -175,6 +175,13 @@ def test_uci_sets_are_read_with_their_types_and_gaps():
     )
 
 
+def test_a_word_for_a_gap_leaves_a_column_numeric(tmp_path):
+    (tmp_path / "set.csv").write_text("size;aid;class\n" + "1,5;none;a\nNA;some;b\n" * 5)
+    table, _ = read_set(tmp_path / "set.csv", text_columns=[])
+    assert [column.levels for column in table.columns] == [None, ("none", "some")]
+    np.testing.assert_array_equal(table.values[:2, 0], [1.5, np.nan])
+
+
 def test_gaps_are_filled_from_the_training_rows():
     rows, labels = [[1, "a"]] * 10 + [[9, "b"]] * 5 + [[None, None]], [0] * 10 + [1] * 6
     filled = GapsFilled(make_classifier("nb")).fit(rows, labels)
