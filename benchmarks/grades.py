@@ -170,7 +170,7 @@ def request_times(server, requests, *, rounds):
 
 def speed():
     por = data_path("uci-student/student-por.csv").read_bytes()
-    maths = uci("mat")
+    maths, (data, fields) = uci("mat"), rescaled()
     students = [dict(zip(maths, cells, strict=True)) for cells in zip(*maths.values(), strict=True)] * 3
     with Server() as server:
 
@@ -199,10 +199,19 @@ def speed():
         )
         rows = [
             retrain(server, "default, as the server's first job", por),
+            retrain(server, "default, rescaled to 0-100 with absences", data, **fields),
             retrain(server, "`iwhnb`", por, algorithm="iwhnb"),
             retrain(server, "`iwhnb`, all 32 columns", por, algorithm="iwhnb", include="*"),
         ]
         print_table(["Retraining on student-por.csv", "Upload to result", "Accuracy / log-loss"], rows)
+
+
+def rescaled():
+    """Marks out of 100 under other names, 2% of them absent, and no option but the target and its bands."""
+    table, random = uci(), np.random.default_rng(0)
+    for old, new in (("G1", "Autumn"), ("G2", "Spring"), ("G3", "Exam")):
+        table[new] = ["ABS" if random.random() < 0.02 else 5 * mark for mark in table.pop(old)]
+    return as_file(table), {"target": "Exam", "bands": "A=80, B=70, C=60, D=50, E=0"}
 
 
 def large():

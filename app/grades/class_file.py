@@ -101,7 +101,10 @@ def as_csv(model: GradeModel, predicted: PredictedClass) -> bytes:
     """Predictions from an earlier download are replaced, so that a file can be updated and sent again."""
     bands = model.scheme.bands
     added = ["predicted band", "risk of failing", *(f"chance of {band}" for band in bands), "moved most by"]
-    added.append("not recognised")
+    added += ["not recognised", "model trained on"]
+    origin = model.source + (
+        " (marks {:g} to {:g})".format(*model.scheme.scale) if model.scheme.scale else ""
+    )
     kept = [i for i, name in enumerate(predicted.columns) if name not in added]
     rows = (
         [
@@ -113,6 +116,7 @@ def as_csv(model: GradeModel, predicted: PredictedClass) -> bytes:
             if prediction["informed"]
             else NO_DATA,
             "; ".join(prediction["unrecognised"]),
+            origin,
         ]
         for row, prediction in zip(predicted.rows, predicted.predictions, strict=True)
     )

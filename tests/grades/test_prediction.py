@@ -77,6 +77,7 @@ def test_a_class_file_comes_back_with_predictions():
     ada, bo = csv.DictReader(io.StringIO(data.decode("utf-8-sig")))
     assert (ada["Name"], ada["predicted band"], ada["Note"], bo["G2"]) == ("Ada", "C", "'=1+1", "ABS")
     assert float(bo["risk of failing"]) == pytest.approx(predict(G1=7)["risk"], abs=1e-4)
+    assert ada["model trained on"].endswith("(marks 0 to 20)")
     assert as_csv(model(), predict_class(model(), data)) == data
 
 
