@@ -64,8 +64,9 @@ class Database:
             self._thread_lock = threading.Lock()
             self._file_lock = os.fdopen(os.open(f"{self.path}.lock", os.O_RDWR | os.O_CREAT, 0o600), "rb+")
         elif parsed.get_backend_name() == "postgresql":
-            self._reader = _postgresql_engine(parsed, "REPEATABLE READ")
-            self._writer = _postgresql_engine(parsed, "READ COMMITTED")
+            # After a restart of the database, the job runner's polling finds the dead readers by itself.
+            self._reader = _postgresql_engine(parsed, "REPEATABLE READ", check_first=False)
+            self._writer = _postgresql_engine(parsed, "READ COMMITTED", check_first=True)
         else:
             raise Invalid("The database URL must begin with sqlite:// or postgresql://.")
 
@@ -181,11 +182,12 @@ def _sqlite_engine(url: URL) -> Engine:
     return engine
 
 
-def _postgresql_engine(url: URL, isolation_level: str) -> Engine:
+def _postgresql_engine(url: URL, isolation_level: str, *, check_first: bool) -> Engine:
     return create_engine(
         url.set(drivername="postgresql+psycopg"),
         isolation_level=isolation_level,
-        connect_args={"connect_timeout": 5},
+        connect_args={"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 15},
+        pool_pre_ping=check_first,
         pool_size=5,
         max_overflow=5,
         pool_use_lifo=True,

@@ -44,7 +44,13 @@ class Content:
         return question not in self.questions if item is None else item not in self.items
 
 
-_cache: LRUCache[Course, Content] = LRUCache(maxsize=256)
+def _weight(content: Content) -> int:
+    """Roughly its memory, in units of what one question takes: 400 bytes."""
+    return 200 + 20 * len(content.items) + len(content.questions)
+
+
+_CACHE_WEIGHT = 1_000_000
+_cache: LRUCache[int, Content] = LRUCache(_CACHE_WEIGHT, lambda content: min(_weight(content), _CACHE_WEIGHT))
 _cache_lock = threading.Lock()
 
 
@@ -56,11 +62,11 @@ def load_content(connection: Connection, course_id: int) -> Content:
 def content_of(connection: Connection, course: Course) -> Content:
     """The same, for a `course` that this very transaction has read or locked."""
     with _cache_lock:
-        content = _cache.get(course)
-    if content is None:
+        content = _cache.get(course.id)
+    if content is None or content.course != course:
         content = _read(connection, course)
         with _cache_lock:
-            content = _cache.setdefault(course, content)
+            _cache[course.id] = content
     return content
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, select
 from app.courses.tables import questions
 from app.database import chunks
 from app.evidence.records import Record
-from app.evidence.tables import VOID, evidence
+from app.evidence.tables import VOID, evidence, in_course
 from app.students.tables import students
 
 # The columns that `to_record` reads, in the order of a Record.
@@ -20,7 +20,7 @@ RECORDS = select(
 ).select_from(evidence.outerjoin(students).outerjoin(questions, questions.c.id == evidence.c.question_id))
 
 _VERSIONS = RECORDS.add_columns(*evidence.c["id", "kind", "at_sent", "import_id"]).where(
-    evidence.c.course_id == bindparam("course"), evidence.c.record_id.in_(bindparam("ids", expanding=True))
+    in_course(bindparam("course")), evidence.c.record_id.in_(bindparam("ids", expanding=True))
 )
 
 

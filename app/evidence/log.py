@@ -17,7 +17,7 @@ from app.database import chunks
 from app.errors import Conflict, Invalid, NotFound, Problem
 from app.evidence.history import Version, is_voided, read_versions, regrade, was_sent
 from app.evidence.records import Record
-from app.evidence.tables import CORRECTION, ORIGINAL, VOID, evidence
+from app.evidence.tables import CORRECTION, ORIGINAL, VOID, evidence, in_course
 from app.students.directory import revise, student_rows
 
 _COLUMNS = list(evidence.c)[1:]
@@ -119,12 +119,12 @@ def void_records(connection: Connection, caller: Caller, course_id: int, ids: Co
 def remove_import(connection: Connection, caller: Caller, course_id: int, import_id: int) -> int:
     """Delete what an import stored, so that the marks it regraded stand again. Gives the count of rows."""
     course = lock_course(connection, course_id)
-    own = (evidence.c.course_id == course_id) & (evidence.c.import_id == import_id)
+    own = (in_course(course_id)) & (evidence.c.import_id == import_id)
     ids = list(connection.scalars(select(evidence.c.record_id).where(own).distinct()))
     removed = connection.execute(delete(evidence).where(own).returning(evidence.c.student_id)).scalars().all()
     touched = set(removed)
     for some in chunks(ids):
-        among = (evidence.c.course_id == course_id) & evidence.c.record_id.in_(some)
+        among = (in_course(course_id)) & evidence.c.record_id.in_(some)
         left = connection.execute(
             select(*evidence.c["record_id", "kind", "import_id", "student_id"]).where(among)
         ).all()

@@ -1,4 +1,18 @@
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, SmallInteger, Table, text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    BindParameter,
+    Boolean,
+    Column,
+    ColumnElement,
+    Double,
+    ForeignKey,
+    Index,
+    SmallInteger,
+    Table,
+    literal_column,
+    text,
+)
 
 from app.database import Name, RowId, metadata
 
@@ -26,7 +40,7 @@ evidence = Table(
     Column("at_sent", Boolean, nullable=False),
     Column("import_id", RowId),
     Index("ix_evidence_course", "course_id", "id"),
-    Index("ix_evidence_record", "course_id", "record_id"),
+    Index("ix_evidence_record", "record_id", "course_id"),
     Index("ix_evidence_student", "student_id", "id"),
     Index(
         "ix_evidence_amendments",
@@ -39,3 +53,11 @@ evidence = Table(
     ),
     Index("ix_evidence_import", "import_id", sqlite_where=_IMPORTED, postgresql_where=_IMPORTED),
 )
+
+
+def in_course(course_id: int | BindParameter[int]) -> ColumnElement[bool]:
+    """For a query that another column narrows more.
+
+    The sum keeps a planner whose statistics predate the course from walking all of the course's rows.
+    """
+    return evidence.c.course_id + literal_column("0") == course_id

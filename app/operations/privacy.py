@@ -16,7 +16,7 @@ from app.errors import Conflict, NotFound
 from app.evidence.history import RECORDS, to_record
 from app.evidence.reading import IN_FORCE
 from app.evidence.schemas import RecordDocument
-from app.evidence.tables import VOID, evidence
+from app.evidence.tables import VOID, evidence, in_course
 from app.inbox.tables import rejections
 from app.jobs.tables import job_inputs, jobs
 from app.mastery.overlays import load_overlays
@@ -72,16 +72,12 @@ def erase_student(connection: Connection, caller: Caller, course_id: int, name: 
         )
     family = _family(connection, student.id)
     # A record that was corrected onto this student must not fall back to the one it was taken from.
-    later = evidence.alias("later")
-    same_record = (later.c.course_id == evidence.c.course_id) & (later.c.record_id == evidence.c.record_id)
-    newest = ~exists().where(same_record, later.c.id > evidence.c.id)
+    newest = IN_FORCE | (evidence.c.kind == VOID)
     theirs = connection.scalars(
         select(evidence.c.record_id).where(evidence.c.student_id.in_(family), newest)
     ).all()
     for some in chunks(theirs):
-        connection.execute(
-            delete(evidence).where(evidence.c.course_id == course_id, evidence.c.record_id.in_(some))
-        )
+        connection.execute(delete(evidence).where(in_course(course_id), evidence.c.record_id.in_(some)))
     connection.execute(delete(students).where(students.c.id == student.id))
     # What an import reports of its rows can quote any student of the file.
     imported = (jobs.c.course_id == course_id) & (jobs.c.kind == "import")

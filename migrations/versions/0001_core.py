@@ -175,7 +175,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("import_id IS NOT NULL"),
         postgresql_where=sa.text("import_id IS NOT NULL"),
     )
-    op.create_index("ix_evidence_record", "evidence", ["course_id", "record_id"], unique=False)
+    op.create_index("ix_evidence_record", "evidence", ["record_id", "course_id"], unique=False)
     op.create_index("ix_evidence_student", "evidence", ["student_id", "id"], unique=False)
     op.create_table(
         "job_inputs",
@@ -199,3 +199,14 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("student_id", name=op.f("pk_overlays")),
     )
+    if op.get_bind().dialect.name == "sqlite":
+        # SQLite gathers no statistics by itself, and without these it passes over the index of amendments.
+        op.execute("ANALYZE sqlite_master")
+        op.execute(
+            "INSERT INTO sqlite_stat1 VALUES "
+            "('evidence', 'ix_evidence_course', '10000000 100000 1'), "
+            "('evidence', 'ix_evidence_record', '10000000 2 2'), "
+            "('evidence', 'ix_evidence_student', '10000000 100 1'), "
+            "('evidence', 'ix_evidence_import', '1000000 1000'), "
+            "('evidence', 'ix_evidence_amendments', '10000 100 1 1 1')"
+        )
