@@ -81,15 +81,17 @@ class Classifier(ABC):
         """Each prediction, and what it would have been without each of the row's cells."""
         values = self._values(X)
         rows, width = values.shape
-        hidden = np.eye(width + 1, width, dtype=np.bool_)
         answers = np.empty((rows, width + 1, len(self.classes_)))
-        step = max(1, 1_000_000 // hidden.size)
-        for start in range(0, rows, step):
-            variants = np.where(hidden, np.nan, values[start : start + step, None, :]).reshape(-1, width)
-            answers[start : start + step] = softmax(self._log_scores(variants)).reshape(
-                -1, *answers.shape[1:]
-            )
-        return Explanation(answers[:, -1], answers[:, :-1])
+        # Hiding a cell that is missing changes nothing, and callers often give only a grade or two.
+        asked = np.column_stack([~np.isnan(values), np.ones(rows, dtype=np.bool_)])
+        owners, cells = asked.nonzero()
+        step = max(1, 1_000_000 // width)
+        for start in range(0, len(owners), step):
+            row, cell = owners[start : start + step], cells[start : start + step]
+            variants = np.where(cell[:, None] == np.arange(width), np.nan, values[row])
+            answers[row, cell] = softmax(self._log_scores(variants))
+        whole = answers[:, -1]
+        return Explanation(whole, np.where(asked[:, :-1, None], answers[:, :-1], whole[:, None]))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))

@@ -15,7 +15,7 @@ from app.comparisons.options import CONTENDERS, PEERS, ComparisonOptions
 from app.formats.errors import FormatError
 from app.grades.model import allow_unseen
 from app.grades.past import PastStudents, read_past_students
-from app.grades.training import classifier_for, student_folds
+from app.grades.training import held_out_probabilities, student_folds
 
 # Leave-one-out fits every classifier once per student. Well before this size, ten folds tell the same.
 MAX_LEFT_OUT = 2000
@@ -42,12 +42,14 @@ def compare(
     folds = _folds(past, options)
     answers, seconds, skipped = {}, {}, []
     for done, name in enumerate(options.algorithms):
+        started, step = time.perf_counter(), part_of(progress, done, len(options.algorithms))
         try:
-            classifier = make_peer(name) if name in PEERS else classifier_for(name, past)
-            started = time.perf_counter()
-            answers[name] = held_out_bands(
-                classifier, past, folds, part_of(progress, done, len(options.algorithms))
-            )
+            if name in PEERS:
+                answers[name] = held_out_bands(make_peer(name), past, folds, step)
+            else:
+                answers[name] = (
+                    held_out_probabilities(name, past, folds=folds, progress=step) @ past.scheme.to_bands
+                )
             seconds[name] = time.perf_counter() - started
         except (FormatError, TooLargeError) as error:
             skipped.append({"algorithm": name, "reason": str(error)})
