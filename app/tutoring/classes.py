@@ -62,7 +62,7 @@ def reteach(view: ClassView, *, limit: int = 10) -> Reteach:
     """With `since`, a student without a record on the item from then on counts as not assessed."""
     content, graph = view.content, course_graph(view.content.model)
     standing = view.scoped.standing * view.current
-    ranked = advice.rank_for_reteaching(graph, view.figures.mastered, standing)
+    ranked = advice.rank_for_reteaching(graph, view.figures.own, standing)
     weak, found = standing == Standing.WEAK, []
     for place in ranked[:limit]:
         tally = _counts(advice.count_standings(standing[:, place], axis=0))

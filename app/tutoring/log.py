@@ -28,7 +28,9 @@ _TOUCHED = (
 )
 # Three lists for each student. Parsing them takes a fraction of the time of fetching a row for each answer.
 _ANSWERS = (
-    TRAIL_ROWS.with_only_columns(*map(_as_list, evidence.c["question_id", "at", "score"]))
+    TRAIL_ROWS.with_only_columns(
+        _as_list(evidence.c.question_id), _as_list(evidence.c.at), _as_list(evidence.c.score)
+    )
     .where(evidence.c.question_id.is_not(None), evidence.c.score.is_not(None))
     .group_by(OWNER)
 )

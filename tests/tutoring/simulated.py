@@ -111,7 +111,7 @@ def planted_gap(model, truth, *, items, rng, students=30):
     quiz = quiz_on(model, chosen, each=10 // items)
     trails = [sample_answers(truth, row, quiz, rng=rng) for row in states]
     figures = figures_of(model, trails)
-    ranked = rank_for_reteaching(course_graph(model), figures.mastered, figures.standing).tolist()
+    ranked = rank_for_reteaching(course_graph(model), figures.own, figures.standing).tolist()
     means = np.mean([trail["score"] for trail in trails], axis=0).reshape(items, -1).mean(axis=1)
     return ranked.index(chosen[gap]) + 1, means.argmin() == gap
 

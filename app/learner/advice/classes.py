@@ -40,10 +40,14 @@ def count_standings(standing: np.ndarray, *, axis: int) -> Indices:
     return np.stack([(standing == kind).sum(axis=axis) for kind in Standing], axis=-1)
 
 
-def rank_for_reteaching(graph: Graph, mastered: Floats, standing: np.ndarray) -> Indices:
-    """Items on which someone is weak, by the expected share of those assessed who have not mastered them."""
+def rank_for_reteaching(graph: Graph, own: Floats, standing: np.ndarray) -> Indices:
+    """Items on which someone is weak, by the expected share of those assessed who have not mastered them.
+
+    That goes by each item's `own` records. A lesson that misfired is just what its neighbours would not
+    predict, and their evidence would hide it.
+    """
     assessed = standing != Standing.NOT_ASSESSED
-    need = (1 - mastered).sum(axis=0, where=assessed) / (assessed.sum(axis=0) + _BENEFIT_OF_DOUBT)
+    need = (1 - own).sum(axis=0, where=assessed) / (assessed.sum(axis=0) + _BENEFIT_OF_DOUBT)
     items = np.flatnonzero((standing == Standing.WEAK).any(axis=0))
     return items[np.lexsort((graph.depth[items], -need[items].round(9)))]
 

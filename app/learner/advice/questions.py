@@ -113,7 +113,7 @@ def _not_recent(pool: Flags, asked: Indices) -> Flags:
     if not len(latest) or not pool.any():
         return pool
     if (older := pool & (asked < latest[0])).any():
-        return older
+        return np.asarray(older)
     times = np.sort(asked[pool])
     return np.asarray(pool & (asked <= times[(len(times) - 1) // 2]))
 

@@ -33,6 +33,7 @@ class Figures(NamedTuple):
     level: NDArray[np.int8]
     evidence: NDArray[np.int64]
     inferred: Flags
+    own: Floats  # What `mastered` would be by the item's own records alone.
 
     def of(self, student: int) -> "Figures":
         return Figures._make(array[student] for array in self)
@@ -50,13 +51,13 @@ def judge(model: StudentModel, overlays: Sequence[Overlay], mastery: Mastery) ->
     figure low after a lone right answer, and that is no ground for calling the student weak.
     """
     chance, prior = mastered(mastery.probabilities), mastered(model.prior)
-    pull = np.zeros_like(chance)
-    for row, overlay in zip(pull, overlays, strict=True):
+    own = np.tile(prior, (len(overlays), 1))
+    for row, overlay in zip(own, overlays, strict=True):
         cells = overlay.cells
-        row[cells["item"]] = mastered(cells["filter"]) - prior[cells["item"]]
+        row[cells["item"]] = mastered(cells["filter"])
     enough = mastery.evidence >= FEW_RECORDS
     standing = np.full(chance.shape, Standing.UNCLEAR, np.int8)
-    standing[(chance <= WEAK_UP_TO) & (enough | (pull < 0) | (chance == 0))] = Standing.WEAK
-    standing[(chance >= SECURE_FROM) & (enough | (pull > 0) | (chance == 1))] = Standing.SECURE
+    standing[(chance <= WEAK_UP_TO) & (enough | (own < prior) | (chance == 0))] = Standing.WEAK
+    standing[(chance >= SECURE_FROM) & (enough | (own > prior) | (chance == 1))] = Standing.SECURE
     standing[mastery.evidence == 0] = Standing.NOT_ASSESSED
-    return Figures(chance, standing, mastery.level, mastery.evidence, mastery.inferred)
+    return Figures(chance, standing, mastery.level, mastery.evidence, mastery.inferred, own)
