@@ -104,7 +104,7 @@ def _cycle_faults(graph: Mapping[str, set[str]]) -> Iterator[str]:
         for tangle in nx.strongly_connected_components(arrows):
             if len(tangle) == 1:
                 continue
-            within = nx.DiGraph(sorted(arrows.subgraph(tangle).edges))
+            within: nx.DiGraph[str] = nx.DiGraph(sorted(arrows.subgraph(tangle).edges))
             cycle = [edge[0] for edge in nx.find_cycle(within, source=min(tangle))]
             fault = "prerequisites form the cycle " + " -> ".join(map(repr, [*cycle, cycle[0]]))
             if others := sorted(tangle.difference(cycle)):

@@ -2,7 +2,7 @@
 
 A right answer in place of a wrong one can never lower a filter, however long ago it was given. Three
 things ensure it: the chance of a right answer falls from E to N, states change one neighbour at a time
-(which makes the transition totally positive), and no filter reads another filter or the student's ability.
+(which makes the transition totally positive), and a filter reads nothing but its own item's records.
 """
 
 from math import exp, log, sqrt
@@ -55,7 +55,7 @@ _PENDING = np.dtype(
 
 # So low that a zero stays zero, unless the evidence contradicts itself.
 _LOG_OF_ZERO = -2000.0
-_FIRST_DOUBT = 0.45
+_FIRST_DOUBT, _LEAST_DOUBT = 0.45, 0.05
 _DOUBT_MEMORY = 0.75
 _RATED_DOUBT = (0.07, 0.25, 0.6, 0.85)
 
@@ -117,7 +117,27 @@ def _span(record: Any, starts: Any) -> tuple[int, int]:
 
 
 @helper
+def _shares(score: float, width: int, doubt: float) -> tuple[float, float]:
+    """An item's credit and blame in a question on `width` items. One seldom missed takes little blame."""
+    if width == 1:
+        return score, 1 - score
+    share = 1 / sqrt(width)
+    return score * share, (1 - score) * min(
+        1.0, share * (doubt + _LEAST_DOUBT) / (_FIRST_DOUBT + _LEAST_DOUBT)
+    )
+
+
+@helper
+def _weigh_doubt(cell: Any, pending: Any) -> None:
+    if pending["tries"]:
+        kept = _DOUBT_MEMORY ** pending["tries"]
+        cell["doubt"] = kept * cell["doubt"] + (1 - kept) * pending["misses"] / pending["tries"]
+        pending["misses"], pending["tries"] = 0.0, 0.0
+
+
+@helper
 def _close(cell: Any, pending: Any, item: Any) -> None:
+    _weigh_doubt(cell, pending)
     if pending["rated"]:
         state = normalised(load(pending["ratings"]))
         doubts = times(state, _RATED_DOUBT)
@@ -192,30 +212,25 @@ def absorb(
                     gathered["misses"] += 1 - record["score"]
                     gathered["tries"] += 1
             stop += 1
+        # Questions on one item come first, to show where this sitting's shared misses belong.
         for index in range(open_count):
-            cell, gathered = cells[opened[index]], pending[opened[index]]
-            if gathered["tries"]:
-                kept = _DOUBT_MEMORY ** gathered["tries"]
-                cell["doubt"] = kept * cell["doubt"] + (1 - kept) * gathered["misses"] / gathered["tries"]
+            _weigh_doubt(cells[opened[index]], pending[opened[index]])
 
         first_touch, answers, surplus = touched, 0.0, 0.0
         for index in range(start, stop):
             record = records[index]
             first, end = _span(record, starts)
             question, score = questions[record["question"]], record["score"]
-            doubts = 0.0
-            for member in range(first, end):
-                doubts += (cells[place[members[member]] - 1]["doubt"] + 0.01) ** 2
             for member in range(first, end):
                 item = members[member]
                 cell, gathered = cells[place[item] - 1], pending[place[item] - 1]
                 credit, blame = 0.0, 0.0
                 if score >= 0:
-                    # The items of one question share it, and a miss falls mostly on those most in doubt.
-                    root = sqrt(end - first)
-                    credit = question["weight"] * score / root
-                    share = min(1.0, root * (cell["doubt"] + 0.01) ** 2 / doubts)
-                    blame = question["weight"] * (1 - score) * share
+                    credit, blame = _shares(score, end - first, cell["doubt"])
+                    if end - first > 1:
+                        gathered["misses"] += blame
+                        gathered["tries"] += credit + blame
+                    credit, blame = question["weight"] * credit, question["weight"] * blame
                     likelihood = answer_logs(right_chances(items[item], question, 0.0), credit, blame)
                     store(gathered["logs"], plus(load(gathered["logs"]), likelihood))
                     gathered["scored"] = True

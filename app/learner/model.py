@@ -22,7 +22,7 @@ from app.learner.tables import Floats, Structure, course_network, course_structu
 __all__ = ["Mastery", "Outlook", "Overlay", "StudentModel", "build_model"]
 
 _ROUNDS = 4  # That approximate propagation usually takes.
-_NO_TOUCHES = np.zeros(0, TOUCH)
+_NO_TOUCHES, _NO_CELLS, _NO_TALLIES = np.zeros(0, TOUCH), EMPTY.cells, EMPTY.tallies
 
 
 class Mastery(NamedTuple):
@@ -152,9 +152,7 @@ class StudentModel:
         """The touches of one student's records, which come in time order."""
         touches = np.empty(self.widths(records).sum(), TOUCH) if out is None else out
         items, questions, _ = self.parameters
-        absorb(
-            records, items, questions, self.starts, self.members, EMPTY.cells, EMPTY.tallies.copy(), touches
-        )
+        absorb(records, items, questions, self.starts, self.members, _NO_CELLS, _NO_TALLIES.copy(), touches)
         return touches
 
     def supports(self, touches: Rows, *, reuse: bool) -> Floats:

@@ -14,7 +14,7 @@ FORMAT = 1
 CELL = np.dtype(
     [
         ("filter", "<f8", (4,)),  # P(state | the student's records on this item alone).
-        ("doubt", "<f8"),  # The recent share of misses on questions about this item only.
+        ("doubt", "<f8"),  # The recent share of misses that were put down to this item.
         ("item", "<i4"),
         ("evidence", "<i4"),
         ("scored", "?"),  # Whether there are answers since the last rating.

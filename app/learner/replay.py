@@ -51,7 +51,7 @@ def propagation_points(touches: Rows, *, reuse: bool) -> NDArray[np.int64]:
         # A zero in the item's own likelihood, as after a rating, hides what the others say of that state.
         soft = touches["scored_before"][firsts] | (touches["evidence"][firsts] == 0)
         fresh[firsts[1:]] = ~((item[1:] == item[:-1]) & alone[1:] & alone[:-1] & soft[:-1])
-    return np.cumsum(fresh) - 1
+    return np.cumsum(fresh, dtype=np.int64) - 1
 
 
 @kernel

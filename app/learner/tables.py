@@ -1,6 +1,5 @@
 """The course's Bayesian network: an expert's tables as given, and derived ones for the other items."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import product
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from app.inference import CompiledNetwork, Network, compile_network
 from app.learner.course import Item, check_items, direct_prerequisites, teaching_order
+from app.learner.vectors import affine, kernel, load, normalised, over, plus, store, times
 
 Floats = NDArray[np.float64]
 
@@ -87,7 +87,6 @@ def derive_tables(structure: Structure, *, priors: Floats, strengths: Floats) ->
     count = len(structure.parents)
     tables: list[Floats] = [EVEN] * count
     marginals = np.empty((count, 4))
-    alike: dict[bytes, Floats] = {}  # Before calibration nearly all tables are one of a handful.
     for node in structure.order:
         weights = _independent(marginals[list(structure.parents[node])])
         if node in structure.expert_tables:
@@ -99,10 +98,8 @@ def derive_tables(structure: Structure, *, priors: Floats, strengths: Floats) ->
             shape, marginals[node] = -strengths[node] * _strain(width, AHEAD, BEHIND), priors[node]
         else:
             shape, marginals[node] = -_strain(width, SUMMARY, SUMMARY), EVEN
-        key = shape.tobytes() + weights.tobytes() + marginals[node].tobytes()
-        if key not in alike:
-            alike[key] = _scale(np.exp(shape), weights=weights, target=marginals[node])
-        tables[node] = alike[key]
+        tables[node] = np.exp(shape)
+        _scale(tables[node], weights, marginals[node])
     return tuple(tables)
 
 
@@ -136,15 +133,19 @@ def _strain(width: int, ahead: float, behind: float) -> Floats:
         return np.zeros((1, 4))
     rows = np.array(list(product(LEVELS, repeat=width)))
     distance = LEVELS - (rows.min(axis=1) + rows.mean(axis=1))[:, None] / 2
-    return np.where(distance > 0, ahead, behind) * distance**2
+    return np.asarray(np.where(distance > 0, ahead, behind) * distance**2)
 
 
-def _scale(table: Floats, *, weights: Floats, target: Sequence[float] | Floats) -> Floats:
-    """Rescale columns and rows in turn until the table's marginal is `target`."""
-    for _ in range(200):
-        table = table / table.sum(axis=1, keepdims=True)
-        ratio = target / (weights @ table)
-        if np.abs(ratio - 1).max() < 1e-6:
+@kernel
+def _scale(table: Floats, weights: Floats, target: Floats) -> None:
+    """Rescale columns and rows in turn, until the table's marginal is `target`."""
+    ratio = (1.0, 1.0, 1.0, 1.0)
+    for _ in range(500):
+        marginal = (0.0, 0.0, 0.0, 0.0)
+        for index in range(len(table)):
+            row = normalised(times(load(table[index]), ratio))
+            store(table[index], row)
+            marginal = plus(marginal, affine(row, weights[index], 0.0))
+        ratio = over(load(target), marginal)
+        if max(max(ratio[0], ratio[1]), max(ratio[2], ratio[3])) < 1 + 1e-7:
             break
-        table = table * ratio
-    return np.asarray(table / table.sum(axis=1, keepdims=True))

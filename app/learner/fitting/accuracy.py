@@ -20,7 +20,7 @@ class Bins(NamedTuple):
 def log_losses(scores: Floats, expected: Floats) -> Floats:
     """Cross-entropy, which part marks fit as well as whole ones. It is 0 where there is no score."""
     expected = np.clip(expected, 1 - SUREST, SUREST)
-    return np.nan_to_num(-scores * np.log(expected) - (1 - scores) * np.log1p(-expected))
+    return np.where(scores >= 0, -scores * np.log(expected) - (1 - scores) * np.log1p(-expected), 0)
 
 
 def auc(scores: Floats, expected: Floats) -> float | None:

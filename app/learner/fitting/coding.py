@@ -5,27 +5,28 @@ items shrink toward their course, and the course toward the defaults.
 """
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.learner.parameters import DEFAULT_ITEM, DEFAULT_QUESTION, MEMORIES, Parameters, as_floats
+from app.learner.parameters import DEFAULT_ITEM, MEMORIES, Parameters, as_floats
 from app.learner.tables import Floats
 
 # Columns of an item's free numbers.
 _PRIOR, _GAPS, _DIFFICULTY, _RATES, _SENSITIVITY = slice(0, 4), slice(4, 7), 7, slice(8, 14), 14
 
 # Standard deviations of the priors, chosen on training students.
-COURSE_SPREAD = np.array([0.7] * 4 + [0.3] * 3 + [1.0] + [1.0] * 6 + [0.01])
-ITEM_SPREAD = np.array([0.5] * 4 + [0.4] * 3 + [0.5] + [0.6] * 6 + [0.2])
+COURSE_SPREAD = np.array([0.25] * 4 + [0.2] * 3 + [1.0] + [0.5] * 6 + [0.01])
+ITEM_SPREAD = np.array([0.8] * 4 + [0.35] * 3 + [0.5] + [0.6] * 6 + [0.2])
 # Difficulty, then the logarithms of discrimination, weight and sensitivity.
 QUESTIONS_SPREAD = np.array([0.01, 0.01, 0.3, 0.01])
-QUESTION_SPREAD = np.array([0.9, 0.3, 0.3, 0.3])
-# The shifts, then the logarithms of lean and fade.
-ABILITY_SPREAD = np.array([0.4] * len(MEMORIES) + [1.5, 1.0])
-_LEAN, _FADE = 0.1, 0.3
+QUESTION_SPREAD = np.array([0.95, 0.38, 0.5, 0.45])
+# Ability's shifts, lean and fade are logarithms too, so that doing well never counts against a student.
+ABILITY_SPREAD = np.full(len(MEMORIES) + 2, 1.2)
+_ABILITY_CENTRE = np.array([0.15, 0.08, 0.04, 0.15, 0.3])
 
-_LOGITS = DEFAULT_ITEM["logits"][0]
+_MEAN_LOGIT, _GAP_DEFAULTS = DEFAULT_ITEM["logits"].mean(), -np.diff(DEFAULT_ITEM["logits"][0])
 _RATE_DEFAULTS = np.concatenate([DEFAULT_ITEM["learning"][0], DEFAULT_ITEM["forgetting"][0]])
 # Each gap between neighbouring states lifts those above it and lowers those below, keeping the mean.
 _LIFTS = np.tril(np.ones((3, 4))) - np.array([[1], [2], [3]]) / 4
@@ -59,18 +60,18 @@ class Coding:
         odds = np.exp(numbers[:, _PRIOR])
         items["prior"] = odds / odds.sum(axis=1, keepdims=True)
         items["prior"][self.given_priors] = self.fixed.items["prior"][self.given_priors]
-        items["logits"] = _LOGITS.mean() + (-np.diff(_LOGITS) * np.exp(numbers[:, _GAPS])) @ _LIFTS
+        items["logits"] = _MEAN_LOGIT + (_GAP_DEFAULTS * np.exp(numbers[:, _GAPS])) @ _LIFTS
         items["difficulty"] = numbers[:, _DIFFICULTY]
         odds = np.exp(numbers[:, _RATES]) * _RATE_DEFAULTS / (1 - _RATE_DEFAULTS)
-        items["learning"], items["forgetting"] = np.split(odds / (1 + odds), 2, axis=1)
+        rates = odds / (1 + odds)
+        items["learning"], items["forgetting"] = rates[:, :3], rates[:, 3:]
         items["sensitivity"] = np.exp(numbers[:, _SENSITIVITY])
 
+        columns = as_floats(questions)
         for rows, numbers in ((slice(None), all_questions), (self.questions, all_questions + own_questions)):
-            as_floats(questions)[rows, 0] = numbers[..., 0]
-            as_floats(questions)[rows, 1:4] = np.exp(numbers[..., 1:]) * as_floats(DEFAULT_QUESTION)[0, 1:4]
+            columns[rows, 0], columns[rows, 1:4] = numbers[..., 0], np.exp(numbers[..., 1:])
 
-        weights["shift"] = ability[:-2]
-        weights["lean"], weights["fade"] = _LEAN * np.exp(ability[-2]), _FADE * np.exp(ability[-1])
+        as_floats(weights)[0] = _ABILITY_CENTRE * np.exp(ability)
         return Parameters(items, questions, weights)
 
     def pull_back(self, slopes: Parameters, *, at: Parameters) -> Floats:
@@ -91,18 +92,13 @@ class Coding:
         questions = as_floats(slopes.questions)[used, :4]
         questions[:, 1:] *= as_floats(at.questions)[used, 1:4]
 
-        ability = as_floats(slopes.ability)[0].copy()
-        ability[-2:] *= as_floats(at.ability)[0, -2:]
+        ability = as_floats(slopes.ability)[0] * as_floats(at.ability)[0]
         shared = [numbers.sum(axis=0), questions.sum(axis=0), ability]
         return np.concatenate([*shared, numbers[self.items].ravel(), questions[:-1].ravel()])
 
     def _split(self, free: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-        sizes = [
-            len(COURSE_SPREAD),
-            len(QUESTIONS_SPREAD),
-            len(ABILITY_SPREAD),
-            len(self.items) * len(ITEM_SPREAD),
-        ]
-        course, questions, ability, own_items, own_questions = np.split(free, np.cumsum(sizes))
+        ends = [0, *accumulate(map(len, (COURSE_SPREAD, QUESTIONS_SPREAD, ABILITY_SPREAD)))]
+        ends += [ends[-1] + len(self.items) * len(ITEM_SPREAD), len(free)]
+        course, questions, ability, own_items, own_questions = (free[a:b] for a, b in pairwise(ends))
         own = own_items.reshape(-1, len(ITEM_SPREAD)), own_questions.reshape(-1, len(QUESTION_SPREAD))
         return course, questions, ability, *own

@@ -15,11 +15,11 @@ from app.learner.tables import Floats
 
 Progress = Callable[[float], None]
 
-_STEPS, _LEAST_PASSES = 300, 6
+_LEAST_STEPS, _STEPS, _PASSES, _LEAST_PASSES = 100, 400, 40, 6
 _BATCHES, _LEAST_BATCH, _MOST_BATCH = 16, 1_500, 20_000  # The sizes count touches.
-_RATE = 0.08
+_RATE = 0.15
 # Roughly what one answer tells of one free number, as a precision.
-_INFORMATION = 0.1
+_INFORMATION = 0.13
 # A question's mean score starts from this many answers at its item's, and an item's from the course's.
 _FACILITY_ANSWERS = 5
 
@@ -102,7 +102,7 @@ class Descent:
         rates = _RATE * np.minimum(1, 2 * spreads) * (np.isinf(self.answers) if shared_only else 1)
         size = sum(len(student.supports) for student in students)
         batches = int(min(len(students), max(1, min(_BATCHES, size // _LEAST_BATCH), size // _MOST_BATCH)))
-        steps = round(effort * max(_STEPS, _LEAST_PASSES * batches))
+        steps = round(effort * max(_LEAST_STEPS, min(_STEPS, _PASSES * batches), _LEAST_PASSES * batches))
 
         free = np.zeros(len(spreads)) if start is None else start.copy()
         mean, square = np.zeros(len(free)), np.zeros(len(free))

@@ -29,7 +29,7 @@ def touch_losses(touches: Rows, supports: Floats, parameters: Parameters) -> tup
     widths = np.diff(firsts, append=len(touches))
     scores = touches["score"][firsts]
     expected = np.clip(joint_chance(chances, firsts=firsts), 1 - SUREST, SUREST)
-    slopes = np.nan_to_num((expected - scores) / (1 - expected)) / widths
+    slopes = np.where(scores >= 0, (expected - scores) / (1 - expected), 0) / widths
     losses = log_losses(scores, expected) / widths
     return losses.repeat(widths), slopes.repeat(widths) / np.maximum(chances, 1 - SUREST)
 

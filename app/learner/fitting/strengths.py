@@ -1,37 +1,44 @@
-"""How strongly each item depends on its prerequisites, found by trying strengths on the real network."""
+"""How strongly each item depends on its prerequisites.
+
+Each item's strength is first read from how its students' filters go with those of its prerequisites. That
+also picks up general ability, so all are then moved up or down together, to where the network predicts best.
+"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from app.learner.course import direct_prerequisites
 from app.learner.fitting.descent import Descent, Progress, Student, trace
 from app.learner.fitting.gradient import touch_losses
 from app.learner.model import StudentModel
-from app.learner.parameters import Parameters, Rows
+from app.learner.parameters import Parameters
 from app.learner.replay import propagation_points
-from app.learner.tables import Floats
+from app.learner.tables import Floats, derive_tables
 
-TRIED = np.array([0.0, 0.4, 1.0, 2.2, 5.0])
+# Strengths grow about geometrically, so they are averaged and moved by their rank in this list.
+_STRENGTHS = np.array([0.0, 0.4, 1.0, 2.2, 5.0])
+_RANKS = np.arange(len(_STRENGTHS))
 # Before any evidence, as if this many items had been seen with each strength.
-_PSEUDO_ITEMS = np.array([0.15, 0.3, 0.6, 0.3, 0.05])
+_PSEUDO_ITEMS = np.array([0.2, 0.3, 0.6, 0.3, 0.05])
+# The moves tried, and the loss that each must save to be preferred to none.
+_MOVES = {0.0: 0.0, -0.7: 3.0, -1.5: 5.0, -4.0: 7.0}
 
-# Each strength is tried on as many students as this much `StudentModel.propagation_cost` pays for.
-_BUDGET = 12_000_000
+# Each move is tried on as many students as this much `StudentModel.propagation_cost` pays for.
+_BUDGET = 8_000_000
+_MOST_FILTERS = 2_000_000
 
 
-def with_strengths(model: StudentModel, parameters: Parameters, strengths: float | Floats) -> Parameters:
-    """`parameters` with these strengths, and with priors aimed so that the network's marginals land on them.
+def with_strengths(model: StudentModel, parameters: Parameters, strengths: Floats) -> Parameters:
+    """`parameters` with these strengths, and priors aimed so that the network's marginals land near them.
 
     Derived tables take an item's prerequisites as independent, which they are not when strengths are high.
     """
     items = parameters.items.copy()
     items["strength"] = strengths
-    for _ in range(2):
-        reached = model.with_parameters(parameters._replace(items=items)).parameters.items["prior"]
-        aimed = items["prior"] * np.clip(parameters.items["prior"] / np.maximum(reached, 1e-9), 0.5, 2)
-        items["prior"] = aimed / aimed.sum(axis=1, keepdims=True)
+    reached = model.with_parameters(parameters._replace(items=items)).parameters.items["prior"]
+    aimed = items["prior"] * np.clip(items["prior"] / np.maximum(reached, 1e-9), 0.5, 2)
+    items["prior"] = aimed / aimed.sum(axis=1, keepdims=True)
     return parameters._replace(items=items)
 
 
@@ -39,34 +46,81 @@ def learn_strengths(
     descent: Descent, students: Sequence[Student], *, free: Floats, progress: Progress
 ) -> Floats:
     """A strength for each item and, last, the course's. `free` is a fit that ignored the network."""
-    model = descent.model
-    direct = direct_prerequisites(model.prerequisites)
-    edges = np.array([(parent, item) for item, parents in enumerate(direct) for parent in parents])
+    model, parameters = descent.model, descent.coding.decode(free)
+    structure = model.structure
     learnt = [
-        item for item, parents in enumerate(direct) if parents and item not in model.structure.expert_tables
+        item
+        for item, before in enumerate(model.prerequisites)
+        if before and item not in structure.expert_tables
     ]
     if not learnt:
         return np.ones(len(model.items) + 1)
+    some = students[: _MOST_FILTERS // len(model.node_names)]
+    course, posteriors = _pool(_family_likelihoods(replace(model, parameters=parameters), some)[learnt])
+    ranks = np.full(len(model.items) + 1, course @ _RANKS)
+    ranks[learnt] = posteriors @ _RANKS
 
     sample = _affordable(model, students)
-    links = [_links(model.trace(student.records), edges, items=len(model.items)) for student in sample]
-    losses = np.zeros((len(model.items), len(TRIED)))
-    for column, strength in enumerate(TRIED):
-        tried = model.with_parameters(with_strengths(model, descent.coding.decode(free), strength))
-        supported = []
-        for student in sample:
-            supported.append(student.under(tried))
-            progress((column + len(supported) / len(sample)) / len(TRIED))
+    losses = {}
+    for move, handicap in _MOVES.items():
+        tried = with_strengths(model, parameters, _strengths(ranks + move))
+        networked = model.with_parameters(tried)
+        supported = [student.under(networked) for student in sample]
         # Ability and prerequisites explain some of the same things, so ability must be let give way.
-        refit = descent.coding.decode(descent.run(supported, start=free, effort=0.2, shared_only=True))
-        for student, (touch, family, share) in zip(supported, links, strict=True):
-            loss, _ = touch_losses(*trace(model, refit, [student]), refit)
-            losses[:, column] += np.bincount(family, loss[touch] * share, len(losses))
+        refit = descent.coding.decode(descent.run(supported, start=free, effort=0.25, shared_only=True))
+        losses[move] = handicap + sum(
+            touch_losses(*trace(model, refit, [student]), refit)[0].sum() for student in supported
+        )
+        progress(len(losses) / len(_MOVES))
+        if losses[move] > min(losses.values()):
+            break
+    return _strengths(ranks + min(losses, key=losses.__getitem__))
 
-    course, posteriors = _pool(losses[learnt])
-    strengths = np.full(len(model.items) + 1, _typical(course))
-    strengths[learnt] = _typical(posteriors)
-    return strengths
+
+def _strengths(ranks: Floats) -> Floats:
+    return np.asarray(np.interp(ranks, _RANKS, _STRENGTHS))
+
+
+def _family_likelihoods(model: StudentModel, students: Sequence[Student]) -> Floats:
+    """(items, strengths): the log-likelihood of each item's evidence, given that on its prerequisites."""
+    structure = model.structure
+    beliefs: Floats = np.zeros((len(model.node_names), len(students), 4))
+    for place, student in enumerate(students):
+        cells = model.overlay(student.records).cells
+        beliefs[cells["item"], place] = cells["filter"]
+    met = beliefs.sum(axis=2) > 0
+    # Measured against the class as it is now, and not the prior: learning everything is no sign of a link.
+    usual = (beliefs.sum(axis=1) + 0.25) / (met.sum(axis=1, keepdims=True) + 1)
+    beliefs = np.where(met[..., None], beliefs, usual[:, None])
+    tables = [
+        derive_tables(structure, priors=usual, strengths=np.full(len(model.items), strength))
+        for strength in _STRENGTHS
+    ]
+
+    result = np.zeros((len(model.items), len(_STRENGTHS)))
+    for node in structure.order:
+        if node in structure.expert_tables:
+            continue
+        rows = np.ones((len(students), 1))
+        for parent in structure.parents[node]:
+            rows = (rows[:, :, None] * beliefs[parent][:, None, :]).reshape(len(students), -1)
+        if node >= len(model.items):
+            beliefs[node] = rows @ tables[0][node]
+            continue
+        expected = rows[met[node]] @ np.stack([tried[node] for tried in tables])
+        result[node] = np.log((expected * beliefs[node, met[node]] / usual[node]).sum(axis=2)).sum(axis=1)
+    return result
+
+
+def _pool(log_likelihoods: Floats) -> tuple[Floats, Floats]:
+    """The course's distribution over the strengths, and each item's posterior under it, by EM."""
+    likelihoods = np.exp(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True))
+    course = _PSEUDO_ITEMS
+    for _ in range(200):
+        posteriors = likelihoods * course
+        posteriors /= posteriors.sum(axis=1, keepdims=True)
+        course = posteriors.sum(axis=0) + _PSEUDO_ITEMS
+    return course / course.sum(), posteriors
 
 
 def _affordable(model: StudentModel, students: Sequence[Student]) -> Sequence[Student]:
@@ -78,39 +132,3 @@ def _affordable(model: StudentModel, students: Sequence[Student]) -> Sequence[St
         if spent > _BUDGET:
             return students[:count]
     return students
-
-
-def _links(
-    touches: Rows, edges: NDArray[np.int64], *, items: int
-) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats]:
-    """Share each touch among the edges through which the student's earlier evidence reached it.
-
-    Gives a touch, the item whose table holds the edge, and a share, for each such edge.
-    """
-    first_met = np.full(items, np.iinfo(np.int32).max)
-    np.minimum.at(first_met, touches["item"], touches["sitting"])
-    here, there, family = np.concatenate([edges[:, [0, 1, 1]], edges[:, [1, 0, 1]]]).T
-    order = np.argsort(here)
-    starts, stops = (here[order].searchsorted(touches["item"], side) for side in ("left", "right"))
-    touch = np.arange(len(touches)).repeat(stops - starts)
-    edge = order[starts[touch] + np.arange(len(touch)) - touch.searchsorted(touch)]
-    live = first_met[there[edge]] < touches["sitting"][touch]
-    touch, edge = touch[live], edge[live]
-    return touch, family[edge], 1 / np.bincount(touch)[touch]
-
-
-def _pool(losses: Floats) -> tuple[Floats, Floats]:
-    """The course's distribution over the strengths tried, and each item's posterior under it, by EM."""
-    likelihoods = np.exp(losses.min(axis=1, keepdims=True) - losses)
-    course = _PSEUDO_ITEMS
-    for _ in range(300):
-        posteriors = likelihoods * course
-        posteriors /= posteriors.sum(axis=1, keepdims=True)
-        course = posteriors.sum(axis=0) + _PSEUDO_ITEMS
-    return course / course.sum(), posteriors
-
-
-def _typical(weights: Floats) -> Floats:
-    """Averaged by rank, since the strengths tried grow geometrically."""
-    ranks = np.arange(len(TRIED))
-    return np.asarray(np.interp(weights @ ranks, ranks, TRIED))
