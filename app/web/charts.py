@@ -35,7 +35,15 @@ def _chart(kind: str, moments: Sequence[datetime], **options: Any) -> Any:
     import pygal
 
     chart = getattr(pygal, kind)(
-        width=560, height=230, margin=14, show_legend=False, truncate_label=-1, css=[], js=[], **options
+        width=400,
+        height=190,
+        margin=10,
+        margin_right=22,
+        show_legend=False,
+        truncate_label=-1,
+        css=[],
+        js=[],
+        **options,
     )
     # Counted back from the latest, which is always named.
     step, last = len(moments) // _MOST_DATES + 1, len(moments) - 1

@@ -16,7 +16,7 @@ from app.web.wording import label
 
 BOX_WIDTH, BOX_HEIGHT = 150, 62
 _MARGIN = 8
-_ROOM = 1250  # The width that a desktop page can give a map.
+_ROOM = 1520  # A desktop page can shrink a map of this width to fit, and it can still be read.
 _POINTS_PER_INCH = 72
 _graphviz = threading.Lock()  # It keeps global state.
 
@@ -55,9 +55,9 @@ def draw(content: Content, part: Part) -> Drawing:
 
 
 def _lines(item: ItemDocument) -> list[str]:
-    text = label(item).replace("_", " ")
+    text = label(item)
     # Chinese and Japanese characters are twice as wide as Latin ones.
-    width = 11 if any(character >= "\u2e80" for character in text) else 22
+    width = 10 if any(character >= "\u2e80" for character in text) else 20
     lines = textwrap.wrap(text, width)
     return lines if len(lines) <= 2 else [lines[0], lines[1][: width - 1] + "…"]
 
@@ -65,6 +65,10 @@ def _lines(item: ItemDocument) -> list[str]:
 @lru_cache(maxsize=256)
 def _arrange(count: int, edges: Edges) -> Geometry:
     """Left to right, unless top to bottom fits the page better."""
+    if len(edges) > 2 * count:  # In such a thicket, an arrow that others imply only hides them.
+        import networkx
+
+        edges = tuple(sorted(networkx.transitive_reduction(networkx.DiGraph(edges)).edges))
     across = _run_dot(count, edges, direction="LR")
     if across.width <= _ROOM and across.height <= _ROOM / 2:
         return across
@@ -79,11 +83,10 @@ def _run_dot(count: int, edges: Edges, *, direction: str) -> Geometry:
     with _graphviz:
         graph = pygraphviz.AGraph(directed=True, rankdir=direction, nodesep=0.2, ranksep=0.5, nslimit=5)
         graph.node_attr.update(shape="box", fixedsize="true", label="", **size)
-        graph.edge_attr.update(arrowsize=0.7)
+        leaving, entering = ("e", "w") if direction == "LR" else ("s", "n")
+        graph.edge_attr.update(arrowsize=0.7, tailport=leaving, headport=entering)
         graph.add_nodes_from(range(count))
         graph.add_edges_from(edges)
-        if len(edges) > 2 * count:  # In such a thicket, an arrow that others imply only hides them.
-            graph.tred()
         graph.layout("dot")
         _, _, width, height = map(float, graph.graph_attr["bb"].split(","))
         centres = [graph.get_node(place).attr["pos"] for place in range(count)]
@@ -92,7 +95,8 @@ def _run_dot(count: int, edges: Edges, *, direction: str) -> Geometry:
 
     def point(text: str) -> tuple[int, int]:
         x, y = map(float, text.split(","))
-        return round(x) + _MARGIN, round(height - y) + _MARGIN
+        # Graphviz counts upwards. Left mirrored, a column reads downwards in the course's order.
+        return round(x) + _MARGIN, round(y if direction == "LR" else height - y) + _MARGIN
 
     def path(spline: list[str]) -> str:
         start, *rest = ("{},{}".format(*point(text)) for text in spline)

@@ -18,6 +18,7 @@ class Part(NamedTuple):
     choice: str  # As the menu has it: `all`, `chapter:NAME` or `item:ID`.
     items: list[str]
     centre: str | None = None
+    left_out: int = 0  # Direct neighbours for which there was no room.
 
 
 def chapters(content: Content) -> dict[str, list[ItemDocument]]:
@@ -59,12 +60,15 @@ def neighbourhood(content: Content, centre: str) -> Part:
     before = {key: item.prerequisites for key, item in content.items.items()}
     found = [centre]
     walks = [_rings(centre, before), _rings(centre, dependents(content))]
-    for distance in range(3):
+    for distance in range(2):
         rings = [key for walk in walks for key in next(walk, [])]
         if distance and len(found) + len(rings) > _MOST_NEIGHBOURS:
             break
         found += rings
-    return Part(f"item:{centre}", found[:MOST_ON_A_MAP], centre)
+    with_their_needs = list(dict.fromkeys([*found, *(key for near in found for key in before[near])]))
+    if len(with_their_needs) <= _MOST_NEIGHBOURS:
+        found = with_their_needs
+    return Part(f"item:{centre}", found[:MOST_ON_A_MAP], centre, len(found[MOST_ON_A_MAP:]))
 
 
 def dependents(content: Content) -> dict[str, list[str]]:

@@ -81,7 +81,9 @@ WholeForm = Annotated[FormData, Depends(_form)]
 
 
 async def _fields(form: WholeForm) -> dict[str, str]:
-    return {name: text for name, text in form.items() if name != "csrf" and isinstance(text, str) and text}
+    return {
+        name: text for name, text in form.multi_items() if name != "csrf" and isinstance(text, str) and text
+    }
 
 
 # A form's text fields, without those left empty, for the API's own models to check.

@@ -35,6 +35,8 @@ _LONGEST_LABEL = 60
 def label(item: ItemDocument) -> str:
     """An item's short name. A standard's title can be a paragraph, and then its code tells it apart."""
     title = (item.title or "").strip() or item.id
+    if " " not in title:
+        title = title.replace("_", " ").strip() or title
     if len(title) <= _LONGEST_LABEL:
         return title
     coded = f"{item.id} {title}" if len(item.id) <= 16 else title

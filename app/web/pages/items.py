@@ -1,8 +1,8 @@
 """The course's map as a class stands on it, and one item's page."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import Request, Response
+from fastapi import Query, Request, Response
 
 from app.api.dependencies import CourseRow, Db
 from app.api.guard import allow
@@ -17,22 +17,31 @@ from app.web.layout import draw
 from app.web.outline import chapters, choose_part, neighbourhood
 from app.web.rendering import render
 from app.web.routing import page_router
+from app.web.windows import window
 from app.web.wording import name, natural_order
 
 router = page_router("/courses/{course}/items")
+_PER_PAGE = 100
 
 
 @router.get("", openapi_extra=allow("teacher"))
 def items_page(
-    request: Request, course_id: CourseRow, database: Db, show: Text = "", section: Text = ""
+    request: Request,
+    course_id: CourseRow,
+    database: Db,
+    show: Text = "",
+    section: Text = "",
+    page: Annotated[int, Query(ge=1)] = 1,
 ) -> Response:
     view = read_class(database, course_id, section=section or None)
+    grouped = chapters(view.content)
     of_interest = next((entry.item for entry in classes.reteach(view, limit=1).items), None)
     return render(
         request,
         "items.html",
         **_shared(database, view),
-        chapters=chapters(view.content),
+        chapters=grouped,
+        listed=window([item for items in grouped.values() for item in items], number=page, size=_PER_PAGE),
         drawing=draw(view.content, choose_part(view.content, show, of_interest=of_interest)),
     )
 

@@ -53,7 +53,7 @@ def student_page(
 ) -> Response:
     view = read_student(database, course_id, student)
     content, steps = view.content, students.next_steps(view, limit=5)
-    of_interest = next((figure.item for figure in (*steps.gaps, *steps.ready)), None)
+    of_interest = next((figure.item for figure in (*steps.ready, *steps.gaps)), None)
     history = explanations.course_history(view, points=20)
     latest = view.trail.rows[::-1][:_LATEST].tolist()
     with database.read() as connection:

@@ -1,0 +1,165 @@
+"""Making and changing courses, imports, the question map and calibration."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.conftest import COURSE
+from tests.helpers import answer, post
+from tests.server import ok
+from tests.web.browser import assert_accessible, follow, press, sign_in, submit, upload, visit
+from tests.web.school import fill_course
+
+
+@pytest.fixture
+def api(sqlite_server, course_id):
+    ok(sqlite_server.admin.put(f"/v1/courses/{course_id}", json=COURSE))
+    return f"/v1/courses/{course_id}"
+
+
+@pytest.fixture
+def teacher(sqlite_server, course_id):
+    return sign_in(sqlite_server, sqlite_server.new_key("teacher", course_id))
+
+
+@pytest.fixture
+def page(sqlite_server, browser, course_id):
+    with visit(browser, sqlite_server, sqlite_server.new_key("teacher", course_id)) as opened:
+        yield opened
+
+
+def items_of(server, course_id):
+    return {item.pop("id"): item for item in ok(server.admin.get(f"/v1/courses/{course_id}"))["items"]}
+
+
+def test_a_typed_course_keeps_its_text_through_a_refusal(sqlite_server, page, course_id):
+    assert_accessible(page)
+    follow(page, "New course")
+    page.get_by_role("textbox", name="Title", exact=True).fill(course_id)
+    page.get_by_label("Typed here").check()
+    typed = "# Number\nAdd, then check\n\n# Algebra\nSolve x < 3 <- add, then check; Tidy up"
+    page.get_by_label("Items, one on each line").fill(typed)
+    press(page, "Create course")
+    expect(page.get_by_role("alert")).to_contain_text("Tidy up")
+    expect(page.get_by_label("Items, one on each line")).to_have_value(typed)
+    page.get_by_label("Items, one on each line").fill(f"{typed}\nTidy up")
+    press(page, "Create course")
+    expect(page.get_by_role("status")).to_have_text("The course is ready.")
+    assert items_of(sqlite_server, course_id) == {
+        "Add, then check": {"chapter": "Number"},
+        "Solve x < 3": {"chapter": "Algebra", "prerequisites": ["Add, then check", "Tidy up"]},
+        "Tidy up": {"chapter": "Algebra"},
+    }
+
+
+def test_typing_more_items_leaves_the_others_alone(sqlite_server, teacher, api, course_id):
+    before = items_of(sqlite_server, course_id)
+    assert submit(
+        teacher, f"/courses/{course_id}/typed-items", items="TIME <- parts\nspeed <- time"
+    ).is_redirect
+    changed = {"time": {"prerequisites": ["parts"]}, "speed": {"prerequisites": ["time"]}}
+    assert items_of(sqlite_server, course_id) == before | changed
+    assert submit(teacher, f"/courses/{course_id}/typed-items", items="parts <- speed").status_code == 422
+
+
+def test_the_starter_course_and_the_template_load_and_never_replace_a_course(
+    sqlite_server, teacher, api, course_id
+):
+    assert submit(teacher, "/new-course", source="starter", id=course_id).status_code == 409
+    assert submit(teacher, "/new-course", source="starter", title=course_id).is_redirect
+    template = {"file": ("course.csv", teacher.get("/template.csv").content)}
+    assert submit(teacher, "/new-course", files=template, title=course_id).is_redirect
+    sizes = [len(items_of(sqlite_server, course_id + end)) for end in ("", "-2", "-3")]
+    assert sizes == [5, 42, 4]
+    assert "Map of Algebra" in teacher.get(f"/courses/{course_id}-2/items?show=chapter:Algebra").text
+
+
+def test_renaming_copying_and_deleting(sqlite_server, teacher, api, course_id):
+    path = f"/courses/{course_id}"
+    submit(teacher, f"{path}/title", title="Brüche")
+    assert ok(sqlite_server.admin.get(api)) == COURSE | {"title": "Brüche"}
+    copy = submit(teacher, f"{path}/copy", title=f"{course_id} (Été)").headers["location"]
+    assert copy.startswith(f"{path}-ete/")
+    assert submit(teacher, f"{path}/delete", confirm="yes").status_code == 422
+    submit(teacher, f"{path}/delete", confirm=course_id)
+    assert (teacher.get(path).status_code, teacher.get(copy).status_code) == (404, 200)
+
+
+def test_a_course_file_is_previewed_before_it_is_saved(sqlite_server, page, api, course_id):
+    page.goto(f"/courses/{course_id}/setup")
+    upload(page, "Course file", "item,prerequisites\nparts,\nhalves,parts\n")
+    press(page, "Preview changes")
+    expect(page.locator(".outcome")).to_contain_text("Removed: compare, add, problems, time")
+    assert len(items_of(sqlite_server, course_id)) == 5
+    press(page, "Save changes")
+    expect(page.locator(".outcome")).to_contain_text("The course is saved")
+    assert list(items_of(sqlite_server, course_id)) == ["parts", "halves"]
+
+
+def test_a_sheet_without_maxima_is_asked_about_imported_and_undone(sqlite_server, page, api, course_id):
+    def scores():
+        return sorted(
+            record["score"] for record in ok(sqlite_server.admin.get(f"{api}/evidence"))["evidence"]
+        )
+
+    page.goto(f"/courses/{course_id}/results")
+    upload(
+        page,
+        "Results file",
+        "student,question,score,time\nada,q1,3,2026-03-02T09:00Z\nbo,q1,2,2026-03-02T09:00Z\n",
+    )
+    press(page, "Preview")
+    expect(page.get_by_role("spinbutton")).to_have_value("3")
+    assert_accessible(page)
+    page.get_by_role("spinbutton").fill("4")
+    press(page, "Continue")
+    press(page, "Import")
+    follow(page, "Upload another, or undo")
+    assert scores() == [0.5, 0.75]
+    follow(page, "Inbox")
+    expect(page.locator(".facts")).to_contain_text("Counted2")
+    assert_accessible(page)
+    follow(page, "Results")
+    press(page, "Undo")
+    expect(page.get_by_role("status")).to_contain_text("undone")
+    assert scores() == []
+
+
+def test_a_suggestion_counts_only_once_it_is_chosen_and_saved(sqlite_server, page, api, course_id):
+    def mapped():
+        return {q["id"]: q["items"] for q in ok(sqlite_server.admin.get(f"{api}/questions"))["questions"]}
+
+    post(sqlite_server.admin, api, answer("ada", "new", 1))
+    page.goto(f"/courses/{course_id}/questions")
+    upload(page, "Question map or", "question,text,items\nnew,Compare these two fractions,\n")
+    press(page, "Upload")
+    follow(page, "See the questions")
+    press(page, "compare")
+    assert mapped()["new"] == []
+    assert_accessible(page)
+    press(page, "Add another item to new")
+    page.get_by_label("Item for new").last.select_option("parts")
+    press(page, "Save map")
+    expect(page.get_by_role("status")).to_contain_text("saved")
+    assert mapped() == {q["id"]: q["items"] for q in COURSE["questions"]} | {"new": ["compare", "parts"]}
+
+
+def test_calibration_shows_before_and_after_and_can_be_rolled_back(sqlite_server, page, api, course_id):
+    page.goto(f"/courses/{course_id}/calibration")
+    press(page, "Calibrate now")
+    expect(page.locator(".outcome .warn")).to_be_visible()
+    fill_course(sqlite_server, course_id, COURSE, students=60, items=5)
+    press(page, "Calibrate now")
+    expect(page.get_by_role("heading", name="Version 1: better than before")).to_be_visible()
+    (version,) = ok(sqlite_server.admin.get(f"{api}/calibration"))["versions"]
+    figures = [f"{version[side]['log_loss']:.3f}" for side in ("before", "after")]
+    expect(page.get_by_role("row", name="Log-loss").locator("td")).to_have_text(figures)
+    assert_accessible(page)
+    press(page, "Go back to these")
+    expect(page.get_by_role("button", name="Use this")).to_be_visible()
+    assert ok(sqlite_server.admin.get(f"{api}/calibration"))["active"] == 0
+
+
+@pytest.mark.parametrize("form", ["file", "roster", "question-map"])
+def test_an_unreadable_file_is_refused_on_a_page(teacher, api, course_id, form):
+    reply = submit(teacher, f"/courses/{course_id}/{form}", files={"file": ("x.csv", b"\x89PNG\r\n\x00\x00")})
+    assert (reply.status_code, reply.headers["content-type"]) == (422, "text/html; charset=utf-8")
