@@ -12,7 +12,7 @@ from app.inference.contraction import SMALLEST
 from app.inference.kernel import propagate
 from app.inference.network import STATE_COUNT, Floats, Network
 from app.inference.program import Program, build_program
-from app.inference.tree import JunctionTree, Report, describe, junction_trees
+from app.inference.tree import JunctionTree, Report, describe, join_cliques, triangulate
 
 DEFAULT_BUDGET = 2_000_000
 """Clique cells up to which inference is exact."""
@@ -103,5 +103,5 @@ def compile_network(network: Network, *, budget: int = DEFAULT_BUDGET) -> Compil
 
     The tree is sized from the graph alone, before any table is allocated, and depends on nothing else.
     """
-    trees = junction_trees(network, budget=budget)
-    return CompiledNetwork(network, trees, build_program([tree.elimination for tree in trees]))
+    plans = triangulate(network, budget=budget)
+    return CompiledNetwork(network, [join_cliques(plan.elimination) for plan in plans], build_program(plans))

@@ -8,9 +8,9 @@ import math
 from enum import IntEnum
 
 import numpy as np
-from numba import njit
 
 from app.inference import vectors as v
+from app.inference.jit import inner
 
 STEP = np.dtype(
     [
@@ -44,16 +44,13 @@ class Finish(IntEnum):
 SMALLEST = 1e-140
 LARGEST = 1e140
 
-inlined = njit(inline="always")
-compiled = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 
-
-@inlined
+@inner
 def address(place: int, scratch: int, tables: int) -> int:
     return scratch + 8 * place if place >= 0 else tables + 8 * ~place
 
 
-@compiled
+@inner
 def run_steps(steps: np.ndarray, offsets: np.ndarray, scratch: int, tables: int) -> bool:
     """False if some table came to span more orders of magnitude than doubles can multiply."""
     for step in steps:
@@ -104,7 +101,7 @@ def run_steps(steps: np.ndarray, offsets: np.ndarray, scratch: int, tables: int)
     return True
 
 
-@compiled
+@inner
 def rescale(table: int, cells: int) -> bool:
     """Centres a table's magnitudes on 1. False if they then still leave the safe range."""
     low, high = math.inf, 0.0
@@ -118,7 +115,7 @@ def rescale(table: int, cells: int) -> bool:
     return high * scale <= LARGEST
 
 
-@compiled
+@inner
 def run_steps_in_logs(steps: np.ndarray, offsets: np.ndarray, scratch: int, tables: int) -> None:
     """The same steps on logarithms: far slower, but no evidence is too extreme for it."""
     for step in steps:

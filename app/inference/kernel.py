@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from app.inference import vectors as v
-from app.inference.contraction import SMALLEST, address, compiled, inlined, run_steps, run_steps_in_logs
+from app.inference.contraction import SMALLEST, address, run_steps, run_steps_in_logs
+from app.inference.jit import entry, inner
 from app.inference.network import Floats
 
 # A variable's node, with the places of its likelihood and of the message that comes back.
@@ -33,38 +34,38 @@ _FLOOR = 1e-30
 Vector = Any
 
 
-@inlined
+@inner
 def _normalised(vector: Vector) -> Vector:
     return v.divide(vector, v.lane_sums(vector, vector, vector, vector))
 
 
-@inlined
+@inner
 def _is_positive(vector: Vector) -> bool:
     return bool(v.any_below(v.spread(0.0), vector))
 
 
-@compiled
+@inner
 def _logs(place: int, vector_address: int) -> None:
     for state in range(4):
         v.write(place, state, math.log(v.read(vector_address, state)))
 
 
-@compiled
+@inner
 def _unlog(place: int) -> None:
     peak = max(v.read(place, 0), v.read(place, 1), v.read(place, 2), v.read(place, 3))
     for state in range(4):
         v.write(place, state, math.exp(v.read(place, state) - peak) if peak > -math.inf else 0.0)
 
 
-@compiled
+@inner
 def _run(steps: np.ndarray, offsets: np.ndarray, scratch: int, tables: int, in_logs: bool) -> bool:
     if in_logs:
         run_steps_in_logs(steps, offsets, scratch, tables)
         return True
-    return bool(run_steps(steps, offsets, scratch, tables))
+    return run_steps(steps, offsets, scratch, tables)
 
 
-@compiled
+@inner
 def _enter(ports: np.ndarray, given: int, scratch: int, in_logs: bool) -> bool:
     """Writes the likelihoods of nodes that are whole. False if one is too extreme to multiply."""
     low = v.spread(1.0)
@@ -78,16 +79,17 @@ def _enter(ports: np.ndarray, given: int, scratch: int, in_logs: bool) -> bool:
     return in_logs or not v.any_below(low, v.spread(SMALLEST))
 
 
-@inlined
+@inner
 def _likelihood(given: int, node: int) -> Vector:
     """Normalised. One that rules out every state says nothing."""
     likelihood = v.larger(v.load(given, 4 * node), v.spread(0.0))
+    # The sum of four such numbers could overflow.
     if v.any_below(v.spread(1e300), likelihood):
         likelihood = v.multiply(likelihood, v.spread(0.25))
     return _normalised(likelihood) if _is_positive(likelihood) else v.spread(0.25)
 
 
-@compiled
+@inner
 def _read(ports: np.ndarray, marginals: int, scratch: int, tables: int, in_logs: bool) -> bool:
     """Writes the marginals of nodes that are whole. False if the evidence is impossible."""
     for port in ports:
@@ -105,7 +107,7 @@ def _read(ports: np.ndarray, marginals: int, scratch: int, tables: int, in_logs:
     return True
 
 
-@compiled
+@inner
 def _listen(ports: np.ndarray, heard: int, scratch: int, tables: int, in_logs: bool, damped: bool) -> int:
     """Notes what each copy heard in this round: -1 if the evidence is impossible, 0 if nothing new."""
     moved = 0
@@ -124,7 +126,7 @@ def _listen(ports: np.ndarray, heard: int, scratch: int, tables: int, in_logs: b
     return moved
 
 
-@compiled
+@inner
 def _tell(ports: np.ndarray, heard: int, given: int, marginals: int, scratch: int, in_logs: bool) -> None:
     """Writes the marginal of each split node, and gives each copy what the others heard."""
     first = 0
@@ -144,7 +146,7 @@ def _tell(ports: np.ndarray, heard: int, given: int, marginals: int, scratch: in
         first = last
 
 
-@compiled
+@entry
 def propagate(
     parts: np.ndarray,
     ports: np.ndarray,

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.inference.contraction import STEP, Finish
-from app.inference.elimination import Elimination, cells
+from app.inference.elimination import cells
 from app.inference.kernel import PART, PORT
 from app.inference.network import STATE_COUNT, Floats, Integers
-from app.inference.schedule import Factor, Schedule, Step, schedule
+from app.inference.products import Factor, Products
+from app.inference.schedule import Schedule, Step, schedule
 
 Shape = tuple[tuple[bool, bool, bool], ...]
 """For each variable of a step, whether its result, its left and its right operand have it."""
@@ -42,8 +43,8 @@ def aligned_cells(count: int) -> Floats:
     return spare[start : start + count]
 
 
-def build_program(eliminations: Sequence[Elimination]) -> Program:
-    families = {node: family for each in eliminations for node, family in each.families.items()}
+def build_program(plans: Sequence[Products]) -> Program:
+    families = {node: family for plan in plans for node, family in plan.elimination.families.items()}
     starts = np.cumsum([0, *(cells(len(families[node])) for node in range(len(families)))]).tolist()
     table_order = np.empty(starts[-1], np.int64)
     loops = _Loops()
@@ -51,14 +52,14 @@ def build_program(eliminations: Sequence[Elimination]) -> Program:
     ports: list[tuple[int, ...]] = []
     steps: list[tuple[int, ...]] = []
     scratch_cells = 0
-    for elimination in eliminations:
-        plan = schedule(elimination)
+    for plan in plans:
+        elimination, stages = plan.elimination, schedule(plan)
         rank = {variable: place for place, variable in enumerate(elimination.order)}
         for node, family in elimination.families.items():
             axes = sorted(range(len(family)), key=lambda axis: rank[family[axis]])
             table = np.arange(starts[node], starts[node + 1]).reshape([STATE_COUNT] * len(family))
             table_order[starts[node] : starts[node + 1]] = table.transpose(axes).ravel()
-        places, size = _place_factors(plan)
+        places, size = _place_factors(plan, stages)
         places |= {table: ~starts[node] for node, table in plan.tables.items()}
         scratch_cells = max(scratch_cells, size)
 
@@ -68,11 +69,11 @@ def build_program(eliminations: Sequence[Elimination]) -> Program:
         bounds = [len(ports), len(ports) + len(split) + len(elimination.clones), len(ports) + len(nodes)]
         for variable in sorted(nodes, key=lambda v: (nodes[v] not in split, nodes[v])):
             ports.append(
-                (nodes[variable], places[plan.likelihoods[variable]], places[plan.messages[variable]])
+                (nodes[variable], places[plan.likelihoods[variable]], places[stages.messages[variable]])
             )
-        for stage in (plan.opening, plan.repeated, plan.closing):
+        for stage in (stages.opening, stages.repeated, stages.closing):
             bounds.append(len(steps))
-            steps.extend(loops.encode(step, places) for step in stage)
+            steps.extend(loops.encode(step, places, rank) for step in stage)
         parts.append((*bounds, len(steps)))
     return Program(
         parts=np.array(parts, PART),
@@ -84,14 +85,14 @@ def build_program(eliminations: Sequence[Elimination]) -> Program:
     )
 
 
-def _place_factors(plan: Schedule) -> tuple[dict[Factor, int], int]:
+def _place_factors(plan: Products, stages: Schedule) -> tuple[dict[Factor, int], int]:
     """Gives each factor a place in scratch memory, reusing the places of those that are spent."""
-    steps = plan.opening + plan.repeated + plan.closing
+    steps = stages.opening + stages.repeated + stages.closing
     uses = Counter(operand for step in steps for operand in step[1:])
     # These are read again after their last step: by the next round, or for the marginals.
-    lasting = {operand for step in plan.repeated for operand in step[1:]}
-    lasting -= {step.result for step in plan.repeated}
-    lasting |= {*plan.likelihoods.values(), *plan.messages.values(), *plan.tables.values()}
+    lasting = {operand for step in stages.repeated for operand in step[1:]}
+    lasting -= {step.result for step in stages.repeated}
+    lasting |= {*plan.likelihoods.values(), *stages.messages.values(), *plan.tables.values()}
     free: defaultdict[int, list[int]] = defaultdict(list)
     places = {likelihood: STATE_COUNT * i for i, likelihood in enumerate(plan.likelihoods.values())}
     size = STATE_COUNT * len(places)
@@ -116,9 +117,9 @@ class _Loops:
         self._count = 0
         self._known: dict[Shape, tuple[int, ...]] = {}
 
-    def encode(self, step: Step, places: dict[Factor, int]) -> tuple[int, ...]:
+    def encode(self, step: Step, places: dict[Factor, int], rank: dict[int, int]) -> tuple[int, ...]:
         result, left, right = step
-        variables = sorted(left.scope | right.scope)
+        variables = sorted(left.scope | right.scope, key=rank.__getitem__)
         if variables[-1] not in left.scope:
             left, right = right, left
         shape = tuple((v in result.scope, v in left.scope, v in right.scope) for v in variables)

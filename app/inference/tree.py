@@ -1,23 +1,27 @@
 """The junction tree of a network: its cliques, chosen within a budget, and their separators."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from app.inference.annealing import WIDEST
+from app.inference.cutting import eliminate_with_cuts
 from app.inference.elimination import (
     Elimination,
     Families,
     cells,
     connected_parts,
     eliminate_exactly,
-    eliminate_with_cuts,
     moral_graph,
 )
 from app.inference.network import Network
+from app.inference.products import Products, plan_products
 
 # A tree with cut edges is propagated several times over, so it gets a fraction of the budget.
-_CUT_SHARE = 8
-_CUT_WIDTHS = (6, 5, 4, 3)
+_CUT_SHARE = 4
+_WIDEST_CUT = 7
+_NARROWEST_CUT = 3
 
 Edge = tuple[int, int]
 
@@ -58,39 +62,42 @@ class JunctionTree:
         return sum(cells(len(clique)) for clique in self.cliques)
 
 
-def junction_trees(network: Network, *, budget: int) -> list[JunctionTree]:
-    """One tree for each connected part. The smallest stay exact for as long as the budget lasts."""
+def triangulate(network: Network, *, budget: int) -> list[Products]:
+    """A plan for each connected part. The smallest parts stay exact for as long as the budget lasts."""
     families = network.families
-    parts = [{node: families[node] for node in part} for part in connected_parts(moral_graph(families))]
-    width = budget.bit_length() // 2 + 1
-    exact: list[JunctionTree] = []
+    width = min(budget.bit_length() // 2 + 1, WIDEST)
+    exact: list[tuple[int, Products]] = []
     wide: list[Families] = []
-    for part in parts:
+    for nodes in connected_parts(moral_graph(families)):
+        part = {node: families[node] for node in nodes}
         if elimination := eliminate_exactly(part, width=width):
-            exact.append(join_cliques(elimination))
+            plan = plan_products(elimination)
+            exact.append((join_cliques(plan.elimination).cells, plan))
         else:
             wide.append(part)
-    trees = []
+    plans = []
     left = budget
-    for tree in sorted(exact, key=lambda tree: tree.cells):
-        if tree.cells <= left:
-            trees.append(tree)
-            left -= tree.cells
+    for size, plan in sorted(exact, key=lambda sized: sized[0]):
+        if size <= left:
+            plans.append(plan)
+            left -= size
         else:
-            wide.append(tree.elimination.families)
-    return trees + _cut_to_fit(wide, budget=budget // _CUT_SHARE, first_clone=len(families))
+            wide.append(plan.elimination.families)
+    cut = _cut_to_fit(wide, budget=budget // _CUT_SHARE, first_clone=len(families))
+    return plans + [plan_products(elimination) for elimination in cut]
 
 
-def _cut_to_fit(parts: Sequence[Families], *, budget: int, first_clone: int) -> list[JunctionTree]:
-    """The widest trees that fit. The narrowest are about as large as the tables, so they always do."""
-    for width in _CUT_WIDTHS:
-        trees = [
-            join_cliques(eliminate_with_cuts(part, width=width, first_clone=first_clone)) for part in parts
-        ]
-        tables = sum(cells(len(family)) for part in parts for family in part.values())
-        if sum(tree.cells for tree in trees) <= budget + tables:
-            break
-    return trees
+def _cut_to_fit(parts: Sequence[Families], *, budget: int, first_clone: int) -> list[Elimination]:
+    """The widest that fit. The narrowest are about as large as the tables, so they always do."""
+    allowed = budget + sum(cells(len(family)) for part in parts for family in part.values())
+    width = _WIDEST_CUT
+    while True:
+        cut = [eliminate_with_cuts(part, width=width, first_clone=first_clone) for part in parts]
+        size = sum(join_cliques(elimination).cells for elimination in cut)
+        if size <= allowed or width == _NARROWEST_CUT:
+            return cut
+        # One variable less makes a tree about a third of the size.
+        width = max(_NARROWEST_CUT, width - max(1, round(math.log(size / allowed, 3))))
 
 
 def join_cliques(elimination: Elimination) -> JunctionTree:

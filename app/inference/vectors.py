@@ -1,5 +1,5 @@
 # mypy: disallow-untyped-defs=False, disallow-untyped-calls=False, disallow-untyped-decorators=False
-# mypy: disallow-subclassing-any=False
+# mypy: disallow-subclassing-any=False, disallow-incomplete-defs=False
 """Four doubles as one value in numba code: the four states of a variable.
 
 numba does not vectorise loops of length four over computed addresses by itself. These are plain LLVM

@@ -1,0 +1,1 @@
+"""Inference beside pyAgrum and pgmpy: `python -m benchmarks.inference`."""
