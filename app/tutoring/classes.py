@@ -13,7 +13,7 @@ from app.learner.advice.links import bearings
 from app.learner.advice.standing import Indices, Standing, mastered
 from app.learner.course import STATES
 from app.paging import Page
-from app.tutoring.log import records_about
+from app.tutoring.log import read_answers
 from app.tutoring.schemas.classes import (
     Distribution,
     Distributions,
@@ -159,12 +159,12 @@ def _stuck(database: Database, view: ClassView) -> dict[int, dict[int, advice.Pr
     """By the student's row in the view, and then by item."""
     suspect, stuck = advice.maybe_stuck(view.scoped), {}
     rows = np.flatnonzero(suspect.any(axis=1)).tolist()
-    wanted = {view.students[row].id: suspect[row] for row in rows}
+    ids = [view.students[row].id for row in rows]
     with database.read() as connection:
-        for row, records in zip(rows, records_about(connection, view.content, wanted), strict=True):
+        for row, records in zip(rows, read_answers(connection, view.content, ids), strict=True):
             places, items = bearings(view.content.model, records)
             practice = {
-                item: advice.practice_in(records[places[items == item]])
+                item: advice.practice_in(records.take(places[items == item]))
                 for item in np.flatnonzero(suspect[row]).tolist()
             }
             if found := {item: done for item, done in practice.items() if done.stuck}:

@@ -14,7 +14,7 @@ from app.learner.advice.links import questions_on
 from app.learner.advice.quality import FEWEST_STUDENTS, Flag, Quality, first_answers, judge_questions
 from app.paging import Page
 from app.students.directory import list_students
-from app.tutoring.log import all_answers
+from app.tutoring.log import read_answers
 from app.tutoring.schemas.questions import FlagName, QualityReport, QuestionQuality
 from app.tutoring.views import WHOLE, find_item, page_of
 from app.tutoring.words import counted
@@ -50,7 +50,7 @@ def question_quality(
         if item is not None:
             chosen = chosen[questions_on(model, find_item(content, item))]
         students, _ = list_students(connection, course_id)
-        answers = all_answers(connection, content, [student.id for student in students])
+        answers = read_answers(connection, content, [student.id for student in students])
         quality = judge_questions(model, first_answers(answers))
         chosen = chosen[np.lexsort((quality.students[chosen] < FEWEST_STUDENTS, quality.flag[chosen]))]
         places, cursor = page_of(chosen.tolist(), page, cursor=model.questions.__getitem__)

@@ -95,6 +95,7 @@ def test_groups_form_around_the_deepest_gap(server, course):
 def test_stuck_needs_practice_that_did_not_help(server, course):
     stuck = [answer("s", "q2", 0, minute) for minute in range(8)] + quiz("s", "parts", 0)
     recovered = [answer("r", "q2", int(minute >= 8), minute) for minute in range(14)]
+    stuck[:2] = [{"student": "s", "item": "compare", "score": 0, "at": record["at"]} for record in stuck[:2]]
     one_bad_quiz = quiz("o", "compare", 0, times=10)
     behind = [record for item in ("parts", "add", "time") for record in quiz("b", item, 0)]
     post(server.admin, course, *stuck, *recovered, *one_bad_quiz, *behind, answer("u", "unmapped", 0))

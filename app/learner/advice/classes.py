@@ -94,9 +94,8 @@ def maybe_stuck(figures: Figures) -> Flags:
 
 
 def practice_in(records: Records) -> Practice:
-    """Of one student's records on one item, in time order."""
-    scored = records["score"] >= 0
-    scores, times = records["score"][scored], records["at"][scored]
+    """Of one student's scored records on one item, in time order."""
+    scores, times = records["score"], records["at"]
     if not len(scores):
         return Practice(0, 0, np.nan)
     # A sitting counts whole, since its answers have no order.

@@ -15,7 +15,7 @@ from app.learner.advice.graph import course_graph
 from app.learner.advice.links import spell_out
 from app.learner.advice.standing import Flags, Indices
 from app.learner.model import StudentModel
-from app.learner.records import Records, time_order
+from app.learner.records import Records
 from app.learner.tables import Floats
 
 FEWEST_STUDENTS = 15
@@ -59,11 +59,10 @@ class Quality(NamedTuple):
 
 
 def first_answers(trails: Iterable[Records]) -> Answers:
-    """From each student's records. A second try has seen the question, and often its answer."""
+    """From each student's records in time order. A second try has seen the question, and often its answer."""
     parts = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
     for student, records in enumerate(trails):
-        answers = time_order(records)
-        answers = answers[((records["question"] >= 0) & (records["score"] >= 0))[answers]]
+        answers = np.flatnonzero((records["question"] >= 0) & (records["score"] >= 0))
         questions, firsts = np.unique(records["question"][answers], return_index=True)
         parts.append((np.full(len(firsts), student), questions, records["score"][answers[firsts]]))
     return Answers._make(map(np.concatenate, zip(*parts, strict=True)))
