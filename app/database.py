@@ -183,7 +183,7 @@ def _sqlite_engine(url: URL) -> Engine:
 
 
 def _postgresql_engine(url: URL, isolation_level: str, *, check_first: bool) -> Engine:
-    return create_engine(
+    engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
         isolation_level=isolation_level,
         connect_args={"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 15},
@@ -194,3 +194,12 @@ def _postgresql_engine(url: URL, isolation_level: str, *, check_first: bool) -> 
         hide_parameters=True,
         **_JSON,
     )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        # Every query has its index, but before a table is first analysed the planner would scan it whole.
+        # Forbidding that inflates estimated costs, which would in turn set off compilation.
+        connection.execute(f"SET enable_seqscan=off; SET jit=off; SET lock_timeout='{_WRITE_WAIT_SECONDS}s'")
+        connection.commit()
+
+    return engine
