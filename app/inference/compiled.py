@@ -1,7 +1,7 @@
 """A network compiled once, to be propagated for any number of students."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
@@ -75,27 +75,27 @@ class CompiledNetwork:
     def _cells(self) -> int:
         return sum(tree.cells for tree in self._trees)
 
-    @cached_property
-    def _log_tables(self) -> tuple[Floats, Floats]:
-        """As they are, and with their zeros floored."""
+    def _arithmetics(self) -> Iterator[tuple[Floats, bool]]:
+        """The tables, and whether they are logarithms: the fast way first, and the surest last."""
+        if not self._needs_logs:
+            yield self._tables, False
         with np.errstate(divide="ignore"):
             logs = np.log(self._tables)
-        return logs, np.maximum(logs, _LOG_OF_ZERO)
+        yield logs, True
+        yield np.maximum(logs, _LOG_OF_ZERO), True
 
     def _solve(self, likelihoods: Floats, results: Floats) -> Floats:
-        """Tries the fast arithmetic, then the careful kinds for what is left. Returns the kernel's memory."""
+        """Each arithmetic takes what the one before has left. Returns the kernel's memory."""
         program = self._program
-        code = (program.parts, program.ports, program.steps, program.offsets)
         memory = np.empty(len(self._first_heard) + program.scratch_cells + 8)
         pending = np.ones((len(likelihoods), len(program.parts)), np.bool_)
-        work = (self._first_heard, memory, likelihoods, results, pending)
-        if self._needs_logs or propagate(*code, self._tables, False, *work):
-            for tables in self._log_tables:
-                if not propagate(*code, tables, True, *work):
-                    break
-            else:
-                raise ValueError("likelihoods must be finite")
-        return memory
+        for tables, in_logs in self._arithmetics():
+            if not propagate(
+                program.parts, program.ports, program.steps, program.offsets, tables, in_logs,
+                self._first_heard, memory, likelihoods, results, pending,
+            ):  # fmt: skip
+                return memory
+        raise ValueError("likelihoods must be finite")
 
 
 def compile_network(network: Network, *, budget: int = DEFAULT_BUDGET) -> CompiledNetwork:

@@ -165,13 +165,13 @@ def propagate(
     A part stays pending if its evidence is impossible or, unless `in_logs`, too extreme for doubles.
     `memory` starts with what each port heard last, and the rest is scratch.
     """
-    tables = np.intp(table_cells.ctypes.data)
-    all_heard = np.intp(memory.ctypes.data)
+    tables = v.address_of(table_cells)
+    all_heard = v.address_of(memory)
     scratch = (all_heard + 32 * len(ports) + 63) // 64 * 64
     unsolved = 0
     for student in range(len(likelihoods)):
-        given = np.intp(likelihoods[student].ctypes.data)
-        marginals = np.intp(results[student].ctypes.data)
+        given = v.address_of(likelihoods[student])
+        marginals = v.address_of(results[student])
         for index, part in enumerate(parts):
             if not pending[student, index]:
                 continue

@@ -62,7 +62,7 @@ def plan_products(elimination: Elimination) -> Products:
     buckets = {variable: [likelihood] for variable, likelihood in likelihoods.items()}
     for table in tables.values():
         buckets[min(table.scope, key=rank.__getitem__)].append(table)
-    roots = []
+    roots: list[Factor] = []
     for variable, bucket in buckets.items():
         message = _product(*_last_pair(bucket))
         message.scope -= {variable}

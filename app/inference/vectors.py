@@ -52,6 +52,17 @@ def _pick(builder, comparison, a, b):
 
 
 @intrinsic
+def address_of(typing, array):
+    """Where an array's data starts. The caller keeps the array alive."""
+
+    def generate(context, builder, _, values):
+        data = context.make_array(array)(context, builder, values[0]).data
+        return builder.ptrtoint(data, context.get_value_type(types.intp))
+
+    return types.intp(array), generate
+
+
+@intrinsic
 def read(typing, address, cell):
     """One double, `cell` doubles after a memory address."""
     return _emit(

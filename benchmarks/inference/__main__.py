@@ -85,8 +85,7 @@ def main():
             "MB kept / peak",
             "Update",
         ]
-        courses = growth.real_courses() | growth.made_up_courses(options.seed)
-        print_table("Compiling", header, growth.compile_costs(courses))
+        print_table("Compiling", header, growth.compile_costs(options.seed))
     if "untuned" in options.only:
         print_races("Made-up graphs", growth.untuned_races(options.seed))
     if "growth" in options.only:

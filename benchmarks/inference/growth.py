@@ -1,5 +1,6 @@
 """Compile time and memory, graphs that nothing was tuned on, and growth with size."""
 
+import multiprocessing
 import time
 import tracemalloc
 
@@ -30,7 +31,19 @@ def made_up_courses(seed):
     }
 
 
-def compile_costs(courses):
+def compile_costs(seed):
+    """In a new process, where no course is in a cache yet."""
+    courses = {name: curriculum(name) for name in m.NARROW + m.WIDE} | made_up_courses(seed)
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(_all_costs, [courses])
+
+
+def _all_costs(courses):
+    m.derived_model(named(grid_parents(4, 4)))  # Loads the kernels.
+    return list(_costs(courses))
+
+
+def _costs(courses):
     """Loading includes checking the course and deriving its tables. Memory is the compiler's alone."""
     for name, prerequisites in courses.items():
         start = time.process_time()
@@ -54,14 +67,6 @@ def compile_costs(courses):
             f"{kept / 1e6:.1f} / {peak / 1e6:.1f}",
             m.duration(m.our_update(compiled, likelihoods, observed)),
         )
-
-
-def real_courses():
-    # Fresh ids, or the models that the races built would be found in a cache.
-    return {
-        name: {f"{item}.": [f"{other}." for other in before] for item, before in curriculum(name).items()}
-        for name in m.NARROW + m.WIDE
-    }
 
 
 def untuned_races(seed):

@@ -1,5 +1,8 @@
 """What the parts of the benchmark share: the courses, the clocks and the peer."""
 
+import math
+import multiprocessing
+import sys
 import time
 from itertools import cycle
 from statistics import median
@@ -17,6 +20,7 @@ from tests.inference.peers import pyagrum_engine, to_pyagrum
 NARROW = ("metacademy-linear-algebra", "common-core-6-8", "alcpl-precalculus", "junyi-hiercdf")
 WIDE = ("common-core-k5", "common-core", "metacademy")
 EXACT_ENGINES = (gum.LazyPropagation, gum.ShaferShenoyInference)
+_SECONDS_FOR_A_CALL = 2
 
 
 class Race(NamedTuple):
@@ -100,24 +104,37 @@ def _changes(likelihoods, observed):
 
 
 def _fastest(network, first, kinds, changes, *, least):
-    """Each engine is kept between calls, so it may reuse what it can. Posteriors are not even copied out."""
-    theirs, timings = to_pyagrum(network), []
+    """Each engine runs in a process of its own, since on some networks one crashes or stalls."""
+    context, timings = multiprocessing.get_context("fork"), []
     for kind in kinds:
         for threads in (1, 2) if kind in EXACT_ENGINES else (1,):
-            engine = pyagrum_engine(theirs, first, kind)
-            if threads > 1:
-                engine.setNumberOfThreads(threads)
-
-            def work(engine=engine):
-                for node, row in changes():
-                    engine.chgEvidence(node, row)
-                engine.makeInference()
-                for node in range(len(first)):
-                    engine.posterior(node)
-
             name = kind.__name__.removesuffix("Inference") + (", 2 threads" if threads > 1 else "")
-            timings.append((seconds(work, least=least, budget=0.15, peer=True), name))
+            taken = context.Value("d", math.inf)
+            child = context.Process(target=_time, args=(network, first, kind, threads, changes, least, taken))
+            child.start()
+            child.join(_SECONDS_FOR_A_CALL * least)
+            if child.exitcode != 0:
+                child.kill()
+                print(f"pyAgrum's {name} crashed or stalled on {len(first)} nodes.", file=sys.stderr)
+            timings.append((taken.value, name))
     return min(timings)
+
+
+def _time(network, first, kind, threads, changes, least, taken):
+    """The engine is kept between calls, so it may reuse what it can. Posteriors are not even copied out."""
+    theirs = to_pyagrum(network)
+    engine = pyagrum_engine(theirs, first, kind)
+    if threads > 1:
+        engine.setNumberOfThreads(threads)
+
+    def work():
+        for node, row in changes():
+            engine.chgEvidence(node, row)
+        engine.makeInference()
+        for node in range(len(first)):
+            engine.posterior(node)
+
+    taken.value = seconds(work, least=least, budget=0.15, peer=True)
 
 
 def duration(value):
