@@ -39,7 +39,7 @@ class HeatMap(NamedTuple):
 def choose_items(view: ClassView, *, chapter: str, assessed_only: bool) -> list[ItemDocument]:
     content = view.content
     groups = [chapter_items(content, chapter)] if chapter else chapters(content).values()
-    assessed = view.figures.evidence.any(axis=0)
+    assessed = view.figures.evidence.sum(axis=0)
     items = [item for group in groups for item in group]
     return [item for item in items if assessed[content.model.item_index[item.id]]] if assessed_only else items
 
@@ -47,7 +47,7 @@ def choose_items(view: ClassView, *, chapter: str, assessed_only: bool) -> list[
 def heat_map(view: ClassView, items: Sequence[ItemDocument], *, sort: str, page: int, part: int) -> HeatMap:
     index = view.content.model.item_index
     chosen = view.figures.standing[:, [index[item.id] for item in items]]
-    counts = {label: (chosen == code).sum(axis=1) for code, label in enumerate(STANDINGS)}
+    counts: dict[str, Indices] = {label: (chosen == code).sum(axis=1) for code, label in enumerate(STANDINGS)}
     order = sorted(range(len(view.students)), key=lambda row: natural_order(name(view.students[row])))
     if sort in ("weak", "secure"):
         order.sort(key=lambda row: -counts[sort][row])

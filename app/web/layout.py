@@ -33,14 +33,12 @@ class Geometry(NamedTuple):
 class Box(NamedTuple):
     item: ItemDocument
     lines: list[str]
-    x: int
-    y: int
 
 
 class Drawing(NamedTuple):
     part: Part
-    geometry: Geometry
     boxes: list[Box]
+    geometries: dict[str, Geometry]  # By the screens that each is for: `any`, or `wide` and `narrow`.
 
 
 def draw(content: Content, part: Part) -> Drawing:
@@ -49,9 +47,7 @@ def draw(content: Content, part: Part) -> Drawing:
     edges = tuple(
         (places[key], places[item.id]) for item in items for key in item.prerequisites if key in places
     )
-    geometry = _arrange(len(items), edges)
-    boxes = [Box(item, _lines(item), *corner) for item, corner in zip(items, geometry.corners, strict=True)]
-    return Drawing(part, geometry, boxes)
+    return Drawing(part, [Box(item, _lines(item)) for item in items], _arrange(len(items), edges))
 
 
 def _lines(item: ItemDocument) -> list[str]:
@@ -63,17 +59,16 @@ def _lines(item: ItemDocument) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _arrange(count: int, edges: Edges) -> Geometry:
-    """Left to right, unless top to bottom fits the page better."""
+def _arrange(count: int, edges: Edges) -> dict[str, Geometry]:
+    """Left to right or top to bottom, whichever suits the screen."""
     if len(edges) > 2 * count:  # In such a thicket, an arrow that others imply only hides them.
         import networkx
 
         edges = tuple(sorted(networkx.transitive_reduction(networkx.DiGraph(edges)).edges))
-    across = _run_dot(count, edges, direction="LR")
-    if across.width <= _ROOM and across.height <= _ROOM / 2:
-        return across
-    down = _run_dot(count, edges, direction="TB")
-    return min(across, down, key=lambda geometry: (max(geometry.width, _ROOM), geometry.height))
+    both = [_run_dot(count, edges, direction=direction) for direction in ("LR", "TB")]
+    wide = min(both, key=lambda geometry: (max(geometry.width, _ROOM), geometry.height))
+    narrow = min(both, key=lambda geometry: geometry.width)
+    return {"any": wide} if wide is narrow else {"wide": wide, "narrow": narrow}
 
 
 def _run_dot(count: int, edges: Edges, *, direction: str) -> Geometry:

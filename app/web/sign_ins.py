@@ -34,6 +34,7 @@ def end(connection: Connection, token: str) -> None:
 def key_digest(connection: Connection, token: str) -> str | None:
     """The digest of the key that a token stands for, while the sign-in lasts."""
     query = select(keys.c.digest).join(sign_ins)
-    return connection.scalar(
+    found: str | None = connection.scalar(
         query.where(sign_ins.c.digest == digest(token), sign_ins.c.expires_at > times.now())
     )
+    return found

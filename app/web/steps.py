@@ -5,7 +5,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from app.courses.content import Content
-from app.evidence.reading import count_by_question, list_evidence
+from app.evidence.reading import list_evidence
+from app.inbox.reading import waiting_questions
 from app.paging import Page
 from app.students.directory import list_students
 
@@ -20,5 +21,5 @@ def read_steps(connection: Connection, content: Content) -> Steps:
     return Steps(
         len(list_students(connection, content.course.id)[0]),
         bool(list_evidence(connection, content, page=Page(limit=1)).evidence),
-        len(count_by_question(connection, content.course.id).keys() - content.questions.keys()),
+        sum(question.held > 0 for question in waiting_questions(connection, content)),
     )

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 DESKTOP, PHONE = {"width": 1400, "height": 900}, {"width": 360, "height": 740}
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 _WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
-_PATIENCE = 40_000  # A first job compiles its kernels.
+_PATIENCE = 120_000  # A first job compiles its kernels.
 
 
 @contextmanager

@@ -20,7 +20,7 @@ def test_a_class_file_gives_bands_risk_and_reasons(sqlite_server, browser):
         upload(page, "Class file", "Name,G1,G2\nAda,17,18\nBo,99,7\n")
         press(page, "Predict")
         expect(page.get_by_role("alert")).to_contain_text("G1")
-        upload(page, "Class file", "Name,G1,G2\nAda,17,18\n<b>Bo</b>,6,7\n")
+        upload(page, "Class file", "Name,G1,G2,sex,Form\nAda,17,18,F,8A\n<b>Bo</b>,6,7,M,8A\n")
         press(page, "Predict")
         expect(page.locator(".outcome tbody th")).to_have_text(["<b>Bo</b>", "Ada"])
         reply = sqlite_server.admin.post("/v1/grades/predictions", json={"students": [{"G1": 6, "G2": 7}]})
@@ -32,7 +32,7 @@ def test_a_class_file_gives_bands_risk_and_reasons(sqlite_server, browser):
         assert_accessible(page)
         with page.expect_download() as download:
             press(page, "Download CSV")
-        assert download.value.path().read_text("utf-8-sig").splitlines()[1].startswith("Ada,17,18,A,")
+        assert download.value.path().read_text("utf-8-sig").splitlines()[1].startswith("Ada,17,18,F,8A,A,")
 
 
 def test_an_admin_previews_trains_and_rolls_back(sqlite_server, page, course_id):

@@ -180,10 +180,12 @@ def test_a_734_item_course_is_shown_a_part_at_a_time(sqlite_server, browser, cou
         page.get_by_label("Show").select_option(f"item:{item['id']}")
         press(page, "Apply")
         expect(page.locator("#map h2")).to_have_text(f"Map around {item['id']}")
-        shown = [link.get_attribute("href").rpartition("/")[2] for link in page.locator(".map a").all()]
+        shown = [
+            link.get_attribute("href").rpartition("/")[2] for link in page.locator(".map a:visible").all()
+        ]
         assert set(item["prerequisites"]) < set(shown)
         assert len(shown) <= MOST_ON_A_MAP
-        assert page.locator(".map .box").first.bounding_box()["width"] > 115
+        assert page.locator(".map .box:visible").first.bounding_box()["width"] > 115
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def test_a_typed_course_keeps_its_text_through_a_refusal(sqlite_server, page, co
     typed = "# Number\nAdd, then check\n\n# Algebra\nSolve x < 3 <- add, then check; Tidy up"
     page.get_by_label("Items, one on each line").fill(typed)
     press(page, "Create course")
-    expect(page.get_by_role("alert")).to_contain_text("Tidy up")
+    expect(page.get_by_role("alert")).to_contain_text('Row 5 names "Tidy up"')
     expect(page.get_by_label("Items, one on each line")).to_have_value(typed)
     page.get_by_label("Items, one on each line").fill(f"{typed}\nTidy up")
     press(page, "Create course")
@@ -71,6 +71,13 @@ def test_the_starter_course_and_the_template_load_and_never_replace_a_course(
     sizes = [len(items_of(sqlite_server, course_id + end)) for end in ("", "-2", "-3")]
     assert sizes == [5, 42, 4]
     assert "Map of Algebra" in teacher.get(f"/courses/{course_id}-2/items?show=chapter:Algebra").text
+
+
+def test_an_id_made_from_a_title_is_none_that_another_key_lists(sqlite_server, course_id):
+    sqlite_server.new_key("teacher", course_id)
+    author = sign_in(sqlite_server, sqlite_server.new_key("teacher"))
+    reply = submit(author, "/new-course", source="typed", items="Counting", title=course_id)
+    assert reply.headers["location"].startswith(f"/courses/{course_id}-2?")
 
 
 def test_renaming_copying_and_deleting(sqlite_server, teacher, api, course_id):
@@ -133,6 +140,9 @@ def test_a_suggestion_counts_only_once_it_is_chosen_and_saved(sqlite_server, pag
     upload(page, "Question map or", "question,text,items\nnew,Compare these two fractions,\n")
     press(page, "Upload")
     follow(page, "See the questions")
+    press(page, "Fill in the first suggestions")
+    expect(page.get_by_label("Item for new")).to_have_value("compare")
+    page.get_by_label("Item for new").select_option("")
     press(page, "compare")
     assert mapped()["new"] == []
     assert_accessible(page)

@@ -46,7 +46,7 @@ class Filters(BaseModel):
 def class_page(
     request: Request, course_id: CourseRow, database: Db, filters: Annotated[Filters, Query()]
 ) -> Response:
-    since = filters.since and times.to_microseconds(datetime.combine(filters.since, time(), UTC))
+    since = times.to_microseconds(datetime.combine(filters.since, time(), UTC)) if filters.since else None
     view = read_class(database, course_id, section=filters.section, since=since)
     with database.read() as connection:
         sections, steps = list_sections(connection, course_id), read_steps(connection, view.content)

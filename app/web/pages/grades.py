@@ -1,6 +1,7 @@
 """Predicting a class's grades, and for admins the models behind that."""
 
 from collections import Counter
+from typing import Any
 
 from fastapi import Request, Response, UploadFile
 
@@ -45,15 +46,17 @@ def grades_page(request: Request, database: Db, subject: Id | None = None) -> Re
 def predict_class(request: Request, file: UploadFile, fields: Fields, database: Db) -> Response:
     form = PredictionForm.model_validate(fields)
     with database.read() as connection:
-        model = versions.choose_model(connection, subject=form.subject).model
+        model_id, _, model = versions.choose_model(connection, subject=form.subject)
+        roles = {
+            entry["column"]: entry["role"] for entry in versions.read_model(connection, model_id)["columns"]
+        }
     predicted = class_file.predict_class(model, _content(file))
     if form.as_csv:
         return download(
             class_file.as_csv(model, predicted), filename="predictions.csv", media_type="text/csv"
         )
-    # A class list names its students in columns that the model has never met.
-    naming = [place for place, name in enumerate(predicted.columns) if name not in model.file_columns][:2]
-    rows = [
+    naming = _naming_columns(predicted, roles)
+    rows: list[dict[str, Any]] = [
         prediction | {"who": " ".join(row[place] for place in naming).strip() or f"Student {number}"}
         for number, (row, prediction) in enumerate(zip(predicted.rows, predicted.predictions, strict=True), 1)
     ]
@@ -61,6 +64,17 @@ def predict_class(request: Request, file: UploadFile, fields: Fields, database: 
     counts = Counter(row["band"] for row in rows)
     bands = {band: counts[band] for band in model.scheme.bands}
     return render(request, "outcomes/grades.html", predicted=predicted, rows=rows[:_MOST_SHOWN], bands=bands)
+
+
+def _naming_columns(predicted: class_file.PredictedClass, roles: dict[str, str]) -> list[int]:
+    """Of the columns that training took for ids or never met, the two that best tell students apart."""
+    variety = {
+        place: len({row[place] for row in predicted.rows})
+        for place, name in enumerate(predicted.columns)
+        if name in predicted.passed_through and roles.get(name, "id") == "id"
+    }
+    best = sorted(variety, key=lambda place: -variety[place])[:2]
+    return sorted(place for place in best if 2 * variety[place] > variety[best[0]])
 
 
 @router.get("/models")

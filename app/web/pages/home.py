@@ -5,8 +5,10 @@ import unicodedata
 from itertools import count
 
 from fastapi import Request, Response, UploadFile
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
+from app.access.callers import Caller
+from app.access.tables import key_courses
 from app.api.dependencies import CurrentCaller, Db, Paging
 from app.api.guard import allow
 from app.api.replies import download
@@ -19,7 +21,7 @@ from app.migrate import SEED_DATA
 from app.setup import course_files
 from app.web.rendering import redirect, render, url
 from app.web.routing import Fields, page_router
-from app.web.typed_items import typed_sheet
+from app.web.typed_items import typed_course_file
 
 router = page_router()
 STARTER_COURSE = SEED_DATA / "secondary_maths.csv"
@@ -49,20 +51,20 @@ def create_course(
     if source == "starter":
         data = STARTER_COURSE.read_bytes()
     elif source == "typed":
-        data = typed_sheet(fields.get("items", ""))
+        data = typed_course_file(fields.get("items", ""))
     elif file is None or not file.filename:
         raise Invalid("Choose the file that lists the course's items.")
     else:
         data = read_file(file.file)
     with database.read() as connection:
-        name = new_course_id(connection, wanted=fields.get("id", "").strip(), title=title)
+        name = new_course_id(connection, caller, wanted=fields.get("id", "").strip(), title=title)
     change = course_files.load_course_file(database, caller, name, data, title=title or None)
     if change.notes:
         return render(request, "outcomes/course.html", change=change, course_id=name)
     return redirect(request, url("courses", name, done="created"))
 
 
-def new_course_id(connection: Connection, *, wanted: str, title: str) -> str:
+def new_course_id(connection: Connection, caller: Caller, *, wanted: str, title: str) -> str:
     """The id asked for, or a free one made from the title. A new course must never replace another."""
     if wanted:
         if is_course_id(wanted) and _is_taken(connection, wanted):
@@ -71,7 +73,11 @@ def new_course_id(connection: Connection, *, wanted: str, title: str) -> str:
     letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
     stem = "-".join(re.findall(r"[a-z0-9]+", letters))[:50] or "course"
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(name for name in names if not _is_taken(connection, name))
+    # A key can list a course before it exists, and its holder must not gain this one by coincidence.
+    listed = set(
+        connection.scalars(select(key_courses.c.course).where(key_courses.c.key_id != caller.key_id))
+    )
+    return next(name for name in names if name not in listed and not _is_taken(connection, name))
 
 
 def _is_taken(connection: Connection, name: str) -> bool:

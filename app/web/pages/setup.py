@@ -19,7 +19,7 @@ from app.web.pages.home import new_course_id
 from app.web.rendering import course_url, redirect, render, url
 from app.web.routing import Fields, page_router
 from app.web.steps import read_steps
-from app.web.typed_items import typed_sheet
+from app.web.typed_items import typed_course_file
 
 router = page_router("/courses/{course}")
 TEACHER = allow("teacher")
@@ -71,8 +71,10 @@ def add_typed_items(
 ) -> Response:
     with database.read() as connection:
         content = load_content(connection, course_id)
-    sheet = typed_sheet(fields.get("items", ""), onto=content.items.values())
-    course_files.load_course_file(database, caller, course, sheet)
+    data = typed_course_file(fields.get("items", ""), onto=content.items.values())
+    change = course_files.load_course_file(database, caller, course, data, title=content.title)
+    if change.notes:
+        return render(request, "outcomes/course.html", change=change, course_id=course)
     return redirect(request, course_url(request, "setup", done="saved"))
 
 
@@ -98,7 +100,7 @@ def copy_course(
 ) -> Response:
     title = fields.get("title", "").strip()
     with database.read() as connection:
-        copy = CopyRequest(id=new_course_id(connection, wanted="", title=title), title=title or None)
+        copy = CopyRequest(id=new_course_id(connection, caller, wanted="", title=title), title=title or None)
     database.write(lambda connection: copying.copy_course(connection, caller, course_id, copy))
     return redirect(request, url("courses", copy.id, "setup", done="copied"))
 

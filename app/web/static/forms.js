@@ -19,11 +19,14 @@ function say(outcome, className, textContent) {
   outcome.replaceChildren(Object.assign(document.createElement("p"), { className, textContent }));
 }
 
-// Shows a reply, following a job to its end.
+// Shows a reply, following a job to its end. Gives true if the reply leads to another page.
 async function show(outcome, request) {
   try {
     for (let reply = await request; ; ) {
-      if (reply.status === 204) return location.assign(reply.headers.get("Location"));
+      if (reply.status === 204) {
+        location.assign(reply.headers.get("Location"));
+        return true;
+      }
       const page = new DOMParser().parseFromString(await reply.text(), "text/html");
       const news = page.querySelector("[data-outcome]");
       if (!news) throw new Error(`status ${reply.status}`);
@@ -40,6 +43,7 @@ async function show(outcome, request) {
   }
   outcome.focus({ preventScroll: true });
   outcome.scrollIntoView({ block: "nearest" });
+  return false;
 }
 
 document.addEventListener("submit", async (event) => {
@@ -53,9 +57,17 @@ document.addEventListener("submit", async (event) => {
   for (const need of outcome.querySelectorAll(".need")) form.querySelector(".answers").append(need);
   form.ariaBusy = "true";
   say(outcome, "hint", "Working…");
-  await show(outcome, fetch(form.action, { method: "POST", body, headers: IN_PLACE }));
-  form.ariaBusy = null;
+  const leaving = await show(outcome, fetch(form.action, { method: "POST", body, headers: IN_PLACE }));
+  if (!leaving) form.ariaBusy = null;
 });
+
+// A preview is of the file that was sent, so no other can be chosen until it has come.
+document.addEventListener("click", (event) => {
+  if (event.target.matches("[aria-busy] [type=file]")) event.preventDefault();
+});
+
+// The Back button must not bring up a form that is still busy, or a class after signing out.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 // What was said of one file must not carry over to the next.
 document.addEventListener("change", ({ target }) => {

@@ -27,6 +27,11 @@ document.addEventListener("click", (event) => {
       (menus.find((menu) => !menu.value) ?? addMenu(row)).value = suggestion.value;
     }
   }
+  if (event.target.closest("[data-suggest-all]")) {
+    for (const row of document.querySelectorAll(".question")) {
+      row.querySelector("select").value ||= row.querySelector("[data-suggest]")?.value ?? "";
+    }
+  }
   const more = event.target.closest("[data-add-menu]");
   if (more) addMenu(more.closest(".question")).focus();
 });
@@ -40,10 +45,10 @@ function addMenu(row) {
 }
 
 // A map that is wider than the screen opens on the item that it is about.
-for (const centre of document.querySelectorAll(".map .centre")) {
-  const frame = centre.closest(".map");
-  const [box, around] = [centre.getBoundingClientRect(), frame.getBoundingClientRect()];
-  frame.scrollLeft = box.left - around.left - (around.width - box.width) / 2;
+for (const frame of document.querySelectorAll(".map")) {
+  const drawing = [...frame.children].find((child) => child.getBoundingClientRect().width);
+  const box = (drawing.querySelector(".centre") ?? drawing.querySelector("g")).getBoundingClientRect();
+  frame.scrollLeft = box.left - frame.getBoundingClientRect().left - (frame.clientWidth - box.width) / 2;
 }
 
 // A notice belongs to the step that led here, and not to a reload or a bookmark.
