@@ -6,6 +6,7 @@ passes over what it does not understand. So it gets the file's blocks with plain
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
 from app.formats.errors import FormatError, quoted
 from app.formats.networks.nodes import Declaration, Node, check_counts, check_declarations, to_node, to_pgmpy
@@ -108,19 +109,18 @@ def _tidy(
 ) -> str:
     states, parents, _ = declared[name]
     if len(rows) == 1 and not rows[0][0]:
-        lines = [f"table {', '.join(rows[0][1])};"]
+        numbers = rows[0][1]
     else:
-        combinations = {tuple(given) for given, _ in rows if len(given) == len(parents)}
-        known = {state.upper() for state in states}
-        if len(combinations) != 4 ** len(parents) or not all(
-            len(numbers) == 4 and known.issuperset(given) for given, numbers in rows
-        ):
+        # pgmpy reads one whole table several times faster than its rows.
+        by_states = {tuple(given): row for given, row in rows if len(row) == len(states)}
+        combinations = list(product(*([state.upper() for state in declared[p].states] for p in parents)))
+        if by_states.keys() != set(combinations):
             raise FormatError(
                 f"Node {quoted(name)} needs one row of four numbers for each mix of its parents' states."
             )
-        lines = [f"({', '.join(given)}) {', '.join(numbers)};" for given, numbers in rows]
+        numbers = [by_states[given][state] for state in range(len(states)) for given in combinations]
     family = " | ".join(filter(None, [plain[name], ", ".join(plain[parent] for parent in parents)]))
     return (
         f"variable {plain[name]} {{\ntype discrete [ 4 ] {{ {', '.join(states).upper()} }};\n}}\n"
-        f"probability ( {family} ) {{\n{' '.join(lines)}\n}}\n"
+        f"probability ( {family} ) {{\ntable {', '.join(numbers)};\n}}\n"
     )
