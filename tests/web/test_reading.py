@@ -64,10 +64,10 @@ def test_sorting_and_filtering(sqlite_server, browser, small):
         expect(page.locator("[data-item]")).to_have_text(["parts", "compare"])
         page.goto(f"{small}?chapter=Clocks")
         expect(page.locator("[data-item]")).to_have_text(["time"])
-        expect(page.locator("#reteach li")).to_have_count(0)
+        expect(page.locator("#reteach .list > li")).to_have_count(0)
         for since, count in (("2026-03-02", 2), ("2026-03-03", 0)):
             page.goto(f"{small}?since={since}")
-            expect(page.locator("#reteach li")).to_have_count(count)
+            expect(page.locator("#reteach .list > li")).to_have_count(count)
 
 
 def test_the_heat_map_by_keyboard_tells_weak_from_inferred_and_unknown(sqlite_server, browser, small):

@@ -72,6 +72,9 @@ addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 // What was said of one file must not carry over to the next.
 document.addEventListener("change", ({ target }) => {
   if (target.type !== "file") return;
+  if (target.form.querySelector(".outcome > *")) {
+    for (const input of target.form.querySelectorAll("[data-per-file] input")) input.value = "";
+  }
   for (const part of target.form.querySelectorAll(".answers, .outcome")) part.replaceChildren();
 });
 
