@@ -6,11 +6,12 @@ only ever known up to a factor, since marginals are normalised at the end.
 
 import math
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
 from app.inference import vectors as v
-from app.inference.jit import inner
+from app.inference.jit import inlined, inner
 
 STEP = np.dtype(
     [
@@ -44,6 +45,8 @@ class Finish(IntEnum):
 SMALLEST = 1e-140
 LARGEST = 1e140
 
+_SHARED, _ONE, _FOUR = np.intp(0), np.uintp(1), np.uintp(4)
+
 
 @inner
 def address(place: int, scratch: int, tables: int) -> int:
@@ -57,48 +60,76 @@ def run_steps(steps: np.ndarray, offsets: np.ndarray, scratch: int, tables: int)
         result = address(step.result, scratch, tables)
         left = address(step.left, scratch, tables)
         right = address(step.right, scratch, tables)
-        left_row, right_row, finish = np.intp(step.left_row), np.intp(step.right_row), step.finish
-        terms, end, right_has_lanes = np.uintp(step.terms), np.uintp(step.end), step.right_has_lanes
-        low = high = v.spread(1.0)
-        cell = 0
-        for block in range(np.uintp(step.blocks), terms):
-            row0 = row1 = row2 = row3 = v.spread(0.0)
-            left_block, right_block = left + 8 * offsets[block, 0], right + 8 * offsets[block, 1]
-            if right_has_lanes:
-                for term in range(terms, end):
-                    a, b = left_block + 8 * offsets[term, 0], right_block + 8 * offsets[term, 1]
-                    row0 = v.multiply_add(v.load(a, 0), v.load(b, 0), row0)
-                    row1 = v.multiply_add(v.load(a, left_row), v.load(b, right_row), row1)
-                    row2 = v.multiply_add(v.load(a, 2 * left_row), v.load(b, 2 * right_row), row2)
-                    row3 = v.multiply_add(v.load(a, 3 * left_row), v.load(b, 3 * right_row), row3)
+        work = (step, offsets, result, left, right)
+        left_row, right_row, lanes = (
+            np.intp(step.left_row),
+            np.intp(step.right_row),
+            step.right_has_lanes != 0,
+        )
+        terms = np.uintp(step.end - step.terms)
+        # The commonest kinds of step get their own copy of the loops, in which constants let the
+        # compiler unroll the terms, and load just once an operand that all four rows share.
+        if step.finish == Finish.KEEP and not lanes and terms == _FOUR:
+            if left_row == _SHARED:
+                drifted = _run_step(work, _SHARED, right_row, False, _FOUR)
+            elif right_row == _SHARED:
+                drifted = _run_step(work, left_row, _SHARED, False, _FOUR)
             else:
-                for term in range(terms, end):
-                    a, b = left_block + 8 * offsets[term, 0], right_block + 8 * offsets[term, 1]
-                    row0 = v.multiply_add(v.load(a, 0), v.spread(v.read(b, 0)), row0)
-                    row1 = v.multiply_add(v.load(a, left_row), v.spread(v.read(b, right_row)), row1)
-                    row2 = v.multiply_add(v.load(a, 2 * left_row), v.spread(v.read(b, 2 * right_row)), row2)
-                    row3 = v.multiply_add(v.load(a, 3 * left_row), v.spread(v.read(b, 3 * right_row)), row3)
-            if finish == Finish.KEEP:
-                v.store(result, cell, row0)
-                v.store(result, cell + 4, row1)
-                v.store(result, cell + 8, row2)
-                cell += 12
-                high = v.larger(v.larger(v.larger(row0, row1), row2), high)
-                low = v.smaller_unless_zero(
-                    row0, v.smaller_unless_zero(row1, v.smaller_unless_zero(row2, low))
-                )
-            elif finish == Finish.ADD_ROWS:
-                row3 = v.add(v.add(row0, row1), v.add(row2, row3))
-            else:
-                row3 = v.lane_sums(row0, row1, row2, row3)
-            v.store(result, cell, row3)
-            cell += 4
-            high = v.larger(row3, high)
-            low = v.smaller_unless_zero(row3, low)
-        drifted = v.any_below(low, v.spread(SMALLEST)) or v.any_below(v.spread(LARGEST), high)
-        if drifted and not rescale(result, cell):
+                drifted = _run_step(work, left_row, right_row, False, _FOUR)
+        elif terms == _ONE:
+            drifted = _run_step(work, left_row, right_row, lanes, _ONE)
+        elif left_row == _SHARED:
+            drifted = _run_step(work, _SHARED, right_row, lanes, terms)
+        elif right_row == _SHARED:
+            drifted = _run_step(work, left_row, _SHARED, lanes, terms)
+        else:
+            drifted = _run_step(work, left_row, right_row, lanes, terms)
+        if drifted and not rescale(result, step.cells):
             return False
     return True
+
+
+@inlined
+def _run_step(
+    work: tuple[Any, ...], left_row: np.intp, right_row: np.intp, lanes: bool, terms: np.uintp
+) -> bool:
+    """Whether the result has drifted out of the safe range."""
+    step, offsets, result, left, right = work
+    finish = step.finish
+    first = np.uintp(step.terms)
+    low = high = v.spread(1.0)
+    cell = 0
+    for block in range(np.uintp(step.blocks), first):
+        row0 = row1 = row2 = row3 = v.spread(0.0)
+        left_block, right_block = left + 8 * offsets[block, 0], right + 8 * offsets[block, 1]
+        for count in range(terms):
+            a, b = left_block + 8 * offsets[first + count, 0], right_block + 8 * offsets[first + count, 1]
+            if lanes:
+                row0 = v.multiply_add(v.load(a, 0), v.load(b, 0), row0)
+                row1 = v.multiply_add(v.load(a, left_row), v.load(b, right_row), row1)
+                row2 = v.multiply_add(v.load(a, 2 * left_row), v.load(b, 2 * right_row), row2)
+                row3 = v.multiply_add(v.load(a, 3 * left_row), v.load(b, 3 * right_row), row3)
+            else:
+                row0 = v.multiply_add(v.load(a, 0), v.spread(v.read(b, 0)), row0)
+                row1 = v.multiply_add(v.load(a, left_row), v.spread(v.read(b, right_row)), row1)
+                row2 = v.multiply_add(v.load(a, 2 * left_row), v.spread(v.read(b, 2 * right_row)), row2)
+                row3 = v.multiply_add(v.load(a, 3 * left_row), v.spread(v.read(b, 3 * right_row)), row3)
+        if finish == Finish.KEEP:
+            v.store(result, cell, row0)
+            v.store(result, cell + 4, row1)
+            v.store(result, cell + 8, row2)
+            cell += 12
+            high = v.larger(v.larger(v.larger(row0, row1), row2), high)
+            low = v.smaller_unless_zero(row0, v.smaller_unless_zero(row1, v.smaller_unless_zero(row2, low)))
+        elif finish == Finish.ADD_ROWS:
+            row3 = v.add(v.add(row0, row1), v.add(row2, row3))
+        else:
+            row3 = v.lane_sums(row0, row1, row2, row3)
+        v.store(result, cell, row3)
+        cell += 4
+        high = v.larger(row3, high)
+        low = v.smaller_unless_zero(row3, low)
+    return bool(v.any_below(low, v.spread(SMALLEST)) or v.any_below(v.spread(LARGEST), high))
 
 
 @inner
