@@ -14,7 +14,7 @@ from app.learner.beliefs import enter_cells, joint_chance, look_ahead, read_mast
 from app.learner.course import CourseError, Item
 from app.learner.filters import TOUCH, absorb
 from app.learner.overlay import EMPTY, Overlay, stack
-from app.learner.parameters import Parameters, Rows, read_parameters, without_overruled_tables
+from app.learner.parameters import Parameters, Rows, check_format, read_parameters, without_overruled_tables
 from app.learner.records import Records, time_order
 from app.learner.replay import touch_supports
 from app.learner.tables import Floats, Structure, course_network, course_structure
@@ -155,9 +155,11 @@ class StudentModel:
         absorb(records, items, questions, self.starts, self.members, _NO_CELLS, _NO_TALLIES.copy(), touches)
         return touches
 
-    def supports(self, touches: Rows, *, reuse: bool) -> Floats:
+    def supports(self, touches: Rows, *, reuse: bool, stride: int = 1) -> Floats:
         items, linked = self.parameters.items, self.structure.linked
-        return touch_supports(touches, network=self.network, items=items, linked=linked, reuse=reuse)
+        return touch_supports(
+            touches, network=self.network, items=items, linked=linked, reuse=reuse, stride=stride
+        )
 
     def widths(self, records: Records) -> NDArray[np.int64]:
         """How many items each record bears on."""
@@ -170,8 +172,9 @@ def build_model(
     items: Sequence[Item], questions: Mapping[str, Sequence[str]], parameters: Mapping[str, Any] | None = None
 ) -> StudentModel:
     """Check a course and build its model, from the mapped `questions` and any calibration."""
-    items = without_overruled_tables(items, parameters)
-    structure = course_structure(tuple(sorted(items, key=lambda item: item.id)))
+    check_format(parameters)
+    items = tuple(sorted(without_overruled_tables(items, parameters), key=lambda item: item.id))
+    structure = course_structure(items)
     index = structure.item_index
     names = tuple(sorted(name for name, about in questions.items() if about))
     if faults := [
@@ -183,7 +186,7 @@ def build_model(
         raise CourseError("; ".join(faults))
     groups = [sorted({index[item] for item in questions[name]}) for name in names]
     groups += [[item] for item in reversed(range(len(index)))]
-    network, settled = _settle(structure, read_parameters(parameters, items=structure.items, questions=names))
+    network, settled = _settle(structure, read_parameters(parameters, items=items, questions=names))
     return StudentModel(
         structure=structure,
         questions=names,

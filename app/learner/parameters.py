@@ -65,35 +65,52 @@ class Parameters(NamedTuple):
 
 
 def read_parameters(
-    stored: Mapping[str, Any] | None, *, items: Sequence[str], questions: Sequence[str]
+    stored: Mapping[str, Any] | None, *, items: Sequence[Item], questions: Sequence[str]
 ) -> Parameters:
+    """An item keeps its figures when the course changes, but not the strength of former prerequisites."""
     if not stored:
         return Parameters(
             DEFAULT_ITEM.repeat(len(items) + 1), DEFAULT_QUESTION.repeat(len(questions) + 1), DEFAULT_ABILITY
         )
-    if stored["format"] != FORMAT:
-        raise ValueError(f"the calibration has format {stored['format']}, which needs a later release")
+    rows = _read_rows(stored["items"], [item.id for item in items], other=stored["other_item"], dtype=ITEM)
+    fitted_with = stored["prerequisites"]
+    for place, item in enumerate(items):
+        if set(item.prerequisites) != set(fitted_with.get(item.id, ())):
+            rows["strength"][place] = rows["strength"][-1]
     return Parameters(
-        _read_rows(stored["items"], items, other=stored["other_item"], dtype=ITEM),
+        rows,
         _read_rows(stored["questions"], questions, other=stored["other_question"], dtype=QUESTION),
         np.array(stored["ability"], dtype=float).view(ABILITY),
     )
 
 
 def write_parameters(
-    parameters: Parameters, *, items: Sequence[str], questions: Sequence[str], overruled: Sequence[Item] = ()
+    parameters: Parameters, *, items: Sequence[Item], questions: Sequence[str], replace_tables: bool
 ) -> dict[str, Any]:
-    """JSON data keyed by id, each row a flat list. The expert's tables of `overruled` are set aside."""
-    item_rows, question_rows, ability = (as_floats(rows).round(6).tolist() for rows in parameters)
+    """JSON data keyed by id, in which each row is a flat list in the order of its dtype."""
+    experts = [place for place, item in enumerate(items) if item.table is not None]
+    rows = parameters.items.copy()
+    if not replace_tables:
+        # These priors were not learned, and must not outlive their tables.
+        rows["prior"][experts] = rows["prior"][-1]
+    item_rows, question_rows, ability = (
+        as_floats(part).round(6).tolist() for part in (rows, *parameters[1:])
+    )
     return {
         "format": FORMAT,
         "ability": ability[0],
-        "items": _write_rows(item_rows, items),
+        "items": _write_rows(item_rows, [item.id for item in items]),
         "other_item": item_rows[-1],
         "questions": _write_rows(question_rows, questions),
         "other_question": question_rows[-1],
-        "overruled": {item.id: _table_digest(item) for item in overruled},
+        "prerequisites": {item.id: sorted(item.prerequisites) for item in items if item.prerequisites},
+        "overruled": {items[place].id: _table_digest(items[place]) for place in experts if replace_tables},
     }
+
+
+def check_format(stored: Mapping[str, Any] | None) -> None:
+    if stored and stored["format"] != FORMAT:
+        raise ValueError(f"the calibration has format {stored['format']}, which needs a later release")
 
 
 def without_overruled_tables(items: Sequence[Item], stored: Mapping[str, Any] | None) -> list[Item]:

@@ -14,19 +14,26 @@ _BATCH_NODES = 250_000
 
 
 def touch_supports(
-    touches: Rows, *, network: CompiledNetwork, items: Rows, linked: NDArray[np.bool_], reuse: bool
+    touches: Rows,
+    *,
+    network: CompiledNetwork,
+    items: Rows,
+    linked: NDArray[np.bool_],
+    reuse: bool,
+    stride: int,
 ) -> Floats:
     """(touches, 4): `beliefs.support` at each of one student's touches.
 
     With `reuse`, a run of answers on one item shares one propagation. That is exact on an exact network,
-    because what the other items say of an item does not depend on its own evidence.
+    because what the other items say of an item does not depend on its own evidence. With a `stride`
+    above 1, only one propagation in so many is made, and the sittings between use the last one.
     """
     supports = np.ones((len(touches), 4))
     chosen = np.flatnonzero(linked[touches["item"]])
     if not len(chosen):
         return supports
     touches = touches.take(chosen)
-    points = propagation_points(touches, reuse=reuse)
+    points = propagation_points(touches, reuse=reuse) // stride
     found = np.ones((len(touches), 4))
     nodes = len(network.network.parents)
     current = np.ones((nodes, 4))

@@ -1,6 +1,14 @@
+from contextlib import closing
+from functools import cache
+
 import numpy as np
 import pytest
 
+from app.access.callers import COMMAND_LINE
+from app.calibration.job import run
+from app.courses.versions import find_course
+from app.database import Database
+from app.jobs.work import Job
 from tests.helpers import answer, assert_same_mastery, mastery, post, refusal
 from tests.server import ok
 
@@ -72,6 +80,23 @@ def test_a_calibration_that_is_no_better_is_not_used(server, course):
     assert (again["version"], again["active"], again["better"]) == (2, False, False)
     assert again["before"] == again["after"]
     assert ok(server.admin.get(f"{course}/calibration"))["active"] == 1
+
+
+def test_a_roll_back_during_the_job_is_respected(server, course, course_id):
+    post(server.admin, course, *a_class()[::4])
+    assert server.result(server.admin.post(f"{course}/calibration"))["active"]
+    post(server.admin, course, *a_class())
+
+    @cache
+    def roll_back():
+        ok(server.admin.post(f"{course}/calibration/0/activation"))
+
+    with closing(Database(server.database_url)) as database:
+        with database.read() as connection:
+            row = find_course(connection, course_id).id
+        result = database.write(run(Job(database, COMMAND_LINE, row, {}, b"", lambda _: roll_back())))
+    assert (result["version"], result["better"], result["active"]) == (2, True, False)
+    assert ok(server.admin.get(f"{course}/calibration"))["active"] == 0
 
 
 def test_too_little_evidence_changes_nothing(server, course):

@@ -77,6 +77,39 @@ def test_unchanged_items_keep_their_figures_when_the_course_changes(fitted):
     assert after.parameters.questions[0] == before.parameters.questions[-1]
 
 
+def test_new_prerequisites_start_from_the_courses_strength(fitted):
+    rewired = [*DIAMOND[:3], Item("d", ("lone",)), DIAMOND[4]]
+    before, after = (
+        build_model(items, {}, fitted.parameters).parameters.items for items in (DIAMOND, rewired)
+    )
+    assert after["strength"][3] == before["strength"][-1] != before["strength"][3]
+    assert (after["logits"] == before["logits"]).all()
+
+
+def test_ratings_floods_and_tables_with_zeros_can_be_fitted(rng):
+    items = [
+        Item("a", (), ((0.6, 0.4, 0, 0),)),
+        Item("b", ("a",), tuple(map(tuple, np.eye(4)))),
+        *DIAMOND[2:],
+    ]
+    model = build_model(items, QUESTIONS)
+    records = {f"s{n}": mixed_records(model, 30, rng) for n in range(12)}
+    records["flood"] = mixed_records(model, 3000, rng)
+    records["flood"]["at"] //= 1000
+    fitted = calibrate(items, QUESTIONS, records)
+    assert np.isfinite(fitted.after).all()
+    stored = json.loads(json.dumps(fitted.parameters, allow_nan=False))
+    assert build_model(DIAMOND, QUESTIONS, stored).prior.min() > 0.02
+
+
+def test_a_course_past_the_budgets_still_gains(records, monkeypatch):
+    for budget in ("_FITTING_BUDGET", "_STRENGTHS_BUDGET", "_CHECKING_BUDGET"):
+        monkeypatch.setattr(f"app.learner.fitting.calibrate.{budget}", 3000)
+    fitted = calibrate(DIAMOND, QUESTIONS, records)
+    assert fitted.better
+    assert fitted.held_out_students < 40
+
+
 def test_a_format_from_a_later_release_is_refused(fitted):
     with pytest.raises(ValueError, match="later release"):
         build_model(DIAMOND, QUESTIONS, fitted.parameters | {"format": 2})

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.learner.course import Item
 from app.learner.fitting.accuracy import log_losses
-from app.learner.fitting.descent import Descent, Progress, Student, part
+from app.learner.fitting.descent import Descent, Progress, Student, affordable, part
 from app.learner.fitting.strengths import learn_strengths, with_strengths
 from app.learner.model import StudentModel, build_model
 from app.learner.parameters import Parameters, write_parameters
@@ -19,6 +19,9 @@ from app.learner.tables import Floats
 FOLDS = 5
 # Folds are held out in turn until the check has seen this many students, or this many answers.
 _ENOUGH_STUDENTS, _ENOUGH_ANSWERS = 40, 10_000
+# Propagation is what makes a wide course slow to fit, so each pass through the network is held to a budget,
+# in `StudentModel.propagation_cost`. Fitting then skips propagations, and checks use fewer students.
+_FITTING_BUDGET, _STRENGTHS_BUDGET, _CHECKING_BUDGET = 15e6, 4e6, 12e6
 
 
 class TooLittleEvidence(ValueError):
@@ -56,32 +59,39 @@ def calibrate(
     parameters. A later calibration is compared with those, because the current parameters themselves have
     seen the held-out students, and would always seem better.
     """
-    overruled = [item for item in items if replace_tables and item.table is not None]
-    model = build_model(
-        [Item(item.id, item.prerequisites) for item in items] if overruled else items, questions
-    )
+    items = sorted(items, key=lambda item: item.id)
+    fitted = [Item(item.id, item.prerequisites) for item in items] if replace_tables else items
+    model = build_model(fitted, questions)
     students, folds = _students(model, records)
     checked = _folds_to_check(students, folds)
 
     def store(parameters: Parameters) -> dict[str, Any]:
-        return write_parameters(parameters, items=model.items, questions=model.questions, overruled=overruled)
+        return write_parameters(
+            parameters, items=items, questions=model.questions, replace_tables=replace_tables
+        )
 
+    share = 1 / len(checked)
+    stride = 1 + int(sum(student.cost(model) for student in students) / (share * _FITTING_BUDGET))
     checks, strengths, rows = {}, [], []
     for turn, fold in enumerate(checked):
-        stretch = part(progress, turn / (len(checked) + 0.7), (turn + 1) / (len(checked) + 0.7))
+        stretch = part(progress, 0.8 * share * turn, 0.8 * share * (turn + 1))
         taught = [student for student, own in zip(students, folds, strict=True) if own != fold]
-        parameters = fit(model, taught, progress=part(stretch, 0, 0.9))
+        held_out = [student for student, own in zip(students, folds, strict=True) if own == fold]
+        parameters, taught = fit(model, taught, stride=stride, share=share, progress=part(stretch, 0, 0.8))
         strengths.append(parameters.items["strength"])
         checks[str(fold)] = store(parameters)
         before = build_model(items, questions, current and current["checks"].get(str(fold), current))
         after = build_model(items, questions, checks[str(fold)])
-        held_out = [student.records for student, own in zip(students, folds, strict=True) if own == fold]
-        for count, own in enumerate(held_out, 1):
+        tested = affordable(model, held_out, budget=share * _CHECKING_BUDGET)
+        for count, own in enumerate((student.records for student in tested), 1):
             rows.append(np.stack([own["score"], before.replay(own), after.replay(own)])[:, own["score"] >= 0])
-            stretch(0.9 + 0.1 * count / len(held_out))
+            stretch(0.8 + 0.2 * count / len(tested))
 
-    last = part(progress, len(checked) / (len(checked) + 0.7), 1)
-    parameters = fit(model, students, strengths=np.mean(strengths, axis=0), progress=last)
+    # What the network says is costly, and hardly changes with a fifth more students, so it is kept.
+    everybody = [*taught, *(student.under(after, stride=stride) for student in held_out)]
+    descent = Descent.prepare(model, everybody)
+    free = descent.run(everybody, progress=part(progress, 0.85, 1))
+    parameters = with_strengths(model, descent.coding.decode(free), np.mean(strengths, axis=0))
     scores, before_scores, after_scores = np.concatenate(rows, axis=1)
     return Calibration(
         parameters=store(parameters) | {"checks": checks},
@@ -98,24 +108,26 @@ def fit(
     model: StudentModel,
     students: Sequence[Student],
     *,
-    strengths: Floats | None = None,
+    stride: int = 1,
+    share: float = 1,
     progress: Progress = lambda _: None,
-) -> Parameters:
-    """Parameters for the uncalibrated `model`. The strengths of prerequisites are learned unless given."""
+) -> tuple[Parameters, list[Student]]:
+    """Parameters for the uncalibrated `model`, and the students with what their network says of them."""
     descent = Descent.prepare(model, students)
     if not model.structure.linked.any():
-        return descent.coding.decode(descent.run(students, progress=progress))
+        return descent.coding.decode(descent.run(students, progress=progress)), list(students)
 
-    free = descent.run(students, effort=0.6, progress=part(progress, 0, 0.15))
-    if strengths is None:
-        strengths = learn_strengths(descent, students, free=free, progress=part(progress, 0.15, 0.6))
+    free = descent.run(students, effort=0.5, progress=part(progress, 0, 0.15))
+    strengths = learn_strengths(
+        descent, students, free=free, budget=share * _STRENGTHS_BUDGET, progress=part(progress, 0.15, 0.45)
+    )
     networked = model.with_parameters(with_strengths(model, descent.coding.decode(free), strengths))
     supported = []
     for student in students:
-        supported.append(student.under(networked))
-        progress(0.6 + 0.25 * len(supported) / len(students))
+        supported.append(student.under(networked, stride=stride))
+        progress(0.45 + 0.4 * len(supported) / len(students))
     free = descent.run(supported, start=free, effort=0.6, progress=part(progress, 0.85, 1))
-    return with_strengths(model, descent.coding.decode(free), strengths)
+    return with_strengths(model, descent.coding.decode(free), strengths), supported
 
 
 def _students(model: StudentModel, records: Mapping[str, Records]) -> tuple[list[Student], list[int]]:

@@ -16,11 +16,12 @@ from app.learner.tables import Floats
 # Columns of an item's free numbers.
 _PRIOR, _GAPS, _DIFFICULTY, _RATES, _SENSITIVITY = slice(0, 4), slice(4, 7), 7, slice(8, 14), 14
 
-# Standard deviations of the priors, chosen on training students.
-COURSE_SPREAD = np.array([0.25] * 4 + [0.2] * 3 + [1.0] + [0.5] * 6 + [0.01])
+# Standard deviations of the priors, chosen on training students. Answers alone hardly say where "mastered"
+# begins, so the course's prior and gaps are held close: that keeps the states' meaning, at little cost.
+COURSE_SPREAD = np.array([0.08] * 7 + [1.0] + [0.3] * 6 + [0.01])
 ITEM_SPREAD = np.array([0.8] * 4 + [0.35] * 3 + [0.5] + [0.6] * 6 + [0.2])
 # Difficulty, then the logarithms of discrimination, weight and sensitivity.
-QUESTIONS_SPREAD = np.array([0.01, 0.01, 0.3, 0.01])
+QUESTIONS_SPREAD = np.array([0.01, 0.01, 0.03, 0.01])
 QUESTION_SPREAD = np.array([0.95, 0.38, 0.5, 0.45])
 # Ability's shifts, lean and fade are logarithms too, so that doing well never counts against a student.
 ABILITY_SPREAD = np.full(len(MEMORIES) + 2, 1.2)

@@ -11,6 +11,7 @@ from app.learner.fitting.gradient import gradient
 from app.learner.model import StudentModel
 from app.learner.parameters import Parameters, Rows
 from app.learner.records import Records
+from app.learner.replay import propagation_points
 from app.learner.tables import Floats
 
 Progress = Callable[[float], None]
@@ -33,8 +34,17 @@ class Student:
     def unsupported(cls, model: StudentModel, records: Records) -> "Student":
         return cls(records, np.ones((model.widths(records).sum(), 4)))
 
-    def under(self, model: StudentModel) -> "Student":
-        return Student(self.records, model.supports(model.trace(self.records), reuse=True))
+    def under(self, model: StudentModel, *, stride: int = 1) -> "Student":
+        return Student(self.records, model.supports(model.trace(self.records), reuse=True, stride=stride))
+
+    def cost(self, model: StudentModel) -> int:
+        """Of following the student through the network, in `StudentModel.propagation_cost`."""
+        return model.propagation_cost * int(propagation_points(model.trace(self.records), reuse=True)[-1] + 1)
+
+
+def affordable(model: StudentModel, students: Sequence[Student], *, budget: float) -> Sequence[Student]:
+    """The first students, until they have cost `budget`."""
+    return students[: np.cumsum([student.cost(model) for student in students]).searchsorted(budget) + 1]
 
 
 def part(progress: Progress, start: float, stop: float) -> Progress:

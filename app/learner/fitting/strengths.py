@@ -9,11 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.learner.fitting.descent import Descent, Progress, Student, trace
+from app.learner.fitting.descent import Descent, Progress, Student, affordable, trace
 from app.learner.fitting.gradient import touch_losses
 from app.learner.model import StudentModel
 from app.learner.parameters import Parameters
-from app.learner.replay import propagation_points
 from app.learner.tables import Floats, derive_tables
 
 # Strengths grow about geometrically, so they are averaged and moved by their rank in this list.
@@ -24,8 +23,6 @@ _PSEUDO_ITEMS = np.array([0.2, 0.3, 0.6, 0.3, 0.05])
 # The moves tried, and the loss that each must save to be preferred to none.
 _MOVES = {0.0: 0.0, -0.7: 3.0, -1.5: 5.0, -4.0: 7.0}
 
-# Each move is tried on as many students as this much `StudentModel.propagation_cost` pays for.
-_BUDGET = 8_000_000
 _MOST_FILTERS = 2_000_000
 
 
@@ -43,9 +40,12 @@ def with_strengths(model: StudentModel, parameters: Parameters, strengths: Float
 
 
 def learn_strengths(
-    descent: Descent, students: Sequence[Student], *, free: Floats, progress: Progress
+    descent: Descent, students: Sequence[Student], *, free: Floats, budget: float, progress: Progress
 ) -> Floats:
-    """A strength for each item and, last, the course's. `free` is a fit that ignored the network."""
+    """A strength for each item and, last, the course's. `free` is a fit that ignored the network.
+
+    Each move is tried on as many students as `budget` pays for.
+    """
     model, parameters = descent.model, descent.coding.decode(free)
     structure = model.structure
     learnt = [
@@ -60,7 +60,7 @@ def learn_strengths(
     ranks = np.full(len(model.items) + 1, course @ _RANKS)
     ranks[learnt] = posteriors @ _RANKS
 
-    sample = _affordable(model, students)
+    sample = affordable(model, students, budget=budget)
     losses = {}
     for move, handicap in _MOVES.items():
         tried = with_strengths(model, parameters, _strengths(ranks + move))
@@ -121,14 +121,3 @@ def _pool(log_likelihoods: Floats) -> tuple[Floats, Floats]:
         posteriors /= posteriors.sum(axis=1, keepdims=True)
         course = posteriors.sum(axis=0) + _PSEUDO_ITEMS
     return course / course.sum(), posteriors
-
-
-def _affordable(model: StudentModel, students: Sequence[Student]) -> Sequence[Student]:
-    spent = 0
-    for count, student in enumerate(students, 1):
-        spent += model.propagation_cost * (
-            propagation_points(model.trace(student.records), reuse=True)[-1] + 1
-        )
-        if spent > _BUDGET:
-            return students[:count]
-    return students
