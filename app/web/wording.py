@@ -39,8 +39,18 @@ def label(item: ItemDocument) -> str:
         title = title.replace("_", " ").strip() or title
     if len(title) <= _LONGEST_LABEL:
         return title
-    coded = f"{item.id} {title}" if len(item.id) <= 16 else title
-    return coded[: _LONGEST_LABEL - 1].rstrip() + "…"
+    return _cut(f"{item.id} {title}" if len(item.id) <= 16 else title)
+
+
+def brief(sentence: str) -> str:
+    """A sentence of advice, with the titles that it quotes cut to the length of a label."""
+    return re.sub(f"“([^“”]{{{_LONGEST_LABEL + 1},}})”", lambda quoted: f"“{_cut(quoted[1])}”", sentence)
+
+
+def _cut(text: str) -> str:
+    start = text[:_LONGEST_LABEL]
+    space = start.rfind(" ")
+    return start[: space if space > _LONGEST_LABEL // 2 else -1].rstrip(" ,;") + "…"
 
 
 def name(student: Student) -> str:
@@ -71,6 +81,7 @@ def prose(message: str) -> Markup:
 
 FILTERS: dict[str, Callable[..., object]] = {
     "label": label,
+    "brief": brief,
     "name": name,
     "percent": words.percent,
     "share": "{:.1%}".format,

@@ -10,6 +10,7 @@ from app.courses.content import Content
 from app.courses.schemas import ItemDocument
 from app.web.layout import BOX_HEIGHT, BOX_WIDTH, draw
 from app.web.outline import MOST_ON_A_MAP, choose_part
+from app.web.wording import brief, label
 from tests.data import curriculum
 from tests.helpers import post
 from tests.server import ADMIN_KEY, ok
@@ -131,3 +132,14 @@ def test_a_thicket_keeps_only_the_arrows_that_no_others_imply():
     content = content_of({name: names[:place] for place, name in enumerate(names)})
     for geometry in draw(content, choose_part(content, "", of_interest=None)).geometries.values():
         assert len(geometry.arrows) == len(names) - 1
+
+
+def test_a_standard_with_a_paragraph_for_a_title_is_shortened():
+    title = "Interpret and compute quotients of fractions, and solve word problems that involve dividing them"
+    assert (
+        label(ItemDocument(id="6.NS.1", title=title))
+        == "6.NS.1 Interpret and compute quotients of fractions, and…"
+    )
+    assert brief(f"Check “{title}”, then “Ratios”.") == (
+        "Check “Interpret and compute quotients of fractions, and solve…”, then “Ratios”."
+    )
