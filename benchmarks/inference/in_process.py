@@ -13,7 +13,7 @@ from tests.inference.networks import random_likelihoods
 from tests.inference.peers import pgmpy_marginals, pyagrum_marginals, to_pgmpy
 
 UPDATE, CLASS, LOOPY = "One update", "1,000 students", "One update, wide course"
-PGMPY_SECONDS = 60
+PGMPY_SECONDS = 30
 
 
 def races(*, sample):
