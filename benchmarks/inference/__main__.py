@@ -35,7 +35,7 @@ def draw(races, path):
     axes = figure.subplots()
     for work in dict.fromkeys(race.work for race in races):
         places = [place for place, race in enumerate(races) if race.work == work]
-        axes.bar_label(axes.barh(places, [races[p].ratio for p in places], label=work), fmt=" {:,.0f}x")
+        axes.bar_label(axes.barh(places, [races[p].ratio for p in places], label=work), fmt=" {:.3g}x")
     axes.set_yticks(range(len(races)), [race.course for race in races])
     axes.set(xscale="log", xlim=(1, 2 * max(race.ratio for race in races)), xlabel="Times as fast as pyAgrum")
     axes.invert_yaxis()
