@@ -44,7 +44,8 @@ class Student:
 
 def affordable(model: StudentModel, students: Sequence[Student], *, budget: float) -> Sequence[Student]:
     """The first students, until they have cost `budget`."""
-    return students[: np.cumsum([student.cost(model) for student in students]).searchsorted(budget) + 1]
+    spent = np.cumsum([student.cost(model) for student in students])
+    return students[: int(spent.searchsorted(budget)) + 1]
 
 
 def part(progress: Progress, start: float, stop: float) -> Progress:
