@@ -1,6 +1,8 @@
 import os
+import sys
 import uuid
 from contextlib import closing
+from importlib import import_module
 
 import pytest
 
@@ -8,6 +10,10 @@ from app.database import Database
 from app.migrate import migrate
 from tests.postgres import Postgres
 from tests.server import Server, ok
+
+# pygal installs an import hook without `find_spec`, on which pytest's collection would fail.
+import_module("pygal")
+sys.meta_path[:] = [finder for finder in sys.meta_path if hasattr(finder, "find_spec")]
 
 COURSE = {
     "title": "Fractions",

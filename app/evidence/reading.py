@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, bindparam, exists, func, literal_column, select
+from sqlalchemy import Connection, Select, Text, bindparam, cast, exists, func, literal_column, select
 
 from app.courses.content import Content
 from app.courses.tables import questions
@@ -31,7 +32,8 @@ _OWNERS = bindparam("owners", type_=students.c.id.type, expanding=True)
 _OF_OWNERS = students.c.id.in_(_OWNERS) | students.c.primary_id.in_(_OWNERS)
 # What `to_trails` reads, for the students in the parameter `owners`.
 TRAIL_ROWS = (
-    select(OWNER, *evidence.c["id", "at", "question_id", "item", "score", "state", "likelihood"])
+    select(OWNER, *evidence.c["id", "at", "question_id", "item", "score", "state"])
+    .add_columns(cast(evidence.c.likelihood, Text))
     .select_from(students.join(evidence))
     .where(_OF_OWNERS, IN_FORCE)
 )
@@ -48,16 +50,28 @@ def read_trails(connection: Connection, content: Content, student_ids: Sequence[
     """The trail of each student, under all their ids."""
     trails: list[Trail] = []
     for some in chunks(student_ids, 200):
-        trails += to_trails(content, connection.execute(TRAIL_ROWS, {"owners": some}).all(), some)
+        trails += query_trails(connection, content, TRAIL_ROWS, some)
     return trails
 
 
-def to_trails(
-    content: Content, rows: Sequence[Row[*tuple[Any, ...]]], student_ids: Sequence[int]
+def query_trails(
+    connection: Connection, content: Content, query: Select[*tuple[Any, ...]], student_ids: Sequence[int]
 ) -> list[Trail]:
-    owners, ids, at, question_rows, *rest = zip(*rows, strict=True) if rows else [()] * 8
+    """Trails from `TRAIL_ROWS`, or from a narrowing of it."""
+    # The driver's own tuples: wrapping each in a Row would add half to the cost of a class.
+    with connection.execute(query, {"owners": student_ids}) as result:
+        return to_trails(content, result.cursor.fetchall(), student_ids)
+
+
+def to_trails(content: Content, rows: Sequence[Sequence[Any]], student_ids: Sequence[int]) -> list[Trail]:
+    owners, ids, at, question_rows, items, scores, states, texts = (
+        zip(*rows, strict=True) if rows else [()] * 8
+    )
+    likelihoods = [text and orjson.loads(text) for text in texts]
     index = content.question_index
-    records = _array(content, at, [index.get(row, -1) for row in question_rows], *rest)
+    records = _array(
+        content, at, [index.get(row, -1) for row in question_rows], items, scores, states, likelihoods
+    )
     owner, row_ids = np.array(owners, dtype=np.int64), np.array(ids, dtype=np.int64)
     order = np.lexsort((row_ids, records["at"], owner))
     records, row_ids, owner = records[order], row_ids[order], owner[order]

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from app.courses.content import Content
 from app.database import Database, chunks, upsert
-from app.evidence.reading import TRAIL_ROWS, Trail, read_trails, to_trails
+from app.evidence.reading import TRAIL_ROWS, Trail, query_trails, read_trails
 from app.evidence.tables import evidence
 from app.learner.model import Overlay
 from app.mastery.tables import overlays
@@ -55,8 +55,8 @@ def _bring_up_to_date(
         unsaved.append(stamp | {"last_row": int(trail.rows.max()), "data": current[student_id].to_bytes()})
 
     if holding := [student_id for student_id, row in stored.items() if row.data is not None]:
-        newer = connection.execute(_NEWER_ROWS, {"owners": holding}).all()
-        for student_id, trail in zip(holding, to_trails(content, newer, holding), strict=True):
+        newer = query_trails(connection, content, _NEWER_ROWS, holding)
+        for student_id, trail in zip(holding, newer, strict=True):
             overlay = model.load_overlay(stored[student_id].data)
             if len(trail.rows) == 0:
                 current[student_id] = overlay

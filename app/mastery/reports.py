@@ -9,10 +9,11 @@ from defusedcsv import csv
 
 from app.courses.content import load_content
 from app.courses.schemas import MAX_ITEMS
-from app.database import Database, chunks
+from app.database import Database
 from app.errors import NotFound, TooLarge
 from app.learner.course import STATES
-from app.learner.model import Mastery, Overlay, StudentModel
+from app.learner.model import Overlay, StudentModel
+from app.mastery.documents import mastery_documents
 from app.mastery.overlays import load_overlays
 from app.paging import Page
 from app.students.directory import Student, find_students, list_students
@@ -36,7 +37,8 @@ def mastery_by_name(database: Database, course_id: int, names: Collection[str]) 
         content = load_content(connection, course_id)
         found = find_students(connection, course_id, names)
         overlays = load_overlays(database, connection, content, [student.id for student in found.values()])
-    return dict(zip(found, _documents(content.model, list(found.values()), overlays), strict=True))
+    primary = [student.name for student in found.values()]
+    return dict(zip(found, mastery_documents(content.model, primary, overlays), strict=True))
 
 
 def student_mastery(database: Database, course_id: int, name: str) -> orjson.Fragment:
@@ -49,7 +51,10 @@ def class_mastery(
     database: Database, course_id: int, *, section: str | None, page: Page
 ) -> dict[str, object]:
     model, listed, overlays, cursor = _read_class(database, course_id, section, page)
-    return {"students": _documents(model, listed, overlays), "next": cursor}
+    return {
+        "students": mastery_documents(model, [student.name for student in listed], overlays),
+        "next": cursor,
+    }
 
 
 def class_csv(database: Database, course_id: int, *, section: str | None) -> Iterator[str]:
@@ -58,19 +63,19 @@ def class_csv(database: Database, course_id: int, *, section: str | None) -> Ite
     page: Page | None = Page(limit=100)
     while page:
         model, listed, overlays, cursor = _read_class(database, course_id, section, page)
-        for student, cells in zip(listed, _cells(model.mastery(overlays)), strict=True):
+        mastery = model.mastery(overlays)
+        for place, student in enumerate(listed):
+            cells = (
+                field[place].tolist() for field in (mastery.probabilities, mastery.level, mastery.evidence)
+            )
             rows += (
                 (student.name, item, *chances, _LEVELS[level], count)
-                for item, chances, level, count, _ in zip(model.items, *cells, strict=True)
+                for item, chances, level, count in zip(model.items, *cells, strict=True)
             )
             yield _csv(rows)
             rows = []
         page = Page(page.limit, cursor) if cursor else None
     yield _csv(rows)
-
-
-def mastery_document(model: StudentModel, name: str, overlay: Overlay) -> orjson.Fragment:
-    return _documents(model, [Student(0, name, None, None)], [overlay])[0]
 
 
 def _read_class(
@@ -82,35 +87,6 @@ def _read_class(
         listed, cursor = list_students(connection, course_id, section=section, page=page)
         overlays = load_overlays(database, connection, content, [student.id for student in listed])
     return content.model, listed, overlays, cursor
-
-
-def _documents(
-    model: StudentModel, listed: Sequence[Student], overlays: Sequence[Overlay]
-) -> list[orjson.Fragment]:
-    documents = []
-    rows = (cells for some in chunks(overlays, 256) for cells in _cells(model.mastery(some)))
-    for student, cells in zip(listed, rows, strict=True):
-        items = {
-            item: {
-                "E": e,
-                "F": f,
-                "A": a,
-                "N": n,
-                "level": _LEVELS[level],
-                "evidence": count,
-                "inferred": inferred,
-            }
-            for item, (e, f, a, n), level, count, inferred in zip(model.items, *cells, strict=True)
-        }
-        documents.append(
-            orjson.Fragment(orjson.dumps({"student": student.name, "exact": model.exact, "items": items}))
-        )
-    return documents
-
-
-def _cells(mastery: Mastery) -> Iterator[tuple[list[list[float]], list[int], list[int], list[bool]]]:
-    for row in zip(mastery.probabilities, mastery.level, mastery.evidence, mastery.inferred, strict=True):
-        yield row[0].tolist(), row[1].tolist(), row[2].tolist(), row[3].tolist()
 
 
 def _csv(rows: Sequence[Sequence[object]]) -> str:

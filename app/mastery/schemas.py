@@ -1,4 +1,4 @@
-"""The replies' shapes, for OpenAPI. `reports` writes the JSON itself, since a class has many cells."""
+"""The replies' shapes, for OpenAPI. `documents` writes the JSON itself, since a class has many cells."""
 
 from typing import Literal
 

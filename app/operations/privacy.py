@@ -19,8 +19,8 @@ from app.evidence.schemas import RecordDocument
 from app.evidence.tables import VOID, evidence, in_course
 from app.inbox.tables import rejections
 from app.jobs.tables import job_inputs, jobs
+from app.mastery.documents import mastery_document
 from app.mastery.overlays import load_overlays
-from app.mastery.reports import mastery_document
 from app.operations.schemas import Erasure, LoggedRecord, Namesake, StudentExport, WholeExport
 from app.students.directory import describe_students, find_student
 from app.students.tables import students

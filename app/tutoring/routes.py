@@ -9,7 +9,7 @@ from app.api.dependencies import CourseRow, Db, Paging
 from app.api.guard import allow, api_router
 from app.api.replies import JsonReply
 from app.fields import Id, Text
-from app.mastery.reports import mastery_document
+from app.mastery.documents import mastery_document
 from app.mastery.schemas import StudentMastery
 from app.paging import MAX_LIMIT
 from app.tutoring import classes, explanations, questions, students

@@ -55,13 +55,20 @@ class Visitor:
 
     def call(self, method, path, values):
         address = re.sub(r"{(\w+)}", lambda name: values.get(name[1], "7654321"), path)
+        if path.endswith("/as-of"):
+            address += "?at=2030-01-01T00:00:00Z"
         if path.startswith(("/v1", "/xapi", "/metrics")):
             return self.api.request(method, address, headers={"X-Experience-API-Version": "1.0.3"})
         return self.browser.request(method, address, data={"csrf": self.csrf} if method == "POST" else None)
 
 
-def test_each_route_admits_exactly_who_it_should(server, course, course_id):
+def fill(server, course):
+    ok(server.admin.put(course, json=COURSE | {"title": "secret-title"}))
     post(server.admin, course, answer("secret-pupil", "q1", 1))
+
+
+def test_each_route_admits_exactly_who_it_should(server, course, course_id):
+    fill(server, course)
     walked = [route for route in every_route() if " ".join(route) not in OPEN]
     documented = ok(server.anonymous.get("/openapi.json"))["paths"]
     assert {(m.upper(), path) for path in documented for m in documented[path]} <= set(every_route())
@@ -99,11 +106,10 @@ def test_each_route_admits_exactly_who_it_should(server, course, course_id):
                     "/students/{student}" in path and "{course}" in path and method == "GET" and status != 200
                 )
             shown = re.sub(r"next=\S+|value=\S+", "", response.text)
-            if not right or ((not inside or status == 403) and re.search("secret-pupil|Fractions", shown)):
+            if not right or ((not inside or status == 403) and re.search("secret-pupil|secret-title", shown)):
                 faults.append((role, inside, method, path, status))
             if f"{method} {path}" in ENDS_THE_COURSE and server.admin.get(course).status_code == 404:
-                ok(server.admin.put(course, json=COURSE))
-                post(server.admin, course, answer("secret-pupil", "q1", 1))
+                fill(server, course)
                 ok(server.admin.put(f"/v1/keys/{key['id']}/courses", json=[course_id]))
     assert faults == []
 
