@@ -6,6 +6,7 @@ from importlib import import_module
 import typer
 
 from app.errors import REFUSALS, as_problem
+from app.runtime import collect_garbage_rarely
 
 MODULES = (
     "serve", "access.commands", "setup.commands", "imports.commands", "rosters.commands", "networks.commands",
@@ -14,6 +15,7 @@ MODULES = (
 
 
 def main() -> None:
+    collect_garbage_rarely()
     cli = typer.Typer(
         help="Tells teachers what each student knows.",
         no_args_is_help=True,

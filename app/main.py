@@ -1,7 +1,5 @@
 """The application: every subject's routes and job handlers, put together."""
 
-import gc
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from importlib import import_module
@@ -18,6 +16,7 @@ from app.database import Database
 from app.jobs.runner import Runner
 from app.logs import configure_logging
 from app.mastery.warm_up import warm_up
+from app.runtime import collect_garbage_rarely, prepare_to_serve
 from app.settings import Settings
 
 # Routes are tried in this order, so the busiest come first.
@@ -40,6 +39,7 @@ _SUMMARY = "Quiz evidence in, mastery out, grades predicted."
 def create_app() -> FastAPI:
     """The database must be migrated already, as `masterymap serve` leaves it."""
     configure_logging()
+    collect_garbage_rarely()
     app = FastAPIOffline(
         title="masterymap",
         summary=_SUMMARY,
@@ -65,11 +65,7 @@ def create_app() -> FastAPI:
 async def _lifespan(_: FastAPI) -> AsyncIterator[dict[str, Services]]:
     settings = Settings()
     warm_up()
-    # A thread that reads rows gives up the GIL for each. With the default 5 ms, a busy neighbour stalls it.
-    sys.setswitchinterval(0.0005)
-    # What start-up made lives for ever, and walking it in every full collection would pause all requests.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    prepare_to_serve()
     with closing(Database(settings.database_url)) as database:
         runner = Runner(database, JOB_HANDLERS, lease_seconds=settings.job_lease_seconds)
         runner.start()

@@ -3,7 +3,6 @@ from typing import Annotated, Any
 import typer
 
 from app.access.callers import COMMAND_LINE
-from app.calibration import versions
 from app.courses.versions import find_course
 from app.terminal import open_database, print_table, run_job
 
@@ -44,6 +43,8 @@ def calibrate(
 @past.command("list")
 def list_calibrations(course: Course) -> None:
     """Show each version with its check, newest first."""
+    from app.calibration import versions
+
     with open_database() as database, database.read() as connection:
         page = versions.list_versions(connection, find_course(connection, course).id)
     rows: list[list[Any]] = [
@@ -67,6 +68,8 @@ def activate(
     course: Course, version: Annotated[int, typer.Argument(min=0, help="0 stands for the defaults.")]
 ) -> None:
     """Put a version to use."""
+    from app.calibration import versions
+
     with open_database() as database:
         database.write(
             lambda connection: versions.activate_version(

@@ -8,11 +8,13 @@ from app.access import audit, keys
 from app.access.callers import Caller, no_such_course, reaches, within_reach
 from app.access.tables import key_courses
 from app.courses import questions
-from app.courses.content import compile_course, load_content
+from app.courses.content import Content, compile_course, content_of, load_content
 from app.courses.schemas import CourseDocument, CoursePage, CourseSummary
 from app.courses.tables import courses, external_ids
 from app.courses.versions import find_course, lock_course, new_version, renew_version
 from app.database import Database, upsert
+from app.errors import Invalid, NotFound
+from app.fields import is_course_id
 from app.paging import Page, read_page
 
 
@@ -20,6 +22,20 @@ def save_course(database: Database, caller: Caller, name: str, document: CourseD
     """Check a course and store it. Gives True if it is new."""
     check_course(document)
     return database.write(lambda connection: put_course(connection, caller, name, document))
+
+
+def course_to_replace(database: Database, caller: Caller, name: str) -> Content | None:
+    """What saving under this id would replace, if anything."""
+    if not is_course_id(name):
+        raise Invalid("A course's id is a letter or digit, then up to 63 of those or of '.', '_' and '-'.")
+    with database.read() as connection:
+        try:
+            course = find_course(connection, name)
+        except NotFound:
+            return None
+        if not reaches(connection, caller, name):
+            raise no_such_course(name)
+        return content_of(connection, course)
 
 
 def check_course(document: CourseDocument) -> None:

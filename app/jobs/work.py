@@ -21,6 +21,7 @@ from app.jobs import queue
 from app.jobs.queue import Lease, LeaseLost
 from app.jobs.tables import job_inputs, jobs
 from app.logs import configure_logging
+from app.runtime import collect_garbage_rarely
 
 T = TypeVar("T")
 Result = dict[str, Any]
@@ -61,6 +62,7 @@ Handler = Callable[[Job], Outcome]
 def prepare_child() -> None:
     """Tie a worker process to its server: Ctrl-C is the server's to handle, and its death ends both."""
     configure_logging()
+    collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def die_with_parent() -> None:

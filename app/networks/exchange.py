@@ -3,18 +3,15 @@
 import multiprocessing
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from app.access.callers import Caller, reaches
-from app.courses.content import Content, content_of
-from app.courses.documents import check_course, save_course
+from app.access.callers import Caller
+from app.courses.content import Content
+from app.courses.documents import check_course, course_to_replace, save_course
 from app.courses.schemas import CourseDocument, ItemDocument
-from app.courses.versions import find_course
 from app.database import Database
-from app.errors import Invalid, NotFound
-from app.fields import is_course_id
+from app.errors import Invalid
 from app.formats.networks import NetworkFormat, Node, read_network, write_network
 from app.networks.hidden import items_of
 from app.networks.schemas import NetworkImport
@@ -46,7 +43,7 @@ def import_network(
     database: Database, caller: Caller, name: str, data: bytes, *, dry_run: bool = False
 ) -> NetworkImport:
     """The file's nodes become the items of the course, which keeps everything else that it had."""
-    stored = _stored(database, caller, name)
+    stored = course_to_replace(database, caller, name)
     kind, nodes = _in_a_child(partial(read_network, data))
     before = stored.items if stored else {}
     # Items that were there keep their order, which the pages follow.
@@ -69,15 +66,6 @@ def import_network(
         added=[item.id for item in items if item.id not in before],
         removed=[item for item in before if item not in after],
     )
-
-
-def _stored(database: Database, caller: Caller, name: str) -> Content | None:
-    if not is_course_id(name):
-        raise Invalid("A course's id is a letter or digit, then up to 63 of those or of '.', '_' and '-'.")
-    with database.read() as connection, suppress(NotFound):
-        if reaches(connection, caller, name):
-            return content_of(connection, find_course(connection, name))
-    return None
 
 
 def _described(item: ItemDocument, old: ItemDocument | None) -> ItemDocument:

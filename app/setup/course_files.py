@@ -4,16 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy import Connection
 
-from app.access.callers import Caller, no_such_course, reaches
-from app.courses.content import Content, content_of
-from app.courses.documents import check_course, save_course
+from app.access.callers import Caller
+from app.courses.content import Content
+from app.courses.documents import check_course, course_to_replace, save_course
 from app.courses.schemas import CourseDocument, ItemDocument
-from app.courses.versions import find_course
 from app.database import Database
-from app.errors import Invalid, NotFound, invalid_fields, name_some
-from app.fields import is_course_id
+from app.errors import Invalid, invalid_fields, name_some
 from app.formats.course_file import read_course_file
 from app.formats.course_sheet import TEMPLATE, write_course_sheet
 from app.formats.errors import quoted
@@ -33,10 +30,7 @@ def load_course_file(
     dry_run: bool = False,
 ) -> CourseChange:
     """The file's items become the course's. What its format cannot say of an item stays as it was."""
-    if not is_course_id(name):
-        raise Invalid("A course's id is a letter or digit, then up to 63 of those or of '.', '_' and '-'.")
-    with database.read() as connection:
-        stored = _stored(connection, caller, name)
+    stored = course_to_replace(database, caller, name)
     before = stored.items if stored else {}
     read = read_course_file(data, nodes=nodes)
     if isinstance(read, Outline):
@@ -77,16 +71,6 @@ def course_sheet(content: Content) -> bytes:
 
 def template_sheet() -> bytes:
     return write_course_sheet(TEMPLATE)
-
-
-def _stored(connection: Connection, caller: Caller, name: str) -> Content | None:
-    try:
-        course = find_course(connection, name)
-    except NotFound:
-        return None
-    if not reaches(connection, caller, name):
-        raise no_such_course(name)
-    return content_of(connection, course)
 
 
 def _item(item: OutlineItem, before: Mapping[str, ItemDocument], outline: Outline) -> dict[str, Any]:
