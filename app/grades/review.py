@@ -88,12 +88,13 @@ def _predictions_of(active: GradeModel, past: PastStudents) -> Floats | None:
 
 def _latest_bands(past: PastStudents) -> Ints | None:
     """The band of each row's latest grade, and one past the last band where it has none."""
-    names = [attribute.name for attribute in past.attributes if attribute.has_band]
-    if not names:
+    grades = [attribute for attribute in past.attributes if attribute.has_band]
+    if not grades:
         return None
     bands = np.full(len(past.labels), len(past.scheme.bands))
-    for marks in past.table.select(names).values.T:
-        bands = np.where(np.isnan(marks), bands, past.scheme.band_of_class[past.scheme.classify(marks)])
+    for grade in grades:
+        values = past.table.select([grade.name]).values[:, 0]
+        bands = np.where(np.isnan(values), bands, past.scheme.bands_of(values, labelled=bool(grade.levels)))
     return bands
 
 

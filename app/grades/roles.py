@@ -129,7 +129,7 @@ class Casting:
 
     @property
     def _bands(self) -> Ints:
-        return self.scheme.band_of_class[self.scheme.classify(self.marks)]
+        return self.scheme.bands_of(self.marks)
 
     def _agreement(self, name: str) -> float:
         return screening.correlation(self.grade_values(self.sheet.columns[name]), self.marks)
@@ -163,7 +163,7 @@ class Casting:
     def _labels_of(self, cells: Cells) -> list[str] | None:
         """From the worst up, if the column holds grades in labels."""
         labels = [text for text in cells.labels.values() if not is_absence(text)]
-        if set(map(word, labels)) <= set(self.scheme.ranks):
+        if set(map(word, labels)) <= set(map(word, self.scheme.bands)):
             return self.scheme.bands[::-1]
         known = known_order(labels)
         return known[::-1] if known else None
@@ -180,8 +180,8 @@ class Casting:
                 return Attribute(cells.name, "text", list(cells.labels.values()))
             if (labels := self._labels_of(cells)) is None:
                 raise FormatError(
-                    f"The earlier grade {quoted(cells.name)} must hold marks, letter grades or the target's "
-                    f"labels, but has {quoted(cells.strays.most_common(1)[0][0])}."
+                    f"The earlier grade {quoted(cells.name)} must hold marks, letter grades or the bands' "
+                    f"names, but has {quoted(cells.strays.most_common(1)[0][0])}."
                 )
             return Attribute(cells.name, "grade", labels, has_band=labels == self.scheme.bands[::-1])
         absences = sorted({word(text) for text in cells.strays if len(text) <= 12 and cells.strays[text] > 1})

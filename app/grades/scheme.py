@@ -58,6 +58,12 @@ class Scheme:
         rising = np.maximum(self._starts.searchsorted(marks, "right") - 1, 0)
         return rising if self.lowest_is_best else len(self._starts) - 1 - rising
 
+    def bands_of(self, values: Floats, *, labelled: bool = False) -> Ints:
+        """The band of each mark or, if `labelled`, of each position among the bands from the worst up."""
+        if labelled:
+            return len(self.bands) - 1 - np.nan_to_num(values).astype(np.int64)
+        return self.band_of_class[self.classify(values)]
+
     @cached_property
     def class_starts(self) -> Floats:
         return self._starts if self.lowest_is_best else self._starts[::-1]
@@ -220,8 +226,11 @@ def _label_scheme(target: Cells, options: TableOptions, latest: Floats | None) -
 def known_order(labels: list[str]) -> list[str] | None:
     """Letter grades and the usual English words, best first."""
     letters = {label: match for label in labels if (match := _LETTER.fullmatch(word(label)))}
-    if len(letters) == len(labels):
-        return sorted(labels, key=lambda label: (letters[label][1], "*+ -".index(letters[label][2] or " ")))
-    if all(word(label) in _RANKED_WORDS for label in labels):
-        return sorted(labels, key=lambda label: _RANKED_WORDS.index(word(label)))
-    return None
+    words = [label for label in labels if label not in letters]
+    # Letters may end in a word for failing, as in A, B, Fail. Where any other word stands is unknown.
+    if not all(word(label) in (_FAILING if letters else _RANKED_WORDS) for label in words):
+        return None
+    return [
+        *sorted(letters, key=lambda label: (letters[label][1], "*+ -".index(letters[label][2] or " "))),
+        *sorted(words, key=lambda label: _RANKED_WORDS.index(word(label))),
+    ]

@@ -53,8 +53,10 @@ def classifier_for(algorithm: str, past: PastStudents) -> Classifier:
             "`dnbn` needs a sequence of assessments: `earlier_grades`, or a long table with `student_column` "
             "and `time_column`."
         )
-    have_bands = all(attribute.has_band for attribute in past.attributes if attribute.kind == "grade")
-    floors = past.scheme.class_starts.tolist() if have_bands else []
+    grades = [attribute for attribute in past.attributes if attribute.kind == "grade"]
+    # The floors of a numeric target are marks, which say nothing of a grade that is given in labels.
+    on_scale = all(grade.has_band and not (grade.levels and past.scheme.scale) for grade in grades)
+    floors = past.scheme.class_starts.tolist() if on_scale else []
     return make_classifier(algorithm, sequence=past.earlier_grades, floors=floors)
 
 

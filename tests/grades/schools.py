@@ -32,6 +32,10 @@ def simulated(count=200, seed=0):
     }
 
 
+def in_bands(marks, names=("Fail", "Pass", "Merit", "Distinction")):
+    return [names[place] for place in np.searchsorted([45, 60, 75], marks, "right")]
+
+
 def simulated_long(count=60, seed=0):
     random = np.random.default_rng(seed)
     rows = [

@@ -11,8 +11,9 @@ from app.errors import Conflict
 from app.grades.model import from_json
 from app.grades.prediction import predict_students
 from app.grades.review import review
+from app.grades.training import classifier_for
 from app.grades.versions import SHIPPED_FILE
-from tests.grades.schools import OWN, simulated, simulated_long, trained, uci
+from tests.grades.schools import OWN, in_bands, simulated, simulated_long, trained, uci
 
 
 def stored(model):
@@ -137,3 +138,22 @@ def test_a_model_stored_in_format_1_still_predicts_the_same():
 def test_a_model_from_a_newer_release_is_refused():
     with pytest.raises(Conflict, match="newer release"):
         from_json(shipped().to_json() | {"format": 2})
+
+
+@pytest.mark.parametrize("names", ["DCBA", ("Fail", "C", "B", "A"), ("Red", "Amber", "Green", "Gold")])
+def test_earlier_grades_may_be_the_bands_of_a_numeric_target(names):
+    table = simulated(80)
+    table["Spring"] = in_bands(table["Spring"], names)
+    bands = json.dumps(dict(zip(names[::-1], [75, 60, 45, 0], strict=True)))
+    result = trained(table, "nb", target="Final", bands=bands, earlier_grades="Autumn, Spring")
+    rule = review(result, active=None).comparisons["latest_grade_rule"]
+    assert rule["accuracy"] == np.mean(np.equal(table["Spring"], in_bands(table["Final"], names)))
+    assert not classifier_for("dnbn", result.past).floors
+
+
+def test_letters_that_end_in_fail_give_a_risk_of_failing():
+    table = simulated(80)
+    table["Final"] = in_bands(table["Final"], ("Fail", "C", "B", "A"))
+    (prediction,) = predict_students(trained(table, "nb", target="Final").model, [{"Spring": 30}])
+    assert list(prediction["probabilities"]) == ["A", "B", "C", "Fail"]
+    assert prediction["risk"] == pytest.approx(prediction["probabilities"]["Fail"])
