@@ -1,6 +1,7 @@
 """Gives each column of a table of past students its role, with the reason for any that is left out."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -78,12 +79,10 @@ class Casting:
 
         alike = [name for name in columns if in_use(name) and self._is_like_the_target(columns[name])]
         peers = list(dict.fromkeys([*filter(in_use, grades or ()), *alike]))[: 2 * MAX_EARLIER_GRADES]
-        # An average that holds the target agrees with it better than the grades that it also holds.
-        for name in sorted(filter(in_use, columns), key=lambda name: self._suspicion(name, alike)):
-            if name not in wanted and name not in (grades or ()) and columns[name].is_numeric:
-                others = [columns[peer].numbers for peer in peers if peer != name and in_use(peer)]
-                if screening.is_computed_from(columns[name].numbers, marks=self.marks, grades=others):
-                    verdicts[name] = Verdict("leak", "It is computed from the target and other grades.")
+        trusted = {*wanted, *(grades or ())}
+        suspects = [name for name in columns if in_use(name) and name not in trusted]
+        for name in self._computed(suspects, peers=peers):
+            verdicts[name] = Verdict("leak", "It is computed from the target and other grades.")
         if grades is None:
             grades = [name for name in alike if in_use(name)]
             for name in self._later(grades):
@@ -110,8 +109,8 @@ class Casting:
         if wanted:
             return Verdict("attribute")
         if is_grade:
-            if screening.is_copy(self.grade_values(cells), marks=self.marks):
-                return Verdict("leak", "It is a copy of the target.")
+            if self._is_copy(cells):
+                return Verdict("leak", "It is a copy of the target, or of its band.")
             return Verdict("attribute")
         if screening.identifies(cells, marks=self.marks):
             return Verdict("id", "It identifies students, or has too many different texts to learn from.")
@@ -127,6 +126,12 @@ class Casting:
             return Verdict("sensitive", f"It is about {topic}.")
         return Verdict("attribute")
 
+    def _is_copy(self, grade: Cells) -> bool:
+        values = self.grade_values(grade)
+        if not grade.is_numeric and self._labels_of(grade) == self.scheme.bands[::-1]:
+            return screening.is_copy(values, marks=len(self.scheme.bands) - 1.0 - self._bands)
+        return screening.is_copy(values, marks=self.marks)
+
     @property
     def _bands(self) -> Ints:
         return self.scheme.bands_of(self.marks)
@@ -134,8 +139,35 @@ class Casting:
     def _agreement(self, name: str) -> float:
         return screening.correlation(self.grade_values(self.sheet.columns[name]), self.marks)
 
-    def _suspicion(self, name: str, alike: list[str]) -> float:
-        return -self._agreement(name) if name in alike else -2.0
+    def _computed(self, suspects: list[str], *, peers: list[str]) -> list[str]:
+        """The `suspects` that are sums of the target and some of the grades in `peers`."""
+        numbers = {
+            name: cells.numbers
+            for name in [*suspects, *peers]
+            if (cells := self.sheet.columns[name]).is_numeric
+        }
+        honest = [name for name in peers if name in numbers]
+        # An average that holds the target agrees with it better than the grades that it also holds.
+        doubted = sorted((name for name in honest if name in suspects), key=self._agreement, reverse=True)
+
+        def is_computed(name: str, *, without: Collection[str] = ()) -> bool:
+            grades = [numbers[peer] for peer in honest if peer != name and peer not in without]
+            return screening.is_computed_from(numbers[name], marks=self.marks, grades=grades)
+
+        def first_average() -> str | None:
+            # One average stands in for the target, and so hides another that is measured beside it.
+            for place, name in enumerate(doubted):
+                if is_computed(name) or (place and is_computed(name, without=doubted[:place])):
+                    return name
+            return None
+
+        others = [name for name in suspects if name in numbers and name not in honest]
+        found = []
+        while (name := first_average()) is not None:
+            found.append(name)
+            honest.remove(name)
+            doubted.remove(name)
+        return found + [name for name in others if is_computed(name)]
 
     def _is_like_the_target(self, cells: Cells) -> bool:
         if not self.scheme.ordered:

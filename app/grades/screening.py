@@ -31,9 +31,11 @@ def identifies(cells: Cells, *, marks: Floats) -> bool:
     numbers = cells.numbers[np.isfinite(cells.numbers)]
     if distinct < 0.95 * filled or (numbers != numbers.round()).any():
         return False
-    # Counts and marks can be all different too, but they neither run on nor share one great length.
-    runs_on = np.ptp(numbers) < 1.5 * len(numbers) and correlation(cells.numbers, marks) < GRADE_CORRELATION
-    return bool(runs_on or (numbers.min() >= 1000 and numbers.max() < 10 * numbers.min()))
+    # Counts and marks can be all different too, but they are not huge, do not run on, and vary in length.
+    serial = np.ptp(numbers) < 1.5 * len(numbers) or np.median(numbers) >= 1_000_000
+    if serial and correlation(cells.numbers, marks) < GRADE_CORRELATION:
+        return True
+    return bool(numbers.min() >= 1000 and numbers.max() < 10 * numbers.min())
 
 
 def correlation(first: Floats, second: Floats) -> float:
@@ -52,8 +54,10 @@ def _ranks(values: Floats) -> Floats:
 
 
 def is_copy(values: Floats, *, marks: Floats) -> bool:
+    """For a column that was named as an earlier grade, and so gets the benefit of any doubt."""
     both = np.isfinite(values)
-    return bool(both.sum() >= 10 and np.mean(values[both] == marks[both]) >= 0.97)
+    rescaled = both.sum() >= 20 and abs(correlation(values, marks)) > 0.9999
+    return bool(rescaled or (both.sum() >= 10 and np.mean(values[both] == marks[both]) >= 0.97))
 
 
 def gives_away(values: Floats, *, marks: Floats, bands: Ints, numeric: bool) -> str | None:
@@ -65,15 +69,18 @@ def gives_away(values: Floats, *, marks: Floats, bands: Ints, numeric: bool) -> 
     is_label = not numeric or len(np.unique(values[known])) <= 20 or len(np.unique(marks)) <= bands.max() + 1
     if is_label and _follows(bands[known], values[known]):
         return "It gives away the target's band."
-    if _follows(values[known], marks[known]):
+    if _follows(values[known], marks[known], few=True):
         return "It follows from the target, as a band or a pass flag does."
     if _follows(known, marks):
         return "Whether it is filled in follows from the target."
     return None
 
 
-def _follows(effect: np.ndarray, cause: Floats) -> bool:
-    """Whether, with the rows sorted by `cause`, `effect` changes hardly more often than it must."""
+def _follows(effect: np.ndarray, cause: Floats, *, few: bool = False) -> bool:
+    """Whether, with the rows sorted by `cause`, `effect` changes hardly more often than it must.
+
+    With `few`, a handful of rows that stand apart are enough, if they do so without one exception.
+    """
     counts = np.unique(effect, return_counts=True)[1]
     unavoidable = len(counts) - 1
     by_chance = len(effect) - (counts**2).sum() / max(len(effect), 1) - unavoidable
@@ -81,7 +88,7 @@ def _follows(effect: np.ndarray, cause: Floats) -> bool:
     shuffled = np.random.default_rng(0).permutation(len(effect))
     ordered = effect[shuffled[np.argsort(cause[shuffled], kind="stable")]]
     changes = np.count_nonzero(ordered[1:] != ordered[:-1]) - unavoidable
-    return bool(by_chance >= 10 and changes <= 0.1 * by_chance)
+    return bool(by_chance >= (4 if few else 10) and changes <= 0.1 * by_chance)
 
 
 def is_computed_from(values: Floats, *, marks: Floats, grades: list[Floats]) -> bool:

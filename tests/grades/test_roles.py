@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.formats.errors import FormatError
-from tests.grades.schools import OWN, past, roles, simulated, uci
+from tests.grades.schools import OWN, in_bands, past, roles, simulated, uci
 
 UCI_SENSITIVE = """sex address famsize Pstatus Medu Fedu Mjob Fjob guardian famsup internet romantic famrel
 Dalc Walc health"""
@@ -73,8 +73,13 @@ def test_sex_is_known_by_its_values_under_any_name():
 
 @pytest.mark.parametrize(
     "cells",
-    [range(200), range(20240001, 20249001, 45), [f"{n}@school.test" for n in range(200)]],
-    ids=["row number", "student number", "address"],
+    [
+        range(200),
+        range(20240001, 20249001, 45),
+        range(5000, 80_005_000, 400_000),
+        [f"{n}@school.test" for n in range(200)],
+    ],
+    ids=["row number", "student number", "numbers of any length", "address"],
 )
 def test_ids_are_known_by_their_values(cells):
     assert roles(simulated() | {"x1": list(cells)}, **OWN)["x1"] == "id"
@@ -119,11 +124,34 @@ def test_a_copy_with_a_few_slips_is_still_a_leak():
     assert [found[name] for name in ("final", "letter", "mean", "G2")] == ["leak"] * 3 + ["earlier_grade"]
 
 
-def test_a_copy_named_as_an_earlier_grade_is_left_out():
+@pytest.mark.parametrize("copy", [list, in_bands, lambda marks: [mark / 5 for mark in marks]])
+def test_a_copy_named_as_an_earlier_grade_is_left_out(copy):
     table = simulated()
-    assert (
-        roles(table | {"Summer": table["Final"]}, earlier_grades="Spring, Summer", **OWN)["Summer"] == "leak"
-    )
+    table["Summer"] = copy(table["Final"])
+    assert roles(table, earlier_grades="Spring, Summer", **OWN)["Summer"] == "leak"
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("named", [None, "Autumn, Spring"])
+def test_averages_do_not_hide_each_other(named, seed):
+    table = simulated(seed=seed)
+    first, second, final = (np.array(table[name]) for name in ("Autumn", "Spring", "Final"))
+    sums = {
+        "half year": ((second + final) / 2).round(),
+        "year": ((first + second + final) / 3).round(),
+        "weighted": (0.6 * final + 0.4 * first).round(1),
+        "gain": final - first,
+    }
+    found = roles(sums | table, earlier_grades=named, **OWN)
+    assert {name for name, role in found.items() if role == "leak"} == set(sums)
+
+
+def test_a_pass_flag_is_a_leak_in_one_class_where_three_fail():
+    table = simulated(30)
+    passing = sorted(table["Final"])[3]
+    table["passed"] = ["yes" if mark >= passing else "no" for mark in table["Final"]]
+    assert table["passed"].count("no") == 3
+    assert roles(table, **OWN)["passed"] == "leak"
 
 
 def test_an_average_of_earlier_grades_is_no_leak():
