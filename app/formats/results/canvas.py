@@ -4,7 +4,7 @@ import re
 from datetime import UTC
 
 from app.formats.errors import FormatError
-from app.formats.grid import header_key
+from app.formats.grid import find_column, header_key
 from app.formats.results import names
 from app.formats.results.reading import Reading, number
 
@@ -14,7 +14,13 @@ _NOT_DEALT = "the student was not given this question"
 
 
 def is_classic(header: list[str], below: list[list[str]]) -> bool:
-    return bool(_classic_questions(header))
+    questions = _classic_questions(header)
+    if not questions or find_column(header, "submitted") is not None:
+        return bool(questions)
+    # A row of a teacher's own sheet may also read "1: Add fractions", 3. The rows below it then do too.
+    first = questions[0][0]
+    timed = any(_CLOCK.search(cell) for row in below for cell in row[:first])
+    return timed and not any(_CLASSIC_QUESTION.fullmatch(row[first]) for row in below)
 
 
 def is_new_quizzes(header: list[str], below: list[list[str]]) -> bool:

@@ -22,6 +22,7 @@ QUESTION = (
 ITEM = ("item id", "item", "skill id", "skill", "skill name", "topic", "concept", "standard", "competency")
 SCORE = (
     *("score", "points", "mark", "marks", "points earned", "earned points", "correct", "is correct"),
+    *("points scored", "points awarded", "marks awarded", "marks obtained", "mark awarded"),
     *("result", "grade", "percent", "percentage", "punkte", "note", "nota", "puntos", "pontos", "punti"),
 )
 MAXIMUM = (
@@ -37,12 +38,18 @@ ATTEMPT = ("attempt", "attempt number", "attempt no", "try")
 QUIZ = ("quiz", "quiz id", "quiz name", "test", "assessment", "assignment")
 QUESTION_TEXT = ("question text", "text", "wording")
 
-SUMMARY = names.keys(
-    *("total", "totals", "sum", "grand total", "average", "avg", "mean", "median", "class average"),
-    *("overall", "overall average", "total score", "total points", "total marks", "summe", "gesamt"),
-    *("maximum", "minimum", "highest", "lowest"),
+_STATISTICS = names.keys(
+    *("total", "totals", "subtotal", "sum", "average", "averages", "avg", "mean", "median", "overall"),
+    *("maximum", "minimum", "highest", "lowest", "count", "std", "stdev", "deviation", "percent"),
+    *("percentage", "correct", "score", "points", "marks", "grade", "summe", "gesamt", "durchschnitt"),
+    *("mittelwert", "moyenne", "promedio", "media", "totale", "totaal", "gemiddelde"),
 )
-NOT_QUESTIONS = SUMMARY | names.keys(
+# These make no summary by themselves: Max and Mark are also names.
+_QUALIFIERS = names.keys(
+    *("class", "group", "grand", "final", "question", "per", "of", "number", "standard", "dev", "mark"),
+    *("max", "min", "classe", "clase", "de", "la"),
+)
+NOT_QUESTIONS = names.keys(
     *(*STUDENT, *SCORE, *MAXIMUM, *TIME, *ATTEMPT, *QUIZ),
     *("first name", "last name", "surname", "class", "section", "group", "year", "period", "form"),
     *("age", "rank", "no", "nr", "row", "roll no", "duration", "comment", "comments", "notes", ""),
@@ -81,6 +88,12 @@ def read_mark(cell: str) -> Mark | None:
         if points is not None and maximum is not None:
             return Mark(points, maximum)
     return None
+
+
+def is_summary(label: str) -> bool:
+    """Whether a row or column holds a total or the like, as "Class mean" and "% correct" do."""
+    words = {header_key(word) for word in re.findall(r"[^\W_]+", label[:200])}
+    return bool(words & _STATISTICS) and words <= _STATISTICS | _QUALIFIERS
 
 
 def split_maximum(title: str) -> tuple[str, float | None]:

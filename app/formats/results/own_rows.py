@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable, Mapping
+from itertools import dropwhile, takewhile
 
-from app.formats.errors import Choice, Need, quoted
+from app.formats.errors import Choice, FormatError, Need, quoted
 from app.formats.grid import header_key
 from app.formats.results import names
 from app.formats.results import own_columns as columns
 from app.formats.results.reading import Moment, Reading, number
 
 _MAXIMUM_ROW = names.keys(*columns.MAXIMUM)
+_EXTREMES = {"max", "min"}
+_TOTALS = "a row of totals"
 _CLOCK = re.compile(r"\d\d?[:.]\d\d(:\d\d)?( ?[ap]\.?m\.?)?", re.IGNORECASE)
 _DATE = re.compile(r"\d{4}[/.-]\d\d?[/.-]\d|\d\d?([/.-]\d\d?[/.-]|\.? \w{3,12}\.? )\d{4}")
 _BIRTH = re.compile(r"birth|born|dob|geb|naiss|naci")
@@ -25,11 +28,27 @@ def choose_students(reading: Reading) -> None:
     def label(row: list[str]) -> str:
         return next((row[column] for column in reading.student_columns if row[column]), row[0])
 
-    summaries = {
-        text for text in {label(row) for _, row in reading.rows} if header_key(text) in columns.SUMMARY
-    }
+    labels = {label(row) for _, row in reading.rows}
+    if reading.student_columns and (title := reading.header[reading.student_columns[0]]) in labels:
+        _refuse_second_table(reading, title)
+    summaries = set(filter(columns.is_summary, labels))
+    # Max and Min are names, unless they end the table together, or beneath a row of totals.
+    upwards = (label(row) for _, row in reversed(reading.rows))
+    foot = list(takewhile(lambda text: text in summaries or header_key(text) in _EXTREMES, upwards))[::-1]
+    if not set(map(header_key, foot)) >= _EXTREMES:
+        foot = list(dropwhile(lambda text: text not in summaries, foot))
+    for _ in foot:
+        reading.skip(reading.rows.pop()[0], _TOTALS)
     if summaries:
-        reading.drop_rows(lambda row: "a row of totals" if label(row) in summaries else None)
+        reading.drop_rows(lambda row: _TOTALS if label(row) in summaries else None)
+
+
+def _refuse_second_table(reading: Reading, title: str) -> None:
+    """Its marks would count on the first table's questions."""
+    column = reading.student_columns[0]
+    for line, row in reading.rows:
+        if row[column] == title and any(row[column + 1 :]) and not any(map(columns.read_mark, row)):
+            raise FormatError(f"Row {line} begins another table, with other columns. Import each by itself.")
 
 
 def _disagree(reading: Reading, chosen: int, other: int) -> bool:

@@ -13,6 +13,7 @@ from app.formats.results import own_columns as columns
 from app.formats.results.own_columns import read_mark, split_maximum
 from app.formats.results.reading import Attempt, Reading, number
 
+_NUMBERED = re.compile(r"(?:q|question)\.? ?\d{1,3}[a-z]?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
 
 
@@ -28,13 +29,28 @@ def is_long(header: list[str], below: list[list[str]]) -> bool:
     return (
         _score_column(header) is not None
         and find_column(header, *columns.QUESTION, *columns.ITEM) is not None
+        # Beside Q1 and Q2, "Topic" and "Score" describe a whole test.
+        and sum(1 for title in header if _NUMBERED.fullmatch(split_maximum(title)[0])) < 2
+        and not _is_details(header, below)
     )
 
 
 def is_wide(header: list[str], below: list[list[str]]) -> bool:
     # Two cells are too like a line of details above the table, such as "Name: Ms Voss".
     named = find_column(header, *columns.STUDENT, "last name", "surname") is not None
-    return named and 2 * sum(map(bool, header)) > max((sum(map(bool, row)) for row in below), default=0)
+    fullest = max((sum(map(bool, row)) for row in below), default=0) if named else 0
+    return named and 2 * sum(map(bool, header)) > fullest and not _is_details(header, below)
+
+
+def _is_details(line: list[str], below: list[list[str]]) -> bool:
+    """Whether the real header follows, before any mark does, as after "Topic, Fractions, Marks, 20"."""
+    for row in below[:5]:
+        if any(map(read_mark, row)):
+            break
+        if row != line and (column := find_column(row, *columns.STUDENT)) is not None:
+            # A column of roles says "Student" on every row.
+            return not any(other[column] == row[column] and other != row for other in below)
+    return False
 
 
 def read_long(reading: Reading) -> None:
@@ -69,6 +85,7 @@ def read_long(reading: Reading) -> None:
 def read_wide(reading: Reading) -> None:
     maximum_row = own_rows.take_maximum_row(reading)
     own_rows.choose_students(reading)
+    _refuse_long_without_score(reading)
     targets, stated = _wide_targets(reading)
     for column in targets:
         if maximum_row and (mark := read_mark(maximum_row[column].lstrip("/ "))):
@@ -103,6 +120,19 @@ def read_wide(reading: Reading) -> None:
         reading.results.warnings.append(
             f"Row {repeated[0]} names the same student as an earlier row, and counts as another attempt. "
             "If they are two students, undo this import and give each an id."
+        )
+
+
+def _refuse_long_without_score(reading: Reading) -> None:
+    """Read as a wide sheet, all its marks would count on one question, named after their column."""
+    column = reading.column(*columns.QUESTION)
+    if column is None or not reading.student_columns:
+        return
+    numbered = any(_NUMBERED.fullmatch(split_maximum(title)[0]) for title in reading.header)
+    if not numbered and len(set(reading.sample(column))) > 1:
+        raise FormatError(
+            f"The sheet has a column {quoted(reading.header[column])}, but none of marks to go with it. "
+            "Name that column Score."
         )
 
 
@@ -188,6 +218,7 @@ def _wide_targets(reading: Reading) -> tuple[dict[int, _Target], dict[int, float
         return _Target(name, None, item) if (item := find_item(name)) else None
 
     targets, stated, ignored = {}, {}, []
+    unnamed = False
     for column, title in enumerate(reading.header):
         if column in reading.student_columns:
             continue
@@ -196,7 +227,9 @@ def _wide_targets(reading: Reading) -> tuple[dict[int, _Target], dict[int, float
         )
         target = known(name)
         if target is None:
-            if header_key(name) in columns.NOT_QUESTIONS:
+            if not title and column > max(reading.student_columns, default=column):
+                unnamed = unnamed or any(map(read_mark, reading.sample(column)))
+            if header_key(name) in columns.NOT_QUESTIONS or columns.is_summary(name):
                 continue
             cells = Counter(row[column] for _, row in reading.rows if row[column].strip("'-"))
             if 2 * sum(count for cell, count in cells.items() if read_mark(cell)) < max(cells.total(), 1):
@@ -212,6 +245,8 @@ def _wide_targets(reading: Reading) -> tuple[dict[int, _Target], dict[int, float
     if count > 1:
         name = repeated[0] or repeated[1] or ""
         raise FormatError(f"{count} columns are named {quoted(name)}. Give each its own name.")
+    if unnamed:
+        reading.results.warnings.append("A column of marks has no heading, and was left out.")
     if ignored:
         reading.results.warnings.append(f"No marks were found under {names.listed(ignored)}.")
     return targets, stated
@@ -229,7 +264,9 @@ def _maxima(
                 best[target.name] = mark.points
     given = {name: value for name in best if (value := reading.given_maximum(name)) is not None}
     unknown = {name: max(mark, 0) for name, mark in best.items() if name not in given}
-    if not assume_one or any(mark > 1 for mark in unknown.values()):
+    # A misspelt name in `max_points` must not leave its question out of 1.
+    stray = isinstance(points := reading.options.max_points, Mapping) and len(points) > len(given)
+    if stray or not assume_one or any(mark > 1 for mark in unknown.values()):
         reading.ask_maxima(unknown)
     return given
 

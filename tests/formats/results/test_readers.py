@@ -228,3 +228,66 @@ def test_a_row_with_a_question_and_items_maps_the_question():
     assert read(text).question_items == {"new": ["decimals", "fractions"]}
     with pytest.raises(FormatError, match="different items"):
         read(text + "\nbo,new,decimals,0")
+
+
+def test_a_numbered_question_title_does_not_pass_for_canvas():
+    text = (
+        "Student,Date,Question,Score,Max\nada,2026-03-02 09:14,1: Add,3,4\nada,2026-03-02 09:15,2: Halve,1,2"
+    )
+    assert marks(text, timezone="UTC") == [("ada", "1: Add", 0.75), ("ada", "2: Halve", 0.5)]
+
+
+WIDE = "Student,q1 /4,q2 /2\nMax,3,2\nBo,1,0\n"
+WIDE_MARKS = [("Max", "q1", 0.75), ("Max", "q2", 1), ("Bo", "q1", 0.25), ("Bo", "q2", 0)]
+
+
+@pytest.mark.parametrize(
+    "labels", ["Class mean", "Average score", "Durchschnitt", "Std dev", "% correct", "Max+Min", "Mean+Max"]
+)
+def test_rows_of_statistics_are_no_students(labels):
+    rows = [f"{label},2,1\n" for label in labels.split("+")]
+    assert marks(WIDE + "".join(rows), max_row="student") == WIDE_MARKS
+    assert read(WIDE + "".join(rows), max_row="student").skip_counts == {"a row of totals": len(rows)}
+
+
+def test_students_may_be_named_like_statistics():
+    text = "Student,q1\nAda,1\nMark,1\nMax Mark,0\nMin,1\nAverage,0.75"
+    assert [student for student, _, _ in marks(text)] == ["Ada", "Mark", "Max Mark", "Min"]
+
+
+def test_columns_of_totals_are_no_questions():
+    assert marks("Name,q1,Total mark,Final grade,Percent correct\nada,1,5,5,83") == [("ada", "q1", 1)]
+
+
+@pytest.mark.parametrize("details", ["Topic,Fractions,Marks,20", "Name:,Ms Voss,Class:,7B"])
+def test_a_line_of_details_is_not_the_header(details):
+    assert marks(f"{details}\n\n{WIDE}", max_row="student") == WIDE_MARKS
+
+
+def test_a_column_of_roles_is_not_the_header():
+    assert marks("Email,Role,q1\nbo@x.org,Student,\nada@x.org,Student,1") == [("ada@x.org", "q1", 1)]
+
+
+def test_a_topic_and_a_total_do_not_hide_the_questions():
+    text = "Student,Topic,q1,q2,Score\nada,fractions,1,0,1"
+    assert marks(text) == [("ada", "q1", 1), ("ada", "q2", 0)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Student,q1,q2\nada,1,0\n\nStudent,q3,q4\nada,0,1", "Row 4 begins another table"),
+        ("Student,Question,Got\nada,q1,1\nada,q2,0", "Name that column Score"),
+    ],
+)
+def test_marks_never_land_on_another_question(text, cause):
+    with pytest.raises(FormatError, match=cause):
+        read(text, quiz="w")
+
+
+def test_marks_without_a_heading_are_reported():
+    assert "no heading" in read("Name,q1,,q2\nada,1,0,1").warnings[0]
+
+
+def test_a_misspelt_name_in_max_points_is_asked_about():
+    assert set(needs("student,q1\nada,1", max_points={"question 1": 4})) == {"max_points"}
