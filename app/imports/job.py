@@ -21,6 +21,7 @@ from app.evidence.records import Record
 from app.evidence.tables import CORRECTION, ORIGINAL, evidence
 from app.formats.results import Results
 from app.imports import history, reading, report
+from app.imports.aliases import use_earlier_ids
 from app.imports.schemas import Counts, ImportOptions
 from app.inbox.log import Kind, count_arrivals
 from app.inbox.reading import fed_by_xapi
@@ -61,9 +62,16 @@ def run(job: Job) -> work.Outcome:
     mapped = {**content.questions, **{question.id: tuple(question.items) for question in mappings}}
     students = {answer.student for answer in results.answers}
     with job.database.read() as connection:
-        new_students = len(students) - len(find_students(connection, course_id, students))
+        enrolled = find_students(connection, course_id, students)
+        use_earlier_ids(connection, content.course, results.answers, enrolled)
+    new_students = len(students) - len(enrolled)
     describe = partial(
-        report.describe, results, dry_run=options.dry_run, mapped=mapped, new_students=new_students
+        report.describe,
+        results,
+        dry_run=options.dry_run,
+        mapped=mapped,
+        students=len(students),
+        new_students=new_students,
     )
 
     if options.dry_run:

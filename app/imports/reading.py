@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 
 from app import times
@@ -73,12 +73,10 @@ def batches(results: Results, course: str) -> Iterator[list[Record]]:
 
 def _records(answers: Sequence[Answer], results: Results, course: str) -> list[Record]:
     microseconds = functools.cache(times.to_microseconds)
-    prefix = functools.cache(lambda student: _hash(f"{course}\n{student}", 4))
+    identify = record_ids(course)
     records = []
     for row, student, question, item, score, at, attempt in answers:
-        # Later imports find a record by this id alone. Any change to its recipe would double them.
-        identity = f"{course}\n{student}\n{question or ''}\n{item or ''}\n{attempt}"
-        record_id = f"f1-{prefix(student)}{_hash(identity, 10)}"
+        record_id = identify(student, question, item, attempt)
         record = Record(
             student, question, item, score, None, None, microseconds(at) if at else None, record_id
         )
@@ -87,6 +85,17 @@ def _records(answers: Sequence[Answer], results: Results, course: str) -> list[R
         else:
             records.append(record)
     return records
+
+
+def record_ids(course: str) -> Callable[[str, str | None, str | None, str], str]:
+    """Later imports find a record by its id alone. Any change to this recipe would double them."""
+    prefix = functools.cache(lambda student: _hash(f"{course}\n{student}", 4))
+
+    def identify(student: str, question: str | None, item: str | None, attempt: str) -> str:
+        identity = f"{course}\n{student}\n{question or ''}\n{item or ''}\n{attempt}"
+        return f"f1-{prefix(student)}{_hash(identity, 10)}"
+
+    return identify
 
 
 def _hash(text: str, size: int) -> str:

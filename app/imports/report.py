@@ -29,6 +29,7 @@ def describe(
     import_id: int | None,
     dry_run: bool,
     mapped: Mapping[str, Sequence[str]],
+    students: int,
     new_students: int,
 ) -> ImportReport:
     scores: defaultdict[tuple[str | None, str | None], list[float]] = defaultdict(list)
@@ -47,7 +48,7 @@ def describe(
         dry_run=dry_run,
         format=results.format,
         student_column=results.student_column,
-        students=len({answer.student for answer in results.answers}),
+        students=students,
         new_students=new_students,
         first_at=min(moments, default=None),
         last_at=max(moments, default=None),

@@ -89,6 +89,32 @@ def test_a_corrected_time_zone_moves_records_and_adds_none(run, stored):
     assert sorted(record["at"][11:16] for record in stored()) == ["00:00", "00:01", "00:02"]
 
 
+def test_answers_are_known_under_any_of_a_students_ids(server, course, run, stored):
+    run(SHEET.format(0))
+    ok(server.admin.post(f"{course}/students/ada/aliases", json={"aliases": ["007"]}))
+    later = SHEET.format(1).replace("ada", "007") + "007,q1,0,2026-03-03 09:00\n"
+    result = run(later)
+    assert (counts(result), result["students"]) == ((1, 0, 2, 1), 2)
+    assert counts(run(later)) == (0, 0, 4, 0)
+    assert sorted((r["question"], r["score"]) for r in stored()) == [
+        ("new", 1),
+        ("q1", 0),
+        ("q1", 1),
+        ("q2", 1),
+    ]
+
+
+def test_both_of_two_attempts_in_one_minute_count_once(run, stored):
+    header = "Surname,First name,Email address,State,Started on,Completed,Time taken,Grade/1,Q. 1 /1\n"
+    row = "Quill,Ada,ada@example.org,Finished,2 March 2026  9:14 AM,2 March 2026  9:14 AM,9 secs,1,1\n"
+    assert [counts(run(header + 2 * row, quiz="w")) for _ in range(2)] == [(0, 2, 0, 0), (0, 0, 2, 0)]
+    assert len(stored()) == 2
+
+
+def test_a_mark_above_its_maximum_is_flagged_in_the_result(run):
+    assert "exceed the maximum" in run("student,question,score,max\nada,q1,20,1")["warnings"][0]
+
+
 def test_a_second_import_undoes_no_correction_or_void(server, course, run, stored):
     run(SHEET.format(0))
     first, second, _ = stored()
