@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -130,3 +131,19 @@ def test_the_commands_from_json_to_a_copy(tmp_path):
     assert "problems,,compare; add," in run("sheet", "c-2")
     (tmp_path / "new.csv").write_text(run("template"), encoding="utf-8")
     assert "Removed: 'parts'" in run("load", "c", tmp_path / "new.csv", "--dry-run")
+
+
+@pytest.mark.parametrize("name", ["canvas-outcomes", "case-package", "moodle-competencies"])
+def test_a_frameworks_leaves_become_items(sqlite_server, course_id, name):
+    samples = Path(__file__).parents[1] / "samples"
+    expected = json.loads((samples / f"{name}.expected.json").read_text(encoding="utf-8"))
+    course, data = f"/v1/courses/{course_id}", (samples / expected["file"]).read_bytes()
+    assert (
+        ok(sqlite_server.admin.post(f"{course}/file", files={"file": data}))["format"] == expected["format"]
+    )
+    items = ok(sqlite_server.admin.get(course))["items"]
+    groups = {parent for item in expected["items"] for parent in item["parents"]}
+    assert {item["id"] for item in items} == {item["id"] for item in expected["items"]} - groups
+    assert [
+        {"before": before, "after": item["id"]} for item in items for before in item.get("prerequisites", ())
+    ] == expected["prerequisites"]
