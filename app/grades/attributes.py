@@ -7,7 +7,11 @@ from typing import Any, Literal
 
 from app.bayes import Column
 from app.formats.errors import quoted
+from app.formats.results.own_columns import read_mark
 from app.grades.sheet import MAX_NUMBER, is_absence, is_blank, number_in, word
+
+# A scale with any other top may be a guess from the marks, as 50 is for a test out of 40.
+_PLAIN_TOPS = (10, 20, 100)
 
 
 class ImpossibleValue(ValueError):
@@ -61,9 +65,17 @@ class Attribute:
             return math.nan
         if number is None or isinstance(number, bool) or not abs(number) < MAX_NUMBER:
             raise ImpossibleValue("which is not a number")
+        if self.scale and isinstance(cell, str) and _is_on_another_scale(cell, top=self.scale[1]):
+            raise ImpossibleValue(f"but the model's marks are out of {self.scale[1]:g}")
         if self.scale and not self.scale[0] <= number <= self.scale[1]:
             raise ImpossibleValue(f"outside the model's scale of {self.scale[0]:g} to {self.scale[1]:g}")
         return float(number)
 
     def describe(self) -> dict[str, Any]:
         return {"name": self.name, "kind": self.kind, "levels": self.levels or None, "scale": self.scale}
+
+
+def _is_on_another_scale(cell: str, *, top: float) -> bool:
+    """Whether a cell states its own maximum, as "8/10" and "15%" do, and that is plainly not `top`."""
+    mark = read_mark(cell)
+    return bool(mark and mark.maximum != top and mark.maximum in _PLAIN_TOPS and top in _PLAIN_TOPS)

@@ -4,7 +4,15 @@ import json
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    StringConstraints,
+    Tag,
+    field_validator,
+)
 
 from app.bayes import ALGORITHMS
 from app.fields import Body, Id
@@ -41,11 +49,16 @@ def _known_algorithm(name: str) -> str:
 
 
 Names = Annotated[list[Id], BeforeValidator(_from_text)]
+# Told apart first, so that a slip is reported once, and under a name that people can read.
+Bands = Annotated[
+    Annotated[dict[Id, Mark], Tag("marks")] | Annotated[list[Id], Tag("labels")],
+    Discriminator(lambda bands: "marks" if isinstance(bands, dict) else "labels"),
+]
 
 
 class TableOptions(Body):
     target: Id = Field("G3", description="The column to predict: a mark, or already a label.")
-    bands: Annotated[dict[Id, Mark] | list[Id] | None, BeforeValidator(_from_text)] = Field(
+    bands: Annotated[Bands | None, BeforeValidator(_from_text)] = Field(
         None,
         description="JSON, best first: each band's lowest mark or, for a target of labels, their list.",
         examples=['{"A": 80, "B": 65, "Fail": 0}'],

@@ -17,7 +17,8 @@ from app.grades.steps import after_each
 
 MAX_INFLUENCES = 3
 MAX_SEQUENCE = 200
-_MIN_SHIFT = 0.005
+# A smaller shift is noise, whose direction may mislead.
+_MIN_SHIFT = 0.01
 _CHUNK_ROWS = 2000
 
 

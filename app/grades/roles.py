@@ -101,7 +101,7 @@ class Casting:
     def _judge(self, cells: Cells, *, is_grade: bool, wanted: bool) -> Verdict:
         values = cells.numbers if cells.is_numeric else cells.codes
         if len(np.unique(values[np.isfinite(values)])) < 2:
-            return Verdict("constant", "It is the same for everyone." if cells.labels else "It is empty.")
+            return Verdict("constant", "Every filled cell is the same." if cells.labels else "It is empty.")
         if wanted and not cells.is_numeric and len(cells.labels) > screening.MAX_LEVELS:
             raise FormatError(
                 f"{quoted(cells.name)} cannot be included: it has over {screening.MAX_LEVELS} values."
@@ -129,7 +129,8 @@ class Casting:
     def _is_copy(self, grade: Cells) -> bool:
         values = self.grade_values(grade)
         if not grade.is_numeric and self._labels_of(grade) == self.scheme.bands[::-1]:
-            return screening.is_copy(values, marks=len(self.scheme.bands) - 1.0 - self._bands)
+            positions = len(self.scheme.bands) - 1 - self._bands
+            return screening.is_copy(values, marks=positions.astype(np.float64))
         return screening.is_copy(values, marks=self.marks)
 
     @property

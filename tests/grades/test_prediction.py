@@ -30,6 +30,14 @@ def test_an_influence_is_what_withholding_the_attribute_changes():
     assert whole["risk"] == pytest.approx(whole["probabilities"]["E"])
 
 
+def test_a_faint_influence_is_not_listed():
+    assert "up" not in [influence["direction"] for influence in predict(G1=4, G2=4)["influences"]]
+
+
+def test_a_mark_may_state_the_models_own_maximum():
+    assert predict(G2="8/20") == predict(G2=8)
+
+
 def test_a_prediction_from_nothing_says_so():
     assert predict(G2=12)["informed"]
     assert not predict(sex="F", G2=None)["informed"]
@@ -57,6 +65,8 @@ def test_every_way_to_give_the_same_student():
         ({"height": None}, "Those are 'school'"),
         ({"G2": 21}, 'G2 is "21", outside the model\'s scale of 0 to 20'),
         ({"G1": -1}, "G1 .* outside"),
+        ({"G2": "8/10"}, "G2 .* out of 20"),
+        ({"G2": "15%"}, "G2 .* out of 20"),
         ({"G2": "twelve"}, "G2 .* not a number"),
         ({"G2": True}, "G2 .* not a number"),
         ({"age": 1e300}, "age .* not a number"),

@@ -1,5 +1,7 @@
+import io
 import json
 
+import openpyxl
 import pytest
 
 from tests.grades.schools import OWN, as_file, simulated
@@ -130,3 +132,28 @@ def test_the_commands_train_and_predict_for_a_running_server(sqlite_server, subj
     refused = sqlite_server.command("grades", "predict", "G2=75")
     assert refused.returncode == 1
     assert "outside the model's scale" in refused.stderr
+
+
+def test_a_band_without_a_mark_is_named(sqlite_server):
+    reply = upload(sqlite_server.admin, MODELS, target="Final", bands='{"A": "high", "Fail": 0}')
+    assert refusal(reply, 422).startswith("bands.marks.A: ")
+
+
+def test_a_workbook_and_a_file_with_decimal_commas_train_the_same_model(sqlite_server, subject):
+    table = simulated(80)
+    table |= {name: [mark / 10 for mark in table[name]] for name in ("Autumn", "Spring", "Final")}
+    table["Spring"][::9] = ["ABS"] * 9
+    table["Passed"] = ["yes" if mark >= 4.5 else "no" for mark in table["Final"]]
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in [["Year 11"], list(table), *zip(*table.values(), strict=True)]:
+        book.active.append(row)
+    book.save(saved)
+    fields = {"subject": subject, "target": "Final", "bands": '{"Good": 6.5, "Pass": 4.5, "Fail": 0}'}
+    first, second = (
+        sqlite_server.result(sqlite_server.admin.post(MODELS, files={"file": ("past", data)}, data=fields))
+        for data in (saved.getvalue(), as_file(table, ";").replace(b".", b","))
+    )
+    assert first["metrics"] == second["metrics"]
+    left_out = {column["column"]: column["role"] for column in first["left_out"]}
+    assert left_out == {"Pupil": "id", "Gender": "sensitive", "Passed": "leak"}
+    assert sum(group["rows"] for group in first["accuracy_by_group"]["Gender"].values()) == 80
