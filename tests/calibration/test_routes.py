@@ -149,3 +149,19 @@ def test_commands(server, course, course_id):
     _, fitted, defaults = server.command("calibrations", "list", course_id).stdout.splitlines()
     assert "270" in fitted.split()
     assert defaults.split() == ["0", "defaults", "yes"]
+
+
+def test_too_much_to_replay_is_refused_and_a_part_of_it_is_not(sqlite_server, course_id):
+    # A grid is too wide for exact inference, which makes each propagation costly.
+    items = [
+        {"id": f"{x},{y}", "prerequisites": [f"{x - 1},{y}"] * (x > 0) + [f"{x},{y - 1}"] * (y > 0)}
+        for x in range(13)
+        for y in range(13)
+    ]
+    items += [{"id": f"lone {number}"} for number in range(1800)]
+    course = f"/v1/courses/{course_id}"
+    ok(sqlite_server.admin.put(course, json={"items": items}))
+    records = [{"student": f"s{number}", "item": "3,3", "score": 1} for number in range(10_000)]
+    reply = sqlite_server.admin.post(f"{course}/replay", json={"evidence": records})
+    assert "Send fewer students" in refusal(reply, 413)
+    assert len(replay(sqlite_server.admin, course, *records[:3])) == 3
