@@ -12,7 +12,7 @@ from app.bayes.table import Floats
 from app.errors import name_some
 from app.formats.errors import FormatError, quoted
 from app.formats.grid import data_rows, find_column, find_header, first_full_row, header_key, read_grid
-from app.formats.results.own_columns import SUMMARY, read_mark
+from app.formats.results.own_columns import is_summary, read_mark
 
 MAX_COLUMNS = 500
 MAX_NUMBER = 1e15
@@ -119,12 +119,12 @@ class Sheet:
         """Without a mark book's row of maximum points at the top, and its totals at the bottom."""
 
         def label(row: int) -> str:
-            return header_key(next(filter(None, self.rows[row])))
+            return next(filter(None, self.rows[row]))
 
         stop = len(self.rows)
-        while stop > 1 and label(stop - 1) in SUMMARY:
+        while stop > 1 and is_summary(label(stop - 1)):
             stop -= 1
-        return self.only(range(stop > 1 and label(0) == "pointspossible", stop))
+        return self.only(range(stop > 1 and header_key(label(0)) == "pointspossible", stop))
 
     def where(self, cells: Cells, row: int) -> str:
         return f"Row {self.numbers[row]} has {quoted(cells.texts[row])} for {quoted(cells.name)}"
