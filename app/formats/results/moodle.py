@@ -38,7 +38,10 @@ def is_report(header: list[str], below: list[list[str]]) -> bool:
     columns = _time_columns(header)
     if columns is None:
         return False
-    named = find_column(header, "duration", "time taken") is not None
+    named = None not in (
+        find_column(header, "duration", "time taken"),
+        find_column(header, "state", "status"),
+    )
     return named or any(all(_YEAR.search(row[column]) for column in columns) for row in below)
 
 
@@ -69,7 +72,10 @@ def read_grades(reading: Reading) -> None:
     reading.drop_rows(unfinished)
     reading.require_quiz()
     identity = range(start - 1) if start < finish else range(start + 2, len(header))
-    reading.choose_students(_student_column(reading, identity), among=identity)
+    student = _student_column(reading, identity)
+    if student is not None and _is_shared(reading, student, identity):
+        student = None
+    reading.choose_students(student, among=identity)
     finished, started = reading.moments(finish), reading.moments(start)
     random = _random_positions(reading, set(positions))
     reading.settle()
@@ -163,6 +169,16 @@ def _student_column(reading: Reading, identity: range) -> int | None:
             return column
     candidates = (reading.column(title) for title in (*names.EMAIL, *names.LOGIN))
     return next((column for column in candidates if column is not None and reading.sample(column)), None)
+
+
+def _is_shared(reading: Reading, column: int, identity: range) -> bool:
+    """A site may let accounts share an address, as brothers and sisters do a parent's."""
+    accounts = {
+        (row[column].casefold(), *(row[c].casefold() for c in identity))
+        for _, row in reading.rows
+        if names.student_id(row[column])
+    }
+    return len(accounts) > len({account[0] for account in accounts})
 
 
 def _random_positions(reading: Reading, positions: set[int]) -> set[int]:

@@ -92,7 +92,8 @@ def read_mark(cell: str) -> Mark | None:
 
 def is_summary(label: str) -> bool:
     """Whether a row or column holds a total or the like, as "Class mean" and "% correct" do."""
-    words = {header_key(word) for word in re.findall(r"[^\W_]+", label[:200])}
+    name = re.sub(r"/\d+$", "", label[:200])
+    words = {header_key(word) for word in re.findall(r"[^\W_]+", name)}
     return bool(words & _STATISTICS) and words <= _STATISTICS | _QUALIFIERS
 
 

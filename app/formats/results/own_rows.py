@@ -65,6 +65,17 @@ def _disagree(reading: Reading, chosen: int, other: int) -> bool:
     return identifies and not numbers_rows and len(pairs) > len(dict(pairs))
 
 
+def refuse_spilled_cells(reading: Reading) -> None:
+    """A bare comma in "0,5" or "Quill, Ada" moves the rest of its row under the wrong headings."""
+    beyond = 1 + max(column for column, title in enumerate(reading.header) if title)
+    for line, row in reading.rows if beyond < len(reading.header) else ():
+        if columns.read_mark(row[beyond]):
+            raise FormatError(
+                f"Row {line} has a mark beyond the last heading. Name that column, or put quotes around "
+                "any cell that holds a comma."
+            )
+
+
 def clock(reading: Reading) -> Callable[[list[str]], Moment | None]:
     """When each row was answered. Its `written` also holds whatever else tells attempts apart."""
     time = _time_column(reading)
@@ -103,7 +114,10 @@ def _time_column(reading: Reading) -> int | None:
 
 def _holds_dates(cells: list[str]) -> bool:
     """A column named Time may hold durations, and one named Completed a yes or no."""
-    return any(len(cell) >= 5 and re.search(r"\d", cell) and not _is_duration(cell) for cell in cells)
+    return any(
+        (len(cell) >= 5 or "/" in cell) and re.search(r"\d", cell) and not _is_duration(cell)
+        for cell in cells
+    )
 
 
 def _is_duration(cell: str) -> bool:

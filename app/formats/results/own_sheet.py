@@ -54,6 +54,7 @@ def _is_details(line: list[str], below: list[list[str]]) -> bool:
 
 
 def read_long(reading: Reading) -> None:
+    own_rows.refuse_spilled_cells(reading)
     score = _score_column(reading.header) or 0
     maximum, text = reading.column(*columns.MAXIMUM), reading.column(*columns.QUESTION_TEXT)
     stated = _stated_maximum(reading, score)
@@ -83,6 +84,7 @@ def read_long(reading: Reading) -> None:
 
 
 def read_wide(reading: Reading) -> None:
+    own_rows.refuse_spilled_cells(reading)
     maximum_row = own_rows.take_maximum_row(reading)
     own_rows.choose_students(reading)
     _refuse_long_without_score(reading)

@@ -278,6 +278,8 @@ def test_a_topic_and_a_total_do_not_hide_the_questions():
     [
         ("Student,q1,q2\nada,1,0\n\nStudent,q3,q4\nada,0,1", "Row 4 begins another table"),
         ("Student,Question,Got\nada,q1,1\nada,q2,0", "Name that column Score"),
+        ("Student,Question,Score\nbo,q1,1\nada,q1,0,5", "Row 3 has a mark beyond"),
+        ("Student,q1,q2\nQuill, Ada,1,0\nbo,1,1", "Row 2 has a mark beyond"),
     ],
 )
 def test_marks_never_land_on_another_question(text, cause):
@@ -291,3 +293,20 @@ def test_marks_without_a_heading_are_reported():
 
 def test_a_misspelt_name_in_max_points_is_asked_about():
     assert set(needs("student,q1\nada,1", max_points={"question 1": 4})) == {"max_points"}
+
+
+def test_moodle_accounts_that_share_an_address_are_not_merged():
+    text = f"{MOODLE}{ADA}1,1,0\n{ADA.replace('Quill,Ada', 'Quill,Bo')}2,1,1\n"
+    assert "student_column" in needs(text, quiz="w", timezone="UTC")
+    told = marks(text, quiz="w", timezone="UTC", student_column="First name+Last name")
+    assert {student for student, _, _ in told} == {"Ada Quill", "Bo Quill"}
+
+
+def test_a_duration_and_a_total_do_not_pass_for_moodle():
+    text = "Student,Class,Duration,q1 /2,q2 /2,Total/4\nada,7,5,1,2,3"
+    assert marks(text) == [("ada", "q1", 0.5), ("ada", "q2", 1)]
+
+
+def test_a_date_without_a_year_is_not_passed_over():
+    with pytest.raises(FormatError, match='Row 2, column "date"'):
+        read("student,question,score,date\nada,q1,1,3/2")
