@@ -75,14 +75,14 @@ class Database:
         """A connection that sees one moment of the database, and never waits for a writer."""
         with _failures_as_problems(), self._reader.connect() as connection:
             if self.path:
-                _driver(connection).execute("BEGIN")
+                driver(connection).execute("BEGIN")
             yield connection
 
     def write(self, change: Callable[[Connection], T]) -> T:
         """Run `change` in a transaction of its own. It is durable on return, and undone if it raises."""
         with _failures_as_problems(), self.write_turn(), self._writer.begin() as connection:
             if self.path:
-                _driver(connection).execute("BEGIN IMMEDIATE")
+                driver(connection).execute("BEGIN IMMEDIATE")
             return change(connection)
 
     def write_later(self, change: Callable[[Connection], object]) -> None:
@@ -144,7 +144,7 @@ def _failures_as_problems() -> Iterator[None]:
         raise Unavailable("The database is unreachable, busy or out of space. Try again.") from error
 
 
-def _driver(connection: Connection) -> Any:
+def driver(connection: Connection) -> Any:
     return connection.connection.driver_connection
 
 

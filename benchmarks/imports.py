@@ -130,11 +130,12 @@ def measured(name, step, pid):
         with suppress(psutil.Error):
             family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
             sizes = [process.memory_info().rss / 1e6 for process in family]
-            largest, together = max(largest, *sizes), max(together, sum(sizes))
+            shared_once = sum(process.memory_full_info().pss for process in family) / 1e6
+            largest, together = max(largest, *sizes), max(together, shared_once)
             cpu.update({process.pid: sum(process.cpu_times()[:2]) for process in family})
 
     def watch():
-        while not stop.wait(0.1):
+        while not stop.wait(0.2):
             sample()
 
     sample()

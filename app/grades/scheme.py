@@ -111,6 +111,8 @@ class Scheme:
         if self.scale is None:
             bands = self.bands
             pass_mark = None if pass_mark is None else bands[self.lowest_marks.index(pass_mark)]
+        elif pass_mark is not None and math.nextafter(pass_mark, math.inf) in self.lowest_marks:
+            pass_mark = round(pass_mark - 0.01, 2)  # Anything short of the failing band reads best as 4.99.
         return {"target": self.target, "scale": self.scale, "bands": bands, "pass_mark": pass_mark}
 
 

@@ -1,8 +1,9 @@
 """Mastery as JSON and as CSV."""
 
 import io
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import cache
 
 import orjson
 from defusedcsv import csv
@@ -21,7 +22,7 @@ from app.students.directory import Student, find_students, list_students
 # Students times items in one JSON reply, which is then about 130 MB.
 MAX_CELLS = 1_000_000
 ALWAYS_FITS = MAX_CELLS // MAX_ITEMS
-_LEVELS = (*STATES, None)  # A level of -1 reads as None.
+_LEVELS = (*STATES, "")  # A level of -1 reads as empty.
 
 
 def check_size(database: Database, course_id: int, *, students: int) -> None:
@@ -59,23 +60,27 @@ def class_mastery(
 
 def class_csv(database: Database, course_id: int, *, section: str | None) -> Iterator[str]:
     """The whole class, a page at a time so that memory stays bounded."""
-    rows: list[Sequence[object]] = [["student", "item", *STATES, "level", "evidence"]]
-    page: Page | None = Page(limit=100)
+    lines = [f"student,item,{','.join(STATES)},level,evidence\r\n"]
+    cell = cache(_csv_cell)
+    page: Page | None = Page(limit=50)
     while page:
         model, listed, overlays, cursor = _read_class(database, course_id, section, page)
-        mastery = model.mastery(overlays)
-        for place, student in enumerate(listed):
-            cells = (
-                field[place].tolist() for field in (mastery.probabilities, mastery.level, mastery.evidence)
+        items = [cell(item) for item in model.items]
+        for student, probabilities, levels, counts, _ in zip(listed, *model.mastery(overlays), strict=True):
+            # Only ids need the csv module, and orjson writes numbers ten times as fast as it does.
+            numbers = (
+                orjson.dumps(probabilities, option=orjson.OPT_SERIALIZE_NUMPY).decode()[2:-2].split("],[")
             )
-            rows += (
-                (student.name, item, *chances, _LEVELS[level], count)
-                for item, chances, level, count in zip(model.items, *cells, strict=True)
+            name = _csv_cell(student.name)
+            lines += (
+                f"{name},{item},{four},{_LEVELS[level]},{count}\r\n"
+                for item, four, level, count in zip(
+                    items, numbers, levels.tolist(), counts.tolist(), strict=True
+                )
             )
-            yield _csv(rows)
-            rows = []
+        yield "".join(lines)
+        lines = []
         page = Page(page.limit, cursor) if cursor else None
-    yield _csv(rows)
 
 
 def _read_class(
@@ -89,7 +94,6 @@ def _read_class(
     return content.model, listed, overlays, cursor
 
 
-def _csv(rows: Sequence[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
+def _csv_cell(text: str) -> str:
+    csv.writer(line := io.StringIO(), lineterminator="").writerow([text])
+    return line.getvalue()

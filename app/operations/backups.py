@@ -16,7 +16,7 @@ from app.access.tables import keys
 from app.bulk import insert_rows
 from app.courses.tables import courses
 from app.courses.versions import Course, renew_version
-from app.database import Database
+from app.database import Database, driver
 from app.errors import Conflict, Invalid
 from app.grades.tables import grade_models
 from app.migrate import migrate
@@ -34,8 +34,12 @@ def back_up(database: Database, path: Path, progress: Progress) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder) / "backup.db"
         with closing(Database(f"sqlite:///{draft}")) as backup, database.read() as source:
-            migrate(backup)
-            backup.write(lambda target: _copy(source, target, progress))
+            if database.path:
+                with closing(sqlite3.connect(draft)) as copy:
+                    driver(source).backup(copy)
+            else:
+                migrate(backup)
+                backup.write(lambda target: _copy(source, target, progress))
         with closing(sqlite3.connect(draft)) as connection:
             connection.execute("PRAGMA journal_mode=DELETE")  # One file, which opens on read-only media.
         draft.rename(path)

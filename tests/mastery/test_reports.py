@@ -34,11 +34,11 @@ def test_unknown_inferred_and_assessed_items_are_told_apart(server, course):
 
 
 def test_the_csv_holds_the_whole_class_and_no_formula(server, course):
-    post(server.admin, course, *(answer(f"s{n}", "q1", 1) for n in range(230)), answer("=1+1", "q1", 0))
+    post(server.admin, course, *(answer(f"s{n}", "q1", 1) for n in range(230)), answer('=1,"1"', "q1", 0))
     text = server.admin.get(f"{course}/mastery?limit=5", headers={"Accept": "text/csv"}).text
     rows = list(csv.DictReader(io.StringIO(text)))
     assert len({(row["student"], row["item"]) for row in rows}) == len(rows) == 231 * 5
-    assert rows[0]["student"] == "'=1+1"
+    assert rows[0]["student"] == '\'=1,"1"'
 
 
 def test_mastery_reads_the_same_after_a_restart(new_database_url):
