@@ -1,0 +1,44 @@
+"""A database of every release opens whole: in place on SQLite, and restored to PostgreSQL."""
+
+import gzip
+import json
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from tests.server import Server, ok
+
+HERE = Path(__file__).parent
+RELEASES = sorted(path.name.removesuffix(".db.gz") for path in HERE.glob("*.db.gz"))
+
+
+def assert_holds(got, expected):
+    """A later release may add fields."""
+    if isinstance(expected, dict):
+        for field, value in expected.items():
+            assert_holds(got[field], value)
+    elif isinstance(expected, list):
+        for one, other in zip(got, expected, strict=True):
+            assert_holds(one, other)
+    else:
+        assert got == (pytest.approx(expected, abs=1e-9) if isinstance(expected, float) else expected)
+
+
+def test_this_release_has_its_database():
+    assert version("masterymap") in RELEASES
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_releases_database_opens_whole(release, kind, tmp_path, request):
+    stored = tmp_path / "school.db"
+    stored.write_bytes(gzip.decompress((HERE / f"{release}.db.gz").read_bytes()))
+    expected = json.loads(gzip.decompress((HERE / f"{release}.json.gz").read_bytes()))
+    url = f"sqlite:///{stored}" if kind == "sqlite" else request.getfixturevalue("postgres").new_database()
+    with Server(url) as server:
+        if kind == "postgresql":
+            assert server.command("restore", stored).returncode == 0
+        assert server.client(expected["teacher"]).get("/v1/courses/fractions").status_code == 200
+        for method, path, body, reply in expected["replies"]:
+            assert_holds(ok(server.admin.request(method, path, json=body)), reply)
