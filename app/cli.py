@@ -6,11 +6,12 @@ from importlib import import_module
 import typer
 
 from app.errors import REFUSALS, as_problem
-from app.runtime import collect_garbage_rarely
+from app.kit.runtime import collect_garbage_rarely
 
 MODULES = (
-    "serve", "access.commands", "setup.commands", "imports.commands", "rosters.commands", "networks.commands",
-    "calibration.commands", "grades.commands", "comparisons.commands", "operations.commands",
+    "admin.serve", "access.commands", "courses.setup.commands", "intake.files.commands",
+    "students.rosters.commands", "courses.networks.commands", "mastery.calibration.commands",
+    "grades.commands", "grades.comparisons.commands", "admin.commands",
 )  # fmt: skip
 
 

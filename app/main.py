@@ -8,28 +8,29 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app.api.front import Front
-from app.api.openapi import complete_openapi
-from app.api.problems import handle_failures
-from app.api.services import Services
-from app.database import Database
+from app.access.services import Services
 from app.jobs.runner import Runner
-from app.logs import configure_logging
+from app.kit.db.database import Database
+from app.kit.http.front import Front
+from app.kit.http.openapi import complete_openapi
+from app.kit.http.problems import handle_failures
+from app.kit.logs import configure_logging
+from app.kit.runtime import collect_garbage_rarely, prepare_to_serve
 from app.mastery.warm_up import warm_up
-from app.runtime import collect_garbage_rarely, prepare_to_serve
 from app.settings import Settings
 
 # Routes are tried in this order, so the busiest come first.
 SUBJECTS = (
-    "evidence", "mastery", "xapi", "courses", "students", "tutoring", "calibration", "imports", "inbox",
-    "setup", "rosters", "networks", "grades", "comparisons", "jobs", "access", "operations", "api", "web",
+    "evidence", "mastery", "intake.xapi", "courses", "students", "tutoring", "mastery.calibration",
+    "intake.files", "intake.inbox", "courses.setup", "students.rosters", "courses.networks", "grades",
+    "grades.comparisons", "jobs", "access", "admin", "admin.health", "web",
 )  # fmt: skip
 
 # By name, so that only the child process that runs a job pays for its imports.
 JOB_HANDLERS = {
-    "calibration": "app.calibration.job:run",
-    "comparison": "app.comparisons.job:run",
-    "import": "app.imports.job:run",
+    "calibration": "app.mastery.calibration.job:run",
+    "comparison": "app.grades.comparisons.job:run",
+    "import": "app.intake.files.job:run",
     "training": "app.grades.job:run",
 }
 

@@ -20,9 +20,9 @@ from sqlalchemy import text
 
 from app.access.callers import COMMAND_LINE
 from app.courses.versions import find_course
-from app.database import Database
 from app.evidence.log import Submission, add_evidence
 from app.evidence.records import Record
+from app.kit.db.database import Database
 from benchmarks.wrk import empty_service, run_load, single_posts
 from tests.conftest import COURSE
 from tests.data import curriculum_document, read_rows

@@ -8,8 +8,8 @@ from itertools import count
 import numpy as np
 import psutil
 
-from app import times
-from app.database import chunks
+from app.kit import times
+from app.kit.db.database import chunks
 from app.learner.advice.graph import course_graph
 from app.learner.simulation import sample_answers, sample_states
 from tests.data import curriculum

@@ -1,4 +1,4 @@
-"""Alembic runs this on the connection that `app.migrate` hands it, inside that one's transaction."""
+"""Alembic runs this on the connection that `app.kit.db.migrate` hands it, inside that one's transaction."""
 
 from alembic import context
 

@@ -8,9 +8,9 @@ from typing import Any, Literal
 from alembic.autogenerate import produce_migrations, render_python_code
 from alembic.runtime.migration import MigrationContext
 
-from app.database import Database, Name, RowId
-from app.migrate import migrate
-from app.schema import whole_schema
+from app.admin.schema import whole_schema
+from app.kit.db.database import Database, Name, RowId
+from app.kit.db.migrate import migrate
 
 
 def render_shared_type(kind: str, item: Any, _: Any) -> str | Literal[False]:

@@ -6,8 +6,8 @@ from importlib import import_module
 
 import pytest
 
-from app.database import Database
-from app.migrate import migrate
+from app.kit.db.database import Database
+from app.kit.db.migrate import migrate
 from tests.postgres import Postgres
 from tests.server import Server, ok
 

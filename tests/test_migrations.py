@@ -1,7 +1,7 @@
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from app.schema import whole_schema
+from app.admin.schema import whole_schema
 
 
 def test_the_migrations_build_exactly_the_tables_that_the_code_declares(database):

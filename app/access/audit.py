@@ -2,11 +2,11 @@
 
 from sqlalchemy import Connection, insert, select
 
-from app import times
 from app.access.callers import Caller
 from app.access.schemas import AuditEntry, AuditPage
 from app.access.tables import audit_log
-from app.paging import Page, read_page
+from app.kit import times
+from app.kit.paging import Page, read_page
 
 _INSERT = insert(audit_log).inline()
 

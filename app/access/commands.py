@@ -6,8 +6,8 @@ import typer
 from app.access import keys
 from app.access.callers import COMMAND_LINE
 from app.access.schemas import KeyRequest
-from app.paging import EVERYTHING
-from app.terminal import open_database, print_table
+from app.admin.terminal import open_database, print_table
+from app.kit.paging import EVERYTHING
 
 commands = typer.Typer()
 key_commands = typer.Typer(help="Make, list and revoke keys.", no_args_is_help=True)

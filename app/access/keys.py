@@ -6,14 +6,14 @@ from collections import defaultdict
 
 from sqlalchemy import Connection, delete, insert, select
 
-from app import times
 from app.access import audit
 from app.access.callers import COMMAND_LINE, Caller, Role
 from app.access.schemas import Key, KeyPage, KeyRequest, NewKey
 from app.access.tables import key_courses, keys
-from app.database import upsert
 from app.errors import Conflict, NotFound
-from app.paging import Page, read_page
+from app.kit import times
+from app.kit.db.database import upsert
+from app.kit.paging import Page, read_page
 
 
 def digest(secret: str) -> str:

@@ -3,10 +3,10 @@ from typing import Annotated
 from fastapi import Body
 
 from app.access import audit, keys
+from app.access.dependencies import CurrentCaller, Db, Paging
+from app.access.guard import api_router
 from app.access.schemas import AuditPage, KeyPage, KeyRequest, NewKey
-from app.api.dependencies import CurrentCaller, Db, Paging
-from app.api.guard import api_router
-from app.fields import CourseId
+from app.kit.fields import CourseId
 
 router = api_router("/v1", "Keys")
 

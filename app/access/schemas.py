@@ -3,7 +3,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from app.access.callers import Role
-from app.fields import Body, CourseId, Id
+from app.kit.fields import Body, CourseId, Id
 
 
 class KeyRequest(

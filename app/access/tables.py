@@ -1,6 +1,6 @@
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Table, Text
 
-from app.database import Name, RowId, metadata
+from app.kit.db.database import Name, RowId, metadata
 
 keys = Table(
     "keys",

@@ -8,14 +8,14 @@ from app.access import audit, keys
 from app.access.callers import Caller, no_such_course, reaches, within_reach
 from app.access.tables import key_courses
 from app.courses import questions
-from app.courses.content import Content, compile_course, content_of, load_content
+from app.courses.compiled import Content, compile_course, content_of, load_content
 from app.courses.schemas import CourseDocument, CoursePage, CourseSummary
 from app.courses.tables import courses, external_ids
 from app.courses.versions import find_course, lock_course, new_version, renew_version
-from app.database import Database, upsert
 from app.errors import Invalid, NotFound
-from app.fields import is_course_id
-from app.paging import Page, read_page
+from app.kit.db.database import Database, upsert
+from app.kit.fields import is_course_id
+from app.kit.paging import Page, read_page
 
 
 def save_course(database: Database, caller: Caller, name: str, document: CourseDocument) -> bool:

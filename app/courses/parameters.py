@@ -5,12 +5,12 @@ from typing import Any
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from app import times
 from app.access import audit
 from app.access.callers import Caller
 from app.courses.tables import parameter_versions
 from app.courses.versions import lock_course, renew_version
 from app.errors import NotFound
+from app.kit import times
 
 
 def add_parameters(

@@ -8,13 +8,13 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from app.access import audit
 from app.access.callers import Caller
-from app.courses.content import Content, content_of
+from app.courses.compiled import Content, content_of
 from app.courses.schemas import QuestionDocument, QuestionPage
 from app.courses.tables import questions
 from app.courses.versions import Course, lock_course, renew_version
-from app.database import chunks, upsert
 from app.errors import Forbidden, Invalid, name_some
-from app.paging import Page, read_page
+from app.kit.db.database import chunks, upsert
+from app.kit.paging import Page, read_page
 
 _ITEMS = questions.c["items"]
 _NAMED = select(questions.c.name, questions.c.id, questions.c.text, questions.c.parent).where(

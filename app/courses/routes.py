@@ -2,13 +2,13 @@ from typing import Annotated
 
 from fastapi import Path, Response
 
-from app.api.dependencies import CourseRow, CurrentCaller, Db, Paging
-from app.api.guard import allow, api_router
+from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.guard import allow, api_router
 from app.courses import documents, questions
-from app.courses.content import load_content
+from app.courses.compiled import load_content
 from app.courses.schemas import CourseDocument, CoursePage, QuestionPage, Questions
 from app.courses.versions import find_course
-from app.fields import COURSE_ID_PATTERN
+from app.kit.fields import COURSE_ID_PATTERN
 
 router = api_router("/v1/courses", "Courses")
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from app.fields import Body, Id, Text
+from app.kit.fields import Body, Id, Text
 
 MAX_ITEMS = 20_000
 MAX_PREREQUISITES = 1000

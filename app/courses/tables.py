@@ -1,6 +1,6 @@
 from sqlalchemy import JSON, BigInteger, Boolean, Column, ForeignKey, Integer, Table, Text, UniqueConstraint
 
-from app.database import Name, RowId, metadata
+from app.kit.db.database import Name, RowId, metadata
 
 courses = Table(
     "courses",

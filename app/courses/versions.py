@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, case, select, update
 
-from app import times
 from app.access.callers import no_such_course
 from app.courses.tables import courses
 from app.errors import NotFound
+from app.kit import times
 
 _COLUMNS = (courses.c.id, courses.c.name, courses.c.version)
 _BY_ID = select(*_COLUMNS).where(courses.c.id == bindparam("course"))

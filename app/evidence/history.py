@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, bindparam, select
 
 from app.courses.tables import questions
-from app.database import chunks
 from app.evidence.records import Record
 from app.evidence.tables import VOID, evidence, in_course
+from app.kit.db.database import chunks
 from app.students.tables import students
 
 # The columns that `to_record` reads, in the order of a Record.

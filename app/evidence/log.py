@@ -9,15 +9,15 @@ from sqlalchemy import Connection, delete, insert, select
 
 from app.access import audit
 from app.access.callers import Caller
-from app.bulk import insert_rows, json_text
-from app.courses.content import Content, content_of
+from app.courses.compiled import Content, content_of
 from app.courses.questions import question_rows
 from app.courses.versions import lock_course, reserve_times
-from app.database import chunks
 from app.errors import Conflict, Invalid, NotFound, Problem
 from app.evidence.history import Version, is_voided, read_versions, regrade, was_sent
 from app.evidence.records import Record
 from app.evidence.tables import CORRECTION, ORIGINAL, VOID, evidence, in_course
+from app.kit.db.bulk import insert_rows, json_text
+from app.kit.db.database import chunks
 from app.students.directory import revise, student_rows
 
 _COLUMNS = list(evidence.c)[1:]

@@ -8,15 +8,15 @@ import orjson
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, Text, bindparam, cast, exists, func, literal_column, select
 
-from app.courses.content import Content
+from app.courses.compiled import Content
 from app.courses.tables import questions
-from app.database import chunks
 from app.evidence.history import RECORDS, to_record
 from app.evidence.records import Record
 from app.evidence.schemas import EvidencePage, RecordDocument
 from app.evidence.tables import ORIGINAL, VOID, evidence
+from app.kit.db.database import chunks
+from app.kit.paging import Page, read_page
 from app.learner.records import RECORD
-from app.paging import Page, read_page
 from app.students.directory import OWNER
 from app.students.tables import students
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from app import times
-from app.fields import ID_RULE, is_id
+from app.kit import times
+from app.kit.fields import ID_RULE, is_id
 
 _EARLIEST = -70 * 365 * times.DAY  # about 1900
 _FURTHEST_AHEAD = 366 * times.DAY

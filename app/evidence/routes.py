@@ -2,16 +2,16 @@ from fastapi import Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from app.api.dependencies import CourseRow, CurrentCaller, Db, Paging
-from app.api.guard import allow, api_router
-from app.api.replies import JsonReply
-from app.api.services import services
-from app.courses.content import load_content
+from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.guard import allow, api_router
+from app.access.services import services
+from app.courses.compiled import load_content
 from app.evidence import log, reading
 from app.evidence.log import Outcome, Submission
 from app.evidence.records import Record
 from app.evidence.schemas import EvidenceBody, EvidencePage, RecordDocument
-from app.fields import Id
+from app.kit.fields import Id
+from app.kit.http.replies import JsonReply
 from app.mastery import reports
 from app.mastery.schemas import StudentMastery
 from app.students.directory import find_students

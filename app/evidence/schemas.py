@@ -3,12 +3,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from app import times
 from app.errors import Invalid
 from app.evidence.records import Record, fault_in
-from app.fields import MAX_ID_LENGTH, Body
+from app.kit import times
+from app.kit.fields import MAX_ID_LENGTH, Body
+from app.kit.times import Time
 from app.learner.course import STATES
-from app.times import Time
 
 MAX_RECORDS = 10_000
 # `fault_in` checks the rest of what makes an id, for JSON and every other way in alike.

@@ -14,7 +14,7 @@ from sqlalchemy import (
     text,
 )
 
-from app.database import Name, RowId, metadata
+from app.kit.db.database import Name, RowId, metadata
 
 ORIGINAL, CORRECTION, VOID = range(3)
 _AMENDMENT = text(f"kind != {ORIGINAL}")

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from app.formats.courses.outline import means_nothing
 from app.formats.errors import FormatError, quoted
-from app.formats.grid import Grid, data_rows, find_column, find_header, header_key, read_grid
-from app.formats.outline import means_nothing
-from app.formats.own_sheets import check_size, unescaped
 from app.formats.results.names import student_id
+from app.formats.sheets.grid import Grid, data_rows, find_column, find_header, header_key, read_grid
+from app.formats.sheets.own_sheets import check_size, unescaped
 
 MAX_ROWS = 20_000
 MAX_ID_COLUMNS = 12

@@ -12,7 +12,7 @@ from uuid import UUID, uuid4, uuid5
 import orjson
 
 from app.formats.errors import FormatError
-from app.formats.grid import parse_number
+from app.formats.sheets.grid import parse_number
 
 MAX_STATEMENTS = 50_000
 MAX_TEXT = 500

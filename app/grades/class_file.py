@@ -8,7 +8,7 @@ import numpy as np
 from app.bayes.table import Floats
 from app.errors import name_some
 from app.formats.errors import FormatError, quoted
-from app.formats.own_sheets import write_sheet
+from app.formats.sheets.own_sheets import write_sheet
 from app.grades import steps
 from app.grades.attributes import Attribute, ImpossibleValue
 from app.grades.model import GradeModel

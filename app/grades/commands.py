@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from app.access.callers import COMMAND_LINE
+from app.admin.terminal import open_database, print_table, run_job
 from app.errors import Invalid
-from app.paging import Page
-from app.terminal import open_database, print_table, run_job
+from app.kit.paging import Page
 
 commands = typer.Typer()
 grade_commands = typer.Typer(help="Train grade models, and predict with them.", no_args_is_help=True)

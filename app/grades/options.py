@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from app.bayes import ALGORITHMS
-from app.fields import Body, Id
+from app.kit.fields import Body, Id
 
 DEFAULT_SUBJECT = "default"
 DEFAULT_ALGORITHM = "iwhnb-tuned"

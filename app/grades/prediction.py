@@ -10,7 +10,7 @@ from app.bayes import Table
 from app.bayes.series import PREVIOUS
 from app.errors import Invalid, name_some
 from app.formats.errors import quoted
-from app.formats.grid import header_key
+from app.formats.sheets.grid import header_key
 from app.grades.attributes import Attribute, ImpossibleValue
 from app.grades.model import GradeModel
 from app.grades.steps import after_each

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.bayes.table import Floats, Ints
 from app.formats.errors import FormatError, quoted
-from app.formats.grid import header_key
+from app.formats.sheets.grid import header_key
 from app.grades import screening
 from app.grades.attributes import Attribute
 from app.grades.options import EVERY_SENSITIVE_COLUMN, MAX_EARLIER_GRADES, TableOptions

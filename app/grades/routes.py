@@ -4,16 +4,16 @@ from urllib.parse import quote
 from fastapi import Depends, File, Form, Header, Query, Request, Response, UploadFile
 from starlette.concurrency import run_in_threadpool
 
-from app.api.dependencies import CurrentCaller, Db, Paging
-from app.api.guard import allow, api_router
-from app.api.replies import JsonReply, download
-from app.api.services import services
-from app.fields import Id
+from app.access.dependencies import CurrentCaller, Db, Paging
+from app.access.guard import allow, api_router
+from app.access.services import services
 from app.grades import class_file, schemas, uploads, versions
 from app.grades.forms import form_options
 from app.grades.options import TrainingOptions
 from app.grades.prediction import predict_students
 from app.jobs.schemas import JobStarted
+from app.kit.fields import Id
+from app.kit.http.replies import JsonReply, download
 
 router = api_router("/v1/grades", "Grades")
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.fields import Body, Id
+from app.kit.fields import Body, Id
 
 MAX_STUDENTS = 10_000
 

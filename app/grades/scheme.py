@@ -13,7 +13,7 @@ import numpy as np
 from app.bayes.table import Floats, Ints
 from app.errors import name_some
 from app.formats.errors import FormatError, quoted
-from app.formats.grid import header_key
+from app.formats.sheets.grid import header_key
 from app.grades.options import MAX_BANDS, TableOptions
 from app.grades.sheet import Cells, Sheet, is_absence, number_in, word
 

@@ -11,8 +11,8 @@ import numpy as np
 from app.bayes.table import Floats
 from app.errors import name_some
 from app.formats.errors import FormatError, quoted
-from app.formats.grid import data_rows, find_column, find_header, first_full_row, header_key, read_grid
 from app.formats.results.own_columns import is_summary, read_mark
+from app.formats.sheets.grid import data_rows, find_column, find_header, first_full_row, header_key, read_grid
 
 MAX_COLUMNS = 500
 MAX_NUMBER = 1e15

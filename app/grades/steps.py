@@ -7,10 +7,10 @@ import numpy as np
 from app.bayes import Column, Table
 from app.bayes.series import PREVIOUS, TIME, History, history
 from app.bayes.table import Floats, Ints
-from app.formats.dates import read_dates
 from app.formats.errors import FormatError, OptionsNeeded, quoted
 from app.formats.results.own_columns import STUDENT
 from app.formats.results.own_columns import TIME as TIME_NAMES
+from app.formats.sheets.dates import read_dates
 from app.grades.scheme import Scheme
 from app.grades.sheet import Cells, Sheet
 

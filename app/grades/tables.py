@@ -1,6 +1,6 @@
 from sqlalchemy import JSON, BigInteger, Column, ForeignKey, Integer, Table
 
-from app.database import Name, RowId, metadata
+from app.kit.db.database import Name, RowId, metadata
 
 # Rows never change, so a process may keep a model in memory under its id.
 grade_models = Table(

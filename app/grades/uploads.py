@@ -4,12 +4,12 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from app.access.callers import Caller
-from app.database import Database
 from app.errors import TooLarge
 from app.formats.limits import MEGABYTE
 from app.grades.options import TrainingOptions
 from app.jobs import queue
 from app.jobs.schemas import JobStarted
+from app.kit.db.database import Database
 
 MAX_BYTES = 64 * MEGABYTE
 

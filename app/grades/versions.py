@@ -10,17 +10,17 @@ import orjson
 from cachetools import LRUCache
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from app import times
 from app.access import audit
 from app.access.callers import Caller
-from app.database import upsert
 from app.errors import Conflict, NotFound
 from app.grades.model import GradeModel, from_json
 from app.grades.options import DEFAULT_SUBJECT
 from app.grades.prediction import predict_students
 from app.grades.tables import grade_models, grade_subjects
-from app.migrate import SEED_DATA
-from app.paging import Page, read_page
+from app.kit import times
+from app.kit.db.database import upsert
+from app.kit.db.migrate import SEED_DATA
+from app.kit.paging import Page, read_page
 
 SHIPPED = "shipped"
 SHIPPED_FILE = SEED_DATA / "grade_model.json"

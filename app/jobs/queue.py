@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, column, delete, insert, select, table, update
 
-from app import times
 from app.access.callers import Caller, require_role, within_reach
 from app.errors import NotFound, problem_document
 from app.jobs.schemas import JobStarted, JobState
 from app.jobs.tables import job_inputs, jobs
+from app.kit import times
 
 MAX_ATTEMPTS = 3
 KEPT_FOR = 7 * times.DAY

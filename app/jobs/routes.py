@@ -1,5 +1,5 @@
-from app.api.dependencies import CurrentCaller, Db
-from app.api.guard import allow, api_router
+from app.access.dependencies import CurrentCaller, Db
+from app.access.guard import allow, api_router
 from app.jobs import queue
 from app.jobs.schemas import JobState
 

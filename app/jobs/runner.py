@@ -9,11 +9,11 @@ from concurrent.futures import ProcessPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
 
-from app import times
-from app.database import Database
 from app.errors import Unavailable
 from app.jobs import queue, work
 from app.jobs.queue import Lease, LeaseLost
+from app.kit import times
+from app.kit.db.database import Database
 
 log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.2

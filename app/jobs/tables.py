@@ -1,6 +1,6 @@
 from sqlalchemy import JSON, BigInteger, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text
 
-from app.database import Name, metadata
+from app.kit.db.database import Name, metadata
 
 jobs = Table(
     "jobs",

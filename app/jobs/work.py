@@ -15,13 +15,13 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, select
 
 from app.access.callers import Caller
-from app.database import Database
 from app.errors import REFUSALS, Unavailable, as_problem, problem_document
 from app.jobs import queue
 from app.jobs.queue import Lease, LeaseLost
 from app.jobs.tables import job_inputs, jobs
-from app.logs import configure_logging
-from app.runtime import collect_garbage_rarely
+from app.kit.db.database import Database
+from app.kit.logs import configure_logging
+from app.kit.runtime import collect_garbage_rarely
 
 T = TypeVar("T")
 Result = dict[str, Any]

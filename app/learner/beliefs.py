@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from app.learner.conditional_tables import Floats
 from app.learner.filters import ability, right_chances, step
 from app.learner.parameters import MEMORIES, Rows
-from app.learner.tables import Floats
 from app.learner.vectors import Vector, affine, helper, kernel, load, normalised, over, store, times, total
 
 # The chance that an answered item goes its own way, whatever the network expects. Without it, old

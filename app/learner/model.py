@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from app.inference import CompiledNetwork
 from app.learner.beliefs import enter_cells, joint_chance, look_ahead, read_mastery, touch_chances
+from app.learner.conditional_tables import Floats, Structure, course_network, course_structure
 from app.learner.course import CourseError, Item
 from app.learner.filters import TOUCH, absorb
 from app.learner.overlay import EMPTY, Overlay, stack
 from app.learner.parameters import Parameters, Rows, check_format, read_parameters, without_overruled_tables
 from app.learner.records import Records, time_order
 from app.learner.replay import touch_supports
-from app.learner.tables import Floats, Structure, course_network, course_structure
 
 __all__ = ["Mastery", "Outlook", "Overlay", "StudentModel", "build_model"]
 

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from app.inference import CompiledNetwork
 from app.learner.beliefs import node_likelihood, support
+from app.learner.conditional_tables import Floats
 from app.learner.parameters import Rows
-from app.learner.tables import Floats
 from app.learner.vectors import kernel, load, store
 
 # Sittings are propagated in batches of about this many nodes, to bound memory.

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import orjson
 
-from app.database import chunks
+from app.kit.db.database import chunks
 from app.learner.course import STATES
 from app.learner.model import Overlay, StudentModel
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
-from app.courses.content import Content
-from app.database import Database, chunks, upsert
+from app.courses.compiled import Content
 from app.evidence.reading import TRAIL_ROWS, Trail, query_trails, read_trails
 from app.evidence.tables import evidence
+from app.kit.db.database import Database, chunks, upsert
 from app.learner.model import Overlay
 from app.mastery.tables import overlays
 from app.students.directory import OWNER

@@ -8,15 +8,15 @@ from functools import cache
 import orjson
 from defusedcsv import csv
 
-from app.courses.content import load_content
+from app.courses.compiled import load_content
 from app.courses.schemas import MAX_ITEMS
-from app.database import Database
 from app.errors import NotFound, TooLarge
+from app.kit.db.database import Database
+from app.kit.paging import Page
 from app.learner.course import STATES
 from app.learner.model import Overlay, StudentModel
 from app.mastery.documents import mastery_documents
 from app.mastery.overlays import load_overlays
-from app.paging import Page
 from app.students.directory import Student, find_students, list_students
 
 # Students times items in one JSON reply, which is then about 130 MB.

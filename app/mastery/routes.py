@@ -4,10 +4,10 @@ from typing import Annotated
 from fastapi import Header, Response
 from fastapi.responses import StreamingResponse
 
-from app.api.dependencies import CourseRow, Db, Paging
-from app.api.guard import allow, api_router
-from app.api.replies import JsonReply
-from app.fields import Id
+from app.access.dependencies import CourseRow, Db, Paging
+from app.access.guard import allow, api_router
+from app.kit.fields import Id
+from app.kit.http.replies import JsonReply
 from app.mastery import reports
 from app.mastery.schemas import MasteryPage, StudentMastery
 

@@ -1,6 +1,6 @@
 from sqlalchemy import BigInteger, Column, ForeignKey, Integer, LargeBinary, Table
 
-from app.database import RowId, metadata
+from app.kit.db.database import RowId, metadata
 
 # A cache. A row holds while the course's version and the student's revision are those it is stamped
 # with, and covers the student's records up to `last_row` of the log.

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 from app.access import audit
 from app.access.callers import Caller
 from app.courses.versions import lock_course
-from app.database import chunks
 from app.errors import NotFound
-from app.paging import Page, read_page
+from app.kit.db.database import chunks
+from app.kit.paging import Page, read_page
 from app.students.schemas import Profile, StudentDocument
 from app.students.tables import students
 

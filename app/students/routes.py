@@ -1,6 +1,6 @@
-from app.api.dependencies import CourseRow, CurrentCaller, Db, Paging
-from app.api.guard import allow, api_router
-from app.fields import Id
+from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.guard import allow, api_router
+from app.kit.fields import Id
 from app.students import aliases, directory
 from app.students.schemas import Aliases, Profile, StudentDocument, StudentPage
 

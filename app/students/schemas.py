@@ -1,6 +1,6 @@
 from pydantic import BaseModel, Field
 
-from app.fields import Body, Id
+from app.kit.fields import Body, Id
 
 
 class Profile(Body, json_schema_extra={"examples": [{"display_name": "Ada L.", "section": "9B"}]}):

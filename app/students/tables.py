@@ -1,6 +1,6 @@
 from sqlalchemy import Column, ForeignKey, Integer, Table, Text, UniqueConstraint
 
-from app.database import Name, RowId, metadata
+from app.kit.db.database import Name, RowId, metadata
 
 # A row for each id as it was sent. A student is a row without `primary_id`, and the rows that point to it.
 students = Table(

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from app import times
-from app.database import Database
+from app.kit import times
+from app.kit.db.database import Database
+from app.kit.paging import Page
 from app.learner.advice import classes as advice
 from app.learner.advice.graph import course_graph
 from app.learner.advice.links import bearings
 from app.learner.advice.standing import Indices, Standing, mastered
 from app.learner.course import STATES
-from app.paging import Page
 from app.tutoring.log import read_answers
 from app.tutoring.schemas.classes import (
     Distribution,

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from app import times
-from app.database import Database, chunks
 from app.evidence.reading import read_records
 from app.evidence.schemas import RecordDocument
+from app.kit import times
+from app.kit.db.database import Database, chunks
+from app.kit.paging import Page
 from app.learner.advice.classes import count_standings
 from app.learner.advice.explanation import Account, account_for, overlays_at, pick_times
 from app.learner.advice.graph import course_graph
 from app.learner.advice.links import bearings, records_on
 from app.learner.advice.standing import Figures, Indices, judge, mastered
+from app.learner.conditional_tables import Floats
 from app.learner.course import STATES
 from app.learner.records import Records
-from app.learner.tables import Floats
-from app.paging import Page
 from app.tutoring.questions import question_texts
 from app.tutoring.schemas.students import (
     CourseHistory,

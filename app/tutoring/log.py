@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, String, bindparam, cast, func
 
-from app.courses.content import Content
-from app.database import chunks
+from app.courses.compiled import Content
 from app.evidence.reading import TRAIL_ROWS
 from app.evidence.tables import evidence
+from app.kit.db.database import chunks
 from app.learner.advice.links import spell_out
 from app.learner.advice.standing import Flags
 from app.learner.records import Records, blank_records, time_order

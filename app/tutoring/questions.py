@@ -7,12 +7,12 @@ from math import isnan
 import numpy as np
 from sqlalchemy import Connection, select
 
-from app.courses.content import Content, load_content
+from app.courses.compiled import Content, load_content
 from app.courses.tables import questions
-from app.database import Database, chunks
+from app.kit.db.database import Database, chunks
+from app.kit.paging import Page
 from app.learner.advice.links import questions_on
 from app.learner.advice.quality import FEWEST_STUDENTS, Flag, Quality, first_answers, judge_questions
-from app.paging import Page
 from app.students.directory import list_students
 from app.tutoring.log import read_answers
 from app.tutoring.schemas.questions import FlagName, QualityReport, QuestionQuality

@@ -4,14 +4,14 @@ from typing import Annotated, Any
 from fastapi import Depends, Query, Response
 from pydantic import AfterValidator, BeforeValidator
 
-from app import times
-from app.api.dependencies import CourseRow, Db, Paging
-from app.api.guard import allow, api_router
-from app.api.replies import JsonReply
-from app.fields import Id, Text
+from app.access.dependencies import CourseRow, Db, Paging
+from app.access.guard import allow, api_router
+from app.kit import times
+from app.kit.fields import Id, Text
+from app.kit.http.replies import JsonReply
+from app.kit.paging import MAX_LIMIT
 from app.mastery.documents import mastery_document
 from app.mastery.schemas import StudentMastery
-from app.paging import MAX_LIMIT
 from app.tutoring import classes, explanations, questions, students
 from app.tutoring.schemas.classes import Distributions, Groups, NeedsHelp, Reteach
 from app.tutoring.schemas.questions import QualityReport

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app import times
-from app.courses.content import Content
+from app.courses.compiled import Content
 from app.errors import Invalid, name_some
+from app.kit import times
+from app.kit.paging import Page
 from app.learner.advice import steps
 from app.learner.advice.graph import course_graph
 from app.learner.advice.links import on_items, questions_on
 from app.learner.advice.questions import choose_to_assess, choose_to_practise, last_asked
 from app.learner.advice.standing import Figures, Flags, Standing
-from app.paging import Page
 from app.tutoring.schemas.students import (
     Gap,
     NextQuestion,

@@ -7,16 +7,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from app.courses.content import Content, load_content
-from app.database import Database, chunks
+from app.courses.compiled import Content, load_content
 from app.errors import Invalid, NotFound
 from app.evidence.reading import Trail, read_trails, to_trails
+from app.kit.db.database import Database, chunks
+from app.kit.paging import Page
 from app.learner.advice.standing import Figures, Flags, judge
+from app.learner.conditional_tables import Floats
 from app.learner.course import STATES
 from app.learner.model import Mastery, Overlay
-from app.learner.tables import Floats
 from app.mastery.overlays import load_overlays
-from app.paging import Page
 from app.students.directory import Student, find_student, find_students, list_students
 from app.tutoring.log import touched_since
 from app.tutoring.schemas.students import Figure, NamedItem

@@ -9,7 +9,7 @@ import threading
 from functools import lru_cache
 from typing import NamedTuple
 
-from app.courses.content import Content
+from app.courses.compiled import Content
 from app.courses.schemas import ItemDocument
 from app.web.outline import Part
 from app.web.wording import label

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from app.courses.content import Content
+from app.courses.compiled import Content
 from app.courses.schemas import ItemDocument
 from app.errors import NotFound
 from app.tutoring.views import find_item

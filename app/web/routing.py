@@ -7,11 +7,11 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
-from app.api.guard import GuardedRoute
-from app.api.problems import FAILURES, describe_failure
-from app.api.routing import BaseRoute, Handler
-from app.api.services import services
+from app.access.guard import GuardedRoute
+from app.access.services import services
 from app.errors import Unauthenticated
+from app.kit.http.problems import FAILURES, describe_failure
+from app.kit.http.routing import BaseRoute, Handler
 from app.web import protection, sign_ins
 from app.web.rendering import redirect, render, url
 

@@ -4,10 +4,10 @@ import secrets
 
 from sqlalchemy import Connection, delete, insert, select
 
-from app import times
 from app.access.keys import digest
 from app.access.tables import keys
 from app.errors import Unauthenticated
+from app.kit import times
 from app.web.tables import sign_ins
 
 # A school day, so that a classroom computer is signed out by the next morning.

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from app.courses.content import Content
+from app.courses.compiled import Content
 from app.evidence.reading import list_evidence
-from app.inbox.reading import waiting_questions
-from app.paging import Page
+from app.intake.inbox.reading import waiting_questions
+from app.kit.paging import Page
 from app.students.directory import list_students
 
 

@@ -1,6 +1,6 @@
 from sqlalchemy import BigInteger, Column, ForeignKey, Table
 
-from app.database import Name, metadata
+from app.kit.db.database import Name, metadata
 
 # Revoking a key deletes its row, and so ends its sign-ins.
 sign_ins = Table(

@@ -13,7 +13,7 @@ import orjson
 
 from app.courses.schemas import ItemDocument
 from app.errors import Invalid
-from app.formats.outline import ItemNames, check_item_count, loosely
+from app.formats.courses.outline import ItemNames, check_item_count, loosely
 
 
 def typed_course_file(text: str, *, onto: Iterable[ItemDocument] = ()) -> bytes:

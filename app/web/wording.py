@@ -6,8 +6,8 @@ from datetime import datetime
 
 from markupsafe import Markup
 
-from app import times
 from app.courses.schemas import ItemDocument
+from app.kit import times
 from app.students.directory import Student
 from app.tutoring import words
 

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from app.database import Name, RowId
+from app.kit.db.database import Name, RowId
 
 revision = "0004"
 down_revision = "0003"

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from app.database import Name
+from app.kit.db.database import Name
 
 revision = "0005"
 down_revision = "0004"

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from app.access.tables import keys
-from app.database import Database
+from app.kit.db.database import Database
 from tests.conftest import COURSE
 from tests.helpers import answer, post, refusal
 from tests.server import Server, ok

@@ -12,10 +12,10 @@ import httpx
 import numpy as np
 from sqlalchemy import func, select
 
-from app.courses.content import load_content
+from app.courses.compiled import load_content
 from app.courses.versions import find_course
-from app.database import Database
 from app.evidence.reading import read_trails
+from app.kit.db.database import Database
 from app.mastery.overlays import load_overlays
 from app.mastery.tables import overlays
 from app.students.directory import list_students

@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from app.formats.course_file import read_course_file
-from app.formats.course_sheet import TEMPLATE, write_course_sheet
+from app.formats.courses.course_file import read_course_file
+from app.formats.courses.course_sheet import TEMPLATE, write_course_sheet
+from app.formats.courses.frameworks import read_canvas_outcomes, read_case, read_moodle_competencies
+from app.formats.courses.outline import OutlineItem
 from app.formats.errors import FormatError
-from app.formats.frameworks import read_canvas_outcomes, read_case, read_moodle_competencies
-from app.formats.grid import read_grid
-from app.formats.outline import OutlineItem
-from app.formats.own_sheets import write_sheet
+from app.formats.sheets.grid import read_grid
+from app.formats.sheets.own_sheets import write_sheet
 from tests.data import ROOT, curriculum, data_path, read_rows
 
 SAMPLES = ROOT / "tests" / "samples"

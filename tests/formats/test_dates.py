@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from app.formats.dates import find_zone, read_dates
 from app.formats.errors import FormatError, OptionsNeeded
+from app.formats.sheets.dates import find_zone, read_dates
 
 AFTERNOON = datetime(2026, 3, 17, 14, 5)
 

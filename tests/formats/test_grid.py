@@ -9,7 +9,14 @@ import pytest
 
 from app.formats import limits
 from app.formats.errors import FormatError
-from app.formats.grid import data_rows, find_column, find_header, first_full_row, parse_number, read_grid
+from app.formats.sheets.grid import (
+    data_rows,
+    find_column,
+    find_header,
+    first_full_row,
+    parse_number,
+    read_grid,
+)
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):

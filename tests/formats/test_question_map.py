@@ -1,10 +1,10 @@
 import pytest
 
+from app.formats.courses.outline import ItemNames
+from app.formats.courses.question_map import SheetRow, read_question_map, write_question_map
+from app.formats.courses.suggestions import Suggester
 from app.formats.errors import FormatError
-from app.formats.grid import read_grid
-from app.formats.outline import ItemNames
-from app.formats.question_map import SheetRow, read_question_map, write_question_map
-from app.formats.suggestions import Suggester
+from app.formats.sheets.grid import read_grid
 
 TITLES = {
     "add": "Add fractions",

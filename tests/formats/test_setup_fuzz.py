@@ -6,13 +6,13 @@ import random
 
 import pytest
 
-from app.formats.course_file import read_course_file
-from app.formats.course_sheet import TEMPLATE, write_course_sheet
+from app.formats.courses.course_file import read_course_file
+from app.formats.courses.course_sheet import TEMPLATE, write_course_sheet
+from app.formats.courses.outline import ItemNames
+from app.formats.courses.question_map import read_question_map
 from app.formats.errors import FormatError
-from app.formats.grid import read_grid
-from app.formats.outline import ItemNames
-from app.formats.question_map import read_question_map
 from app.formats.roster import read_roster
+from app.formats.sheets.grid import read_grid
 from app.formats.xapi import Answer, read_statement
 from tests.data import ROOT
 

@@ -10,7 +10,7 @@ from app.access.callers import COMMAND_LINE
 from app.jobs import queue
 from app.jobs.runner import Runner
 from app.jobs.tables import job_inputs
-from app.paging import Page
+from app.kit.paging import Page
 
 HANDLERS = {name: f"tests.jobs.handlers:{name}" for name in ("count_bytes", "refuse", "go_wrong", "die_once")}
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pytest
 
-from app.courses.content import Content
+from app.courses.compiled import Content
 from app.courses.schemas import ItemDocument
 from app.web.layout import BOX_HEIGHT, BOX_WIDTH, draw
 from app.web.outline import MOST_ON_A_MAP, choose_part

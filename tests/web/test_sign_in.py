@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select, update
 
-from app import times
 from app.access.keys import digest
-from app.database import Database
+from app.kit import times
+from app.kit.db.database import Database
 from app.web.routes import router
 from app.web.routing import OpenPage
 from app.web.tables import sign_ins

@@ -7,11 +7,11 @@ import, which is put off until a file has passed those checks.
 from collections.abc import Sequence
 from typing import Literal
 
-from app.formats.delimited import decode
 from app.formats.networks.bif import read_bif, write_bif
 from app.formats.networks.nodes import Node
 from app.formats.networks.xdsl import read_xdsl, write_xdsl
-from app.formats.own_sheets import check_size
+from app.formats.sheets.delimited import decode
+from app.formats.sheets.own_sheets import check_size
 
 __all__ = ["NetworkFormat", "Node", "read_network", "write_network"]
 

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from app.formats.errors import Choice, FormatError, Need, OptionsNeeded, quoted
-from app.formats.grid import HEADER_SEARCH_ROWS, Grid, data_rows, first_full_row, read_sheets
 from app.formats.results import canvas, datashop, google_forms, moodle, other_exports, own_sheet
 from app.formats.results.model import Answer, CourseNames, Options, Results, Skip
 from app.formats.results.moodle import QuestionTexts, read_question_texts
 from app.formats.results.own_columns import read_mark
 from app.formats.results.reading import Reading
+from app.formats.sheets.grid import HEADER_SEARCH_ROWS, Grid, data_rows, first_full_row, read_sheets
 
 __all__ = [
     "Answer",

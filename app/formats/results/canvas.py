@@ -4,9 +4,9 @@ import re
 from datetime import UTC
 
 from app.formats.errors import FormatError
-from app.formats.grid import find_column, header_key
 from app.formats.results import names
 from app.formats.results.reading import Reading, number
+from app.formats.sheets.grid import find_column, header_key
 
 _CLASSIC_QUESTION = re.compile(r"(\d+):(?:\s+(.*))?", re.DOTALL)
 _CLOCK = re.compile(r"\d:\d\d")

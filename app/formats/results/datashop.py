@@ -3,9 +3,9 @@
 import re
 
 from app.formats.errors import Choice, Need, quoted
-from app.formats.grid import Grid, find_column, header_key
 from app.formats.results import names
 from app.formats.results.reading import Reading
+from app.formats.sheets.grid import Grid, find_column, header_key
 
 _STUDENT = "Anon Student Id"
 _TIME = "First Transaction Time"

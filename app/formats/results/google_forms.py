@@ -2,9 +2,9 @@
 
 import re
 
-from app.formats.grid import header_key
 from app.formats.results import names
 from app.formats.results.reading import NOT_A_MARK, Reading, number
+from app.formats.sheets.grid import header_key
 
 _MARK = re.compile(r"(--|-?[\d.,]{1,20}) ?/ ?([\d.,]{1,20})")
 

@@ -9,9 +9,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from app.formats.errors import FormatError, Need, quoted
-from app.formats.grid import data_rows, find_column, find_header, header_key, read_grid
 from app.formats.results import names
 from app.formats.results.reading import Moment, Reading, number
+from app.formats.sheets.grid import data_rows, find_column, find_header, header_key, read_grid
 
 _QUESTION = re.compile(r"\D{0,20}(\d{1,4})\D{0,2}\s/\s?(\d+(?:[.,٫]\d+)?)")
 _TOTAL = re.compile(r"\D{0,40}[^\d\s]/\d+(?:[.,٫]\d+)?")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from app.formats.errors import quoted
-from app.formats.grid import header_key
+from app.formats.sheets.grid import header_key
 
 MAX_ID_LENGTH = 512
 

@@ -2,7 +2,7 @@
 
 import re
 
-from app.formats.grid import header_key
+from app.formats.sheets.grid import header_key
 
 _GRADEBOOK_COLUMN = re.compile(r".+\((real|percentage|letter)\)", re.IGNORECASE)
 _FORMS_TOTAL = re.compile(r"[\d.,]{1,20} / \d+")

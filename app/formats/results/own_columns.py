@@ -4,8 +4,8 @@ import functools
 import re
 from typing import NamedTuple
 
-from app.formats.grid import header_key, parse_number
 from app.formats.results import names
+from app.formats.sheets.grid import header_key, parse_number
 
 STUDENT = (
     *names.STUDENT_ID,

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from itertools import dropwhile, takewhile
 
 from app.formats.errors import Choice, FormatError, Need, quoted
-from app.formats.grid import header_key
 from app.formats.results import names
 from app.formats.results import own_columns as columns
 from app.formats.results.reading import Moment, Reading, number
+from app.formats.sheets.grid import header_key
 
 _MAXIMUM_ROW = names.keys(*columns.MAXIMUM)
 _EXTREMES = {"max", "min"}

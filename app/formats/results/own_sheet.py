@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from app.formats.errors import FormatError, quoted
-from app.formats.grid import find_column, header_key
 from app.formats.results import names, own_rows
 from app.formats.results import own_columns as columns
 from app.formats.results.own_columns import read_mark, split_maximum
 from app.formats.results.reading import Attempt, Reading, number
+from app.formats.sheets.grid import find_column, header_key
 
 _NUMBERED = re.compile(r"(?:q|question)\.? ?\d{1,3}[a-z]?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")

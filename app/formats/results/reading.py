@@ -7,11 +7,11 @@ from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 from unicodedata import normalize
 
-from app.formats.dates import UnreadableDate, find_zone, read_dates
 from app.formats.errors import Choice, FormatError, Need, OptionsNeeded, quoted
-from app.formats.grid import Grid, data_rows, find_column, parse_number
 from app.formats.results import names
 from app.formats.results.model import MAX_ANSWERS, Answer, CourseNames, Options, Results
+from app.formats.sheets.dates import UnreadableDate, find_zone, read_dates
+from app.formats.sheets.grid import Grid, data_rows, find_column, parse_number
 
 NO_MARK = "no mark"
 NOT_A_MARK = "not a number"

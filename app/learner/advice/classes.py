@@ -6,8 +6,8 @@ import numpy as np
 
 from app.learner.advice.graph import Graph
 from app.learner.advice.standing import Figures, Flags, Indices, Standing
+from app.learner.conditional_tables import Floats
 from app.learner.records import Records
-from app.learner.tables import Floats
 
 # Ranking adds this many students who are fine to each item, so that two failures do not outrank twenty.
 _BENEFIT_OF_DOUBT = 3

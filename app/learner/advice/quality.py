@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from app.learner.advice.graph import course_graph
 from app.learner.advice.links import spell_out
 from app.learner.advice.standing import Flags, Indices
+from app.learner.conditional_tables import Floats
 from app.learner.model import StudentModel
 from app.learner.records import Records
-from app.learner.tables import Floats
 
 FEWEST_STUDENTS = 15
 EASY_FROM, HARD_UP_TO = 0.95, 0.1

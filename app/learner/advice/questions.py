@@ -8,9 +8,9 @@ from app.learner.advice import steps
 from app.learner.advice.graph import Graph, course_graph
 from app.learner.advice.links import on_items
 from app.learner.advice.standing import FEW_RECORDS, Figures, Flags, Indices, mastered
+from app.learner.conditional_tables import Floats
 from app.learner.model import Overlay, StudentModel
 from app.learner.records import Records, blank_records
-from app.learner.tables import Floats
 
 # Asking stops once an item has a few records and its figure is this near to 0 or 1.
 SETTLED_WITHIN = 0.15

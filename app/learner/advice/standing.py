@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from app.learner.conditional_tables import Floats
 from app.learner.model import Mastery, Overlay, StudentModel
-from app.learner.tables import Floats
 
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.int64]

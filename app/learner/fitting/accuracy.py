@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.learner.tables import Floats
+from app.learner.conditional_tables import Floats
 
 SUREST = 1 - 1e-6
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from app.learner.conditional_tables import Floats
 from app.learner.course import Item
 from app.learner.fitting.accuracy import log_losses
 from app.learner.fitting.descent import Descent, Progress, Student, affordable, part
@@ -14,7 +15,6 @@ from app.learner.fitting.strengths import learn_strengths, with_strengths
 from app.learner.model import StudentModel, build_model
 from app.learner.parameters import Parameters, write_parameters
 from app.learner.records import Records, time_order
-from app.learner.tables import Floats
 
 FOLDS = 5
 # Folds are held out in turn until the check has seen this many students, or this many answers.

@@ -10,8 +10,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from app.learner.conditional_tables import Floats
 from app.learner.parameters import DEFAULT_ITEM, MEMORIES, Parameters, as_floats
-from app.learner.tables import Floats
 
 # Columns of an item's free numbers.
 _PRIOR, _GAPS, _DIFFICULTY, _RATES, _SENSITIVITY = slice(0, 4), slice(4, 7), 7, slice(8, 14), 14

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from app.learner.conditional_tables import Floats
 from app.learner.filters import TOUCH
 from app.learner.fitting.coding import Coding
 from app.learner.fitting.gradient import gradient
@@ -12,7 +13,6 @@ from app.learner.model import StudentModel
 from app.learner.parameters import Parameters, Rows
 from app.learner.records import Records
 from app.learner.replay import propagation_points
-from app.learner.tables import Floats
 
 Progress = Callable[[float], None]
 

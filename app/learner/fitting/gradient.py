@@ -13,10 +13,10 @@ from app.learner.beliefs import (
     supported,
     touch_chances,
 )
+from app.learner.conditional_tables import Floats
 from app.learner.filters import answer_logs, right_chances, step
 from app.learner.fitting.accuracy import SUREST, log_losses
 from app.learner.parameters import MEMORIES, Parameters, Rows
-from app.learner.tables import Floats
 from app.learner.vectors import Vector, affine, helper, kernel, load, over, plus, store, times, total
 
 _NOTHING = (0.0, 0.0, 0.0, 0.0)

@@ -9,11 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.learner.conditional_tables import Floats, derive_tables
 from app.learner.fitting.descent import Descent, Progress, Student, affordable, trace
 from app.learner.fitting.gradient import touch_losses
 from app.learner.model import StudentModel
 from app.learner.parameters import Parameters
-from app.learner.tables import Floats, derive_tables
 
 # Strengths grow about geometrically, so they are averaged and moved by their rank in this list.
 _STRENGTHS = np.array([0.0, 0.4, 1.0, 2.2, 5.0])

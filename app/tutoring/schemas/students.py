@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 from app.courses.schemas import MAX_QUESTIONS
 from app.evidence.schemas import RecordDocument
-from app.fields import Body, Id
+from app.kit.fields import Body, Id
 
 StandingName = Literal["not_assessed", "weak", "unclear", "secure"]
 Purpose = Literal["assess", "practise"]

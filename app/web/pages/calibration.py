@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import Path, Request, Response
 
-from app.api.dependencies import CourseRow, CurrentCaller, Db, Paging
-from app.api.guard import allow
-from app.calibration import versions
-from app.calibration.schemas import CalibrationOptions
-from app.courses.content import load_content
+from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.guard import allow
+from app.courses.compiled import load_content
+from app.mastery.calibration import versions
+from app.mastery.calibration.schemas import CalibrationOptions
 from app.web.pages.jobs import follow
 from app.web.rendering import course_url, redirect, render
 from app.web.routing import Fields, page_router

@@ -8,12 +8,12 @@ from fastapi import Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, model_validator
 
-from app import times
-from app.api.dependencies import CourseRow, Db
-from app.api.guard import allow
-from app.fields import Id, Text
+from app.access.dependencies import CourseRow, Db
+from app.access.guard import allow
+from app.kit import times
+from app.kit.fields import Id, Text
+from app.kit.paging import Page
 from app.mastery.reports import class_csv
-from app.paging import Page
 from app.students.directory import list_sections
 from app.tutoring import classes
 from app.tutoring.views import read_class

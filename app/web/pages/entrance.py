@@ -6,10 +6,10 @@ from pathlib import PurePath
 from fastapi import Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from app.access.dependencies import Db
+from app.access.guard import allow
 from app.access.keys import digest
-from app.api.dependencies import Db
-from app.api.guard import allow
-from app.api.services import client_address, services
+from app.access.services import client_address, services
 from app.errors import NotFound, Unauthenticated
 from app.web import protection, sign_ins
 from app.web.rendering import redirect, render, static_files, url

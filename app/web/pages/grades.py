@@ -5,16 +5,16 @@ from typing import Any
 
 from fastapi import Request, Response, UploadFile
 
-from app.api.dependencies import CurrentCaller, Db, Paging
-from app.api.guard import allow
-from app.api.replies import download
+from app.access.dependencies import CurrentCaller, Db, Paging
+from app.access.guard import allow
 from app.bayes import ALGORITHMS
-from app.comparisons.job import start_comparison
-from app.comparisons.options import CONTENDERS, ComparisonOptions
-from app.fields import Body, Id
 from app.grades import class_file, uploads, versions
+from app.grades.comparisons.job import start_comparison
+from app.grades.comparisons.options import CONTENDERS, ComparisonOptions
 from app.grades.options import DEFAULT_ALGORITHM, TrainingOptions, parse_options
-from app.paging import Page
+from app.kit.fields import Body, Id
+from app.kit.http.replies import download
+from app.kit.paging import Page
 from app.web.pages.jobs import follow
 from app.web.rendering import redirect, render, url
 from app.web.routing import Fields, WholeForm, page_router

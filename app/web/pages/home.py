@@ -8,17 +8,17 @@ from fastapi import Request, Response, UploadFile
 from sqlalchemy import Connection, select
 
 from app.access.callers import Caller
+from app.access.dependencies import CurrentCaller, Db, Paging
+from app.access.guard import allow
 from app.access.tables import key_courses
-from app.api.dependencies import CurrentCaller, Db, Paging
-from app.api.guard import allow
-from app.api.replies import download
 from app.courses.documents import list_courses
+from app.courses.setup import course_files
 from app.courses.versions import find_course
 from app.errors import Conflict, Invalid, NotFound
-from app.fields import is_course_id
-from app.formats.own_sheets import read_file
-from app.migrate import SEED_DATA
-from app.setup import course_files
+from app.formats.sheets.own_sheets import read_file
+from app.kit.db.migrate import SEED_DATA
+from app.kit.fields import is_course_id
+from app.kit.http.replies import download
 from app.web.rendering import redirect, render, url
 from app.web.routing import Fields, page_router
 from app.web.typed_items import typed_course_file

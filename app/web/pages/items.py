@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from app.api.dependencies import CourseRow, Db
-from app.api.guard import allow
-from app.fields import Text
-from app.paging import Page
+from app.access.dependencies import CourseRow, Db
+from app.access.guard import allow
+from app.kit.fields import Text
+from app.kit.paging import Page
 from app.students.directory import list_sections
 from app.tutoring import classes
 from app.tutoring.questions import question_quality

@@ -2,8 +2,8 @@
 
 from fastapi import Request, Response
 
-from app.api.dependencies import CurrentCaller, Db
-from app.api.guard import allow
+from app.access.dependencies import CurrentCaller, Db
+from app.access.guard import allow
 from app.errors import NotFound
 from app.jobs.queue import read_job
 from app.jobs.schemas import JobStarted

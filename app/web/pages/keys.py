@@ -3,9 +3,9 @@
 from fastapi import Request, Response
 
 from app.access import keys
+from app.access.dependencies import CurrentCaller, Db, Paging
 from app.access.schemas import KeyRequest
-from app.api.dependencies import CurrentCaller, Db, Paging
-from app.fields import Body, CourseId
+from app.kit.fields import Body, CourseId
 from app.web.rendering import redirect, render, url
 from app.web.routing import Fields, page_router
 

@@ -4,16 +4,16 @@ from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response, UploadFile
 
-from app.api.dependencies import CourseRow, CurrentCaller, Db
-from app.api.guard import allow
-from app.api.replies import download
-from app.courses.content import load_content
+from app.access.dependencies import CourseRow, CurrentCaller, Db
+from app.access.guard import allow
+from app.courses.compiled import load_content
 from app.courses.questions import list_questions, map_questions
 from app.courses.schemas import MAX_QUESTIONS, Questions
-from app.fields import Body, Id
-from app.formats.own_sheets import read_file
-from app.paging import Page
-from app.setup import question_map
+from app.courses.setup import question_map
+from app.formats.sheets.own_sheets import read_file
+from app.kit.fields import Body, Id
+from app.kit.http.replies import download
+from app.kit.paging import Page
 from app.web.outline import chapters
 from app.web.rendering import course_url, redirect, render
 from app.web.routing import Fields, WholeForm, page_router

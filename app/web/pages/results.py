@@ -2,13 +2,13 @@
 
 from fastapi import Request, Response, UploadFile
 
-from app.api.dependencies import CourseRow, CurrentCaller, Db, Paging
-from app.api.guard import allow
-from app.courses.content import load_content
+from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.guard import allow
+from app.courses.compiled import load_content
 from app.errors import Invalid
-from app.imports import history
-from app.imports.schemas import ImportOptions
-from app.imports.starting import start_import
+from app.intake.files import history
+from app.intake.files.schemas import ImportOptions
+from app.intake.files.starting import start_import
 from app.web.pages.jobs import follow
 from app.web.rendering import course_url, redirect, render
 from app.web.routing import Fields, page_router

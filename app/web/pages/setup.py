@@ -2,19 +2,19 @@
 
 from fastapi import Request, Response, UploadFile
 
-from app.api.dependencies import CourseRow, CurrentCaller, Db
-from app.api.guard import allow
-from app.api.replies import download
+from app.access.dependencies import CourseRow, CurrentCaller, Db
+from app.access.guard import allow
 from app.courses import documents
-from app.courses.content import load_content
+from app.courses.compiled import load_content
 from app.courses.schemas import CourseDocument
+from app.courses.setup import copying, course_files
+from app.courses.setup.schemas import CopyRequest
 from app.errors import Invalid
-from app.fields import Body, Id
-from app.formats.own_sheets import read_file
-from app.inbox.reading import read_inbox
-from app.rosters.loading import load_roster
-from app.setup import copying, course_files
-from app.setup.schemas import CopyRequest
+from app.formats.sheets.own_sheets import read_file
+from app.intake.inbox.reading import read_inbox
+from app.kit.fields import Body, Id
+from app.kit.http.replies import download
+from app.students.rosters.loading import load_roster
 from app.web.pages.home import new_course_id
 from app.web.rendering import course_url, redirect, render, url
 from app.web.routing import Fields, page_router

@@ -5,16 +5,16 @@ from typing import Annotated, Literal
 from fastapi import Request, Response
 from pydantic import Field
 
-from app.api.dependencies import CourseRow, CurrentCaller, Db
-from app.api.guard import allow
-from app.courses.content import load_content
+from app.access.dependencies import CourseRow, CurrentCaller, Db
+from app.access.guard import allow
+from app.courses.compiled import load_content
 from app.evidence import log
 from app.evidence.log import Submission
 from app.evidence.reading import read_records
 from app.evidence.schemas import RecordDocument
-from app.fields import Body, Id, Text
+from app.kit.fields import Body, Id, Text
+from app.kit.paging import Page
 from app.learner.course import STATES
-from app.paging import Page
 from app.students.directory import find_student
 from app.tutoring import explanations, students
 from app.tutoring.views import StudentView, find_item, read_student

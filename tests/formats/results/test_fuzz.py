@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from app.formats.errors import FormatError
-from app.formats.grid import read_grid
 from app.formats.results import CourseNames, Options, read_question_texts, read_results
+from app.formats.sheets.grid import read_grid
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 FILES = {

@@ -9,8 +9,8 @@ import openpyxl
 import pytest
 
 from app.formats.errors import FormatError
-from app.formats.grid import read_grid
 from app.formats.results import Options, read_results
+from app.formats.sheets.grid import read_grid
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 READABLE = [

@@ -1,0 +1,39 @@
+"""What a guarded route can ask for. They are async only so that FastAPI spends no thread on them."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path, Query, Request
+
+from app.access.callers import Caller
+from app.access.services import services
+from app.kit.db.database import Database
+from app.kit.fields import Id
+from app.kit.paging import MAX_LIMIT, Page
+
+
+async def _database(request: Request) -> Database:
+    return services(request).database
+
+
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.state.caller
+    return caller
+
+
+async def _course_id(request: Request, course: Annotated[str, Path(examples=["cpp"])]) -> int:
+    course_id: int = request.state.course_id
+    return course_id
+
+
+async def _page(
+    limit: Annotated[int, Query(ge=1, le=MAX_LIMIT)] = MAX_LIMIT,
+    after: Annotated[Id | None, Query(description="The `next` of the page before.")] = None,
+) -> Page:
+    return Page(limit, after)
+
+
+Db = Annotated[Database, Depends(_database)]
+CurrentCaller = Annotated[Caller, Depends(_caller)]
+# The row id of the course in the path, which exists and which the caller reaches.
+CourseRow = Annotated[int, Depends(_course_id)]
+Paging = Annotated[Page, Depends(_page)]

@@ -1,0 +1,1 @@
+"""Running the service: serving, health, backups, privacy and the demo."""

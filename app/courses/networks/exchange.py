@@ -1,0 +1,83 @@
+"""A course's network as a file for GeNIe or pyAgrum, and back."""
+
+import multiprocessing
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from app.access.callers import Caller
+from app.courses.compiled import Content
+from app.courses.documents import check_course, course_to_replace, save_course
+from app.courses.networks.hidden import items_of
+from app.courses.networks.schemas import NetworkImport
+from app.courses.schemas import CourseDocument, ItemDocument
+from app.errors import Invalid
+from app.formats.networks import NetworkFormat, Node, read_network, write_network
+from app.kit.db.database import Database
+
+SECONDS_ALLOWED = 120
+
+_Result = TypeVar("_Result")
+_one_child = threading.Lock()
+
+
+def export_network(content: Content, kind: NetworkFormat) -> bytes:
+    """The network in use, with its derived or calibrated tables and its hidden nodes."""
+    model = content.model
+    network, names = model.network.network, model.node_names
+    nodes = [
+        Node(
+            names[node],
+            tuple(names[parent] for parent in network.parents[node]),
+            network.tables[node],
+            title=content.items[names[node]].title if node < len(model.items) else None,
+            hidden=node >= len(model.items),
+        )
+        for node in model.structure.order
+    ]
+    return _in_a_child(partial(write_network, nodes, name=content.course.name, kind=kind))
+
+
+def import_network(
+    database: Database, caller: Caller, name: str, data: bytes, *, dry_run: bool = False
+) -> NetworkImport:
+    """The file's nodes become the items of the course, which keeps everything else that it had."""
+    stored = course_to_replace(database, caller, name)
+    kind, nodes = _in_a_child(partial(read_network, data))
+    before = stored.items if stored else {}
+    # Items that were there keep their order, which the pages follow.
+    places = {item: place for place, item in enumerate(before)}
+    items = sorted(items_of(nodes), key=lambda item: places.get(item.id, len(places)))
+    document = CourseDocument(
+        title=stored.title if stored else None,
+        items=[_described(item, before.get(item.id)) for item in items],
+    )
+    if dry_run:
+        check_course(document)
+    else:
+        save_course(database, caller, name, document)
+    after = {item.id for item in items}
+    return NetworkImport(
+        format=kind,
+        created=stored is None,
+        dry_run=dry_run,
+        items=len(items),
+        added=[item.id for item in items if item.id not in before],
+        removed=[item for item in before if item not in after],
+    )
+
+
+def _described(item: ItemDocument, old: ItemDocument | None) -> ItemDocument:
+    """With the title and chapter that the file could not hold."""
+    kept = old.model_dump(include={"title", "chapter"}, exclude_none=True) if old else {}
+    return item.model_copy(update={field: value for field, value in kept.items() if not getattr(item, field)})
+
+
+def _in_a_child(work: Callable[[], _Result]) -> _Result:
+    """pgmpy takes 200 MB and is pure Python. In a child it neither slows the server nor stays in it."""
+    with _one_child, multiprocessing.get_context("spawn").Pool(1) as pool:
+        try:
+            return pool.apply_async(work).get(SECONDS_ALLOWED)
+        except multiprocessing.TimeoutError:
+            raise Invalid(f"The network is too large to convert in {SECONDS_ALLOWED} seconds.") from None

@@ -1,0 +1,134 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.access.callers import COMMAND_LINE
+from app.admin.terminal import open_database
+from app.courses.compiled import content_of
+from app.courses.setup import copying, course_files, question_map
+from app.courses.setup.schemas import CopyRequest
+from app.courses.versions import find_course
+from app.errors import name_some
+from app.formats.sheets.own_sheets import read_file
+
+commands = typer.Typer()
+course_commands = typer.Typer(
+    help="Load, export and copy courses, and map their questions.", no_args_is_help=True
+)
+commands.add_typer(course_commands, name="courses")
+
+CourseName = Annotated[str, typer.Argument(help="The course's id.")]
+ExternalIds = Annotated[list[str] | None, typer.Option(help="Its id in xAPI statements. Repeatable.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and store nothing.")]
+
+
+@course_commands.command()
+def load(
+    course: CourseName,
+    file: Annotated[Path, typer.Argument(help="A course file, or a folder that holds edges.csv.")],
+    nodes: Annotated[
+        Path | None,
+        typer.Option(help="An edge list's titles and lone items. Default: nodes.csv beside edges.csv."),
+    ] = None,
+    title: str | None = None,
+    external_id: ExternalIds = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Create or update a course from JSON, a sheet, an edge list, or a Moodle, Canvas or CASE framework."""
+    file = file / "edges.csv" if file.is_dir() else file
+    if nodes is None and file.name == "edges.csv" and file.with_name("nodes.csv").exists():
+        nodes = file.with_name("nodes.csv")
+    data, listed = _read(file), None if nodes is None else _read(nodes)
+    with open_database() as database:
+        change = course_files.load_course_file(
+            database,
+            COMMAND_LINE,
+            course,
+            data,
+            nodes=listed,
+            title=title,
+            external_ids=external_id,
+            dry_run=dry_run,
+        )
+    verb = "create" if change.created else "update"
+    done = f"Would {verb}" if dry_run else f"{verb.title()}d"
+    print(
+        f"{done} {course} from {change.format}: {change.items} items, {change.prerequisites} prerequisites."
+    )
+    for label, items in (("Added", change.added), ("Changed", change.changed), ("Removed", change.removed)):
+        if items and not change.created:
+            print(f"{label}: {name_some(items)}.")
+    for note in change.notes:
+        print(note)
+
+
+@course_commands.command()
+def template() -> None:
+    """Print a small course sheet to start from."""
+    sys.stdout.buffer.write(course_files.template_sheet())
+
+
+@course_commands.command()
+def sheet(course: CourseName) -> None:
+    """Print a course's items and prerequisites as CSV, to edit and load again."""
+    with open_database() as database, database.read() as connection:
+        sys.stdout.buffer.write(
+            course_files.course_sheet(content_of(connection, find_course(connection, course)))
+        )
+
+
+@course_commands.command()
+def questions(course: CourseName) -> None:
+    """Print the question map as CSV: unmapped questions first, with suggested items."""
+    with open_database() as database, database.read() as connection:
+        sys.stdout.buffer.write(question_map.question_sheet(connection, find_course(connection, course).id))
+
+
+@course_commands.command("map")
+def map_(
+    course: CourseName,
+    file: Annotated[Path, typer.Argument(help="A filled-in question map, or Moodle's Responses report.")],
+    quiz: Annotated[str | None, typer.Option(help="Makes the file's question ids QUIZ/ID.")] = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Say which items questions test, so that their held evidence counts."""
+    data = _read(file)
+    with open_database() as database:
+        with database.read() as connection:
+            course_id = find_course(connection, course).id
+        change = question_map.load_question_map(
+            database, COMMAND_LINE, course_id, data, quiz=quiz, dry_run=dry_run
+        )
+    print(
+        f"{'Dry run. ' if dry_run else ''}Questions: {change.mapped} mapped, {change.cleared} cleared, "
+        f"{change.described} with new wording, {change.unchanged} unchanged."
+    )
+    if change.new:
+        print(f"New to the course: {name_some(change.new)}.")
+    for note in change.notes:
+        print(note)
+
+
+@course_commands.command()
+def copy(
+    course: CourseName,
+    new: Annotated[str, typer.Argument(help="The copy's id.")],
+    title: str | None = None,
+    external_id: ExternalIds = None,
+) -> None:
+    """Copy a course with its question map and fitted parameters, and without its students."""
+    request = CopyRequest(id=new, title=title, external_ids=external_id)
+    with open_database() as database:
+        database.write(
+            lambda connection: copying.copy_course(
+                connection, COMMAND_LINE, find_course(connection, course).id, request
+            )
+        )
+    print(f"Copied {course} to {new}.")
+
+
+def _read(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return read_file(file)

@@ -1,0 +1,120 @@
+from typing import Annotated, Any
+
+from fastapi import Form, Path, Response, UploadFile
+
+from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.guard import allow, api_router
+from app.courses.compiled import load_content
+from app.courses.documents import read_course
+from app.courses.schemas import CourseDocument
+from app.courses.setup import copying, course_files, question_map
+from app.courses.setup.schemas import CopyRequest, CourseChange, MapChange, SuggestionPage
+from app.courses.versions import get_course
+from app.formats.sheets.own_sheets import read_file
+from app.kit.fields import Id, Text
+from app.kit.http.replies import download
+
+router = api_router("/v1", "Course set-up")
+
+_SHEET: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"text/csv": {}}}}}
+DryRun = Annotated[bool, Form(description="Report what would change, and store nothing.")]
+
+
+@router.get("/templates/course", openapi_extra=allow("teacher"), **_SHEET)
+def download_template() -> Response:
+    """A small course sheet to start from."""
+    return download(course_files.template_sheet(), filename="course.csv", media_type="text/csv")
+
+
+@router.post(
+    "/courses/{course}/file",
+    openapi_extra=allow("teacher", creates=True),
+    responses={201: {"model": CourseChange, "description": "Created"}},
+)
+def load_course_file(
+    course: Annotated[str, Path(examples=["cpp"])],
+    response: Response,
+    database: Db,
+    caller: CurrentCaller,
+    file: UploadFile,
+    nodes: UploadFile | None = None,
+    title: Annotated[Text | None, Form()] = None,
+    external_ids: Annotated[list[Id] | None, Form(description="The course's ids in xAPI statements.")] = None,
+    dry_run: DryRun = False,
+) -> CourseChange:
+    """Create or update a course from a sheet, an edge list, a Moodle, Canvas or CASE framework, or JSON.
+
+    `nodes` gives an edge list its titles and lone items.
+    """
+    data, listed = read_file(file.file), read_file(nodes.file) if nodes else None
+    change = course_files.load_course_file(
+        database,
+        caller,
+        course,
+        data,
+        nodes=listed or None,
+        title=title,
+        external_ids=external_ids,
+        dry_run=dry_run,
+    )
+    if change.created and not dry_run:
+        response.status_code = 201
+    return change
+
+
+@router.get("/courses/{course}/file", openapi_extra=allow("teacher"), **_SHEET)
+def download_course_sheet(course_id: CourseRow, database: Db) -> Response:
+    """The items and prerequisites as a sheet, to edit and send back."""
+    with database.read() as connection:
+        content = load_content(connection, course_id)
+    return download(
+        course_files.course_sheet(content), filename=f"{content.course.name}.csv", media_type="text/csv"
+    )
+
+
+@router.get("/courses/{course}/question-map", openapi_extra=allow("teacher"), **_SHEET)
+def download_question_map(course_id: CourseRow, database: Db) -> Response:
+    """Every question as a sheet: the unmapped ones first, with their wording and suggested items."""
+    with database.read() as connection:
+        name, sheet = (
+            get_course(connection, course_id).name,
+            question_map.question_sheet(connection, course_id),
+        )
+    return download(sheet, filename=f"{name}-questions.csv", media_type="text/csv")
+
+
+@router.post("/courses/{course}/question-map", openapi_extra=allow("teacher"))
+def load_question_map(
+    course_id: CourseRow,
+    database: Db,
+    caller: CurrentCaller,
+    file: UploadFile,
+    quiz: Annotated[Id | None, Form(description="Makes the file's question ids `QUIZ/ID`.")] = None,
+    dry_run: DryRun = False,
+) -> MapChange:
+    """Apply a filled-in map, so that held evidence counts, or take wording from Moodle's Responses report."""
+    return question_map.load_question_map(
+        database, caller, course_id, read_file(file.file), quiz=quiz, dry_run=dry_run
+    )
+
+
+@router.get("/courses/{course}/suggestions", openapi_extra=allow("teacher"))
+def suggest_items(course_id: CourseRow, database: Db, page: Paging) -> SuggestionPage:
+    """The unmapped questions, with the items that their wording points to. None counts until it is mapped."""
+    with database.read() as connection:
+        return question_map.suggest_items(connection, course_id, page=page)
+
+
+@router.post(
+    "/courses/{course}/copy",
+    status_code=201,
+    openapi_extra=allow("teacher"),
+    response_model_exclude_unset=True,
+)
+def copy_course(
+    body: CopyRequest, course_id: CourseRow, database: Db, caller: CurrentCaller
+) -> CourseDocument:
+    """Copy a course with its question map and fitted parameters, and without its students."""
+    copy_id = database.write(lambda connection: copying.copy_course(connection, caller, course_id, body))
+    with database.read() as connection:
+        return read_course(connection, copy_id)

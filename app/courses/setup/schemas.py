@@ -1,0 +1,54 @@
+from pydantic import BaseModel, Field
+
+from app.kit.fields import Body, CourseId, Id, Text
+
+
+class CourseChange(BaseModel):
+    format: str
+    created: bool
+    dry_run: bool
+    items: int
+    prerequisites: int
+    added: list[str]
+    changed: list[str]
+    removed: list[str] = Field(description="Their evidence is kept, and counts again if they come back.")
+    notes: list[str]
+
+
+class MapChange(BaseModel):
+    format: str
+    dry_run: bool
+    mapped: int = Field(description="Questions whose items were set or changed.")
+    cleared: int
+    described: int = Field(description="Questions whose wording was set or changed.")
+    unchanged: int
+    new: list[str] = Field(
+        description="Questions that the course had not seen. Check them for typing errors."
+    )
+    notes: list[str]
+
+
+class SuggestedItem(BaseModel):
+    item: str
+    title: str | None
+    similarity: float = Field(description="Of the wordings, from 0 to 1. It is no probability.")
+
+
+class QuestionSuggestions(BaseModel):
+    question: str
+    text: str | None
+    held: int
+    suggested: list[SuggestedItem]
+
+
+class SuggestionPage(BaseModel):
+    questions: list[QuestionSuggestions]
+    next: str | None
+
+
+class CopyRequest(Body, json_schema_extra={"examples": [{"id": "cpp-autumn", "title": "C++, autumn"}]}):
+    id: CourseId
+    title: Text | None = None
+    external_ids: list[Id] | None = Field(
+        default=None, max_length=1000, description="Not copied, since next term's LMS course has its own."
+    )

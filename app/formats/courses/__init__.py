@@ -1,0 +1,1 @@
+"""Course sheets, competency frameworks and question maps."""

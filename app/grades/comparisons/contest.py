@@ -1,0 +1,104 @@
+"""Several classifiers on the same folds of a table of past students."""
+
+import time
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from app.bayes import Classifier, confusion_matrix, cross_validate, mcnemar, measure
+from app.bayes.counting import TooLargeError
+from app.bayes.table import Floats, Ints
+from app.bayes.validation import Progress
+from app.formats.errors import FormatError
+from app.grades.comparisons.charts import metrics_chart
+from app.grades.comparisons.options import CONTENDERS, PEERS, ComparisonOptions
+from app.grades.model import allow_unseen
+from app.grades.past import PastStudents, read_past_students
+from app.grades.training import held_out_probabilities, student_folds
+
+# Leave-one-out fits every classifier once per student. Well before this size, ten folds tell the same.
+MAX_LEFT_OUT = 2000
+
+
+def make_peer(name: str) -> Classifier:
+    from app.bayes.peers import BackPropagation, Tree
+
+    return BackPropagation() if name == "backprop" else Tree(name.removeprefix("tree-"))
+
+
+def part_of(progress: Progress, done: int, total: int) -> Progress:
+    """The progress of one of `total` equal parts, after `done` of them."""
+    return lambda share: progress((done + share) / total)
+
+
+def compare(
+    data: bytes, options: ComparisonOptions, *, progress: Progress = lambda _: None
+) -> dict[str, Any]:
+    """A classifier that cannot take the table is listed under `skipped`, and the others still run."""
+    # As in training, a table is taken for a long one only if the admin says so or asks for `dnbn`.
+    wants_series = "dnbn" in options.algorithms and options.algorithms != list(CONTENDERS)
+    past = read_past_students(data, options, find_series=wants_series)
+    folds = _folds(past, options)
+    answers, seconds, skipped = {}, {}, []
+    for done, name in enumerate(options.algorithms):
+        started, step = time.perf_counter(), part_of(progress, done, len(options.algorithms))
+        try:
+            if name in PEERS:
+                answers[name] = held_out_bands(make_peer(name), past, folds, step)
+            else:
+                answers[name] = (
+                    held_out_probabilities(name, past, folds=folds, progress=step) @ past.scheme.to_bands
+                )
+            seconds[name] = time.perf_counter() - started
+        except (FormatError, TooLargeError) as error:
+            skipped.append({"algorithm": name, "reason": str(error)})
+    if not answers:
+        raise FormatError(skipped[0]["reason"])
+    metrics = {name: measure(past.bands, answer) for name, answer in answers.items()}
+    return past.describe() | {
+        "validation": options.validation,
+        "folds": len(np.unique(folds)),
+        "classifiers": [
+            {
+                "algorithm": name,
+                "metrics": metrics[name]._asdict(),
+                "confusion_matrix": confusion_matrix(past.bands, answer).tolist(),
+                "seconds": seconds[name],
+            }
+            for name, answer in answers.items()
+        ],
+        "band_order": past.scheme.bands,
+        "skipped": skipped,
+        "mcnemar": [
+            {
+                "first": first,
+                "second": second,
+                **mcnemar(past.bands, answers[first], answers[second])._asdict(),
+            }
+            for first, second in combinations(answers, 2)
+        ],
+        "chart": metrics_chart(
+            metrics, title=f"{options.validation} cross-validation on {len(folds):,} rows"
+        ),
+    }
+
+
+def held_out_bands(classifier: Classifier, past: PastStudents, folds: Ints, progress: Progress) -> Floats:
+    """Judged as training judges a model, so that the two report the same figures."""
+    to_bands = past.scheme.to_bands
+    held_out = cross_validate(
+        classifier, past.table, past.labels, folds=folds, classes=len(to_bands), progress=progress
+    )
+    return allow_unseen(held_out, rows=len(folds)) @ to_bands
+
+
+def _folds(past: PastStudents, options: ComparisonOptions) -> Ints:
+    if options.validation == "10-fold":
+        return student_folds(past, folds=10, seed=options.seed)
+    students = len(np.unique(past.students))
+    if students > MAX_LEFT_OUT:
+        raise FormatError(
+            f"Leave-one-out takes at most {MAX_LEFT_OUT:,} students, not {students:,}. Use 10-fold."
+        )
+    return student_folds(past, folds=students)

@@ -1,0 +1,1 @@
+"""The ways that evidence comes in, and the inbox that reports on them."""

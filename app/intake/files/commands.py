@@ -1,0 +1,159 @@
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from app.access.callers import COMMAND_LINE
+from app.admin.terminal import open_database, print_table, run_job
+from app.courses.versions import find_course
+from app.errors import Invalid
+from app.formats.errors import Need, OptionsNeeded
+from app.formats.limits import check_bytes
+from app.intake.files import history
+from app.intake.files.schemas import ImportOptions, ImportReport
+from app.intake.files.starting import job_arguments
+from app.kit.paging import Page
+
+commands = typer.Typer()
+past = typer.Typer(help="List a course's imports, or undo one.", no_args_is_help=True)
+commands.add_typer(past, name="imports")
+
+Course = Annotated[str, typer.Argument(help="The course's id.")]
+
+
+def _option(name: str) -> Any:
+    return typer.Option(f"--{name.replace('_', '-')}", help=ImportOptions.model_fields[name].description)
+
+
+@commands.command("import")
+def import_file(
+    course: Course,
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, XLSX, XLS, ODS or zip.")],
+    quiz: Annotated[str | None, _option("quiz")] = None,
+    timezone: Annotated[str | None, _option("timezone")] = None,
+    student_column: Annotated[str | None, _option("student_column")] = None,
+    max_points: Annotated[str | None, _option("max_points")] = None,
+    kc_model: Annotated[str | None, _option("kc_model")] = None,
+    date_order: Annotated[str | None, _option("date_order")] = None,
+    language: Annotated[str | None, _option("language")] = None,
+    date: Annotated[str | None, _option("date")] = None,
+    sheet: Annotated[str | None, _option("sheet")] = None,
+    max_row: Annotated[str | None, _option("max_row")] = None,
+    random_questions: Annotated[str | None, _option("random_questions")] = None,
+    not_in_xapi: Annotated[bool, _option("not_in_xapi")] = False,
+    dry_run: Annotated[bool, _option("dry_run")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")] = False,
+) -> None:
+    """Import quiz results from Moodle, Canvas, Google Forms, DataShop or your own sheet."""
+    given = {name: value for name, value in locals().items() if name in ImportOptions.model_fields}
+    from app.intake.files.job import run
+
+    interactive = sys.stdin.isatty()
+    if interactive and not random_questions:
+        given["random_questions"] = "ask"
+    check_bytes(file.stat().st_size)
+    data = file.read_bytes()
+    with open_database() as database:
+        with database.read() as connection:
+            course_id = find_course(connection, course).id
+        while True:
+            arguments = job_arguments(ImportOptions(**given), file.name)
+            try:
+                result = run_job(
+                    database, run, "Importing", course_id=course_id, arguments=arguments, upload=data
+                )
+                break
+            except OptionsNeeded as asked:
+                if not interactive:
+                    raise Invalid("\n".join(map(_as_flag, asked.needs))) from None
+                given |= {need.option: _ask(need, given[need.option]) for need in asked.needs}
+    if as_json:
+        typer.echo(json.dumps(result, indent=2))
+    else:
+        _print_report(ImportReport(**result), course)
+
+
+@past.command("list")
+def list_imports(course: Course) -> None:
+    """The course's latest imports."""
+    with open_database() as database, database.read() as connection:
+        entries = history.list_imports(connection, find_course(connection, course).id, page=Page()).imports
+    print_table(
+        ("id", "when (UTC)", "file", "quiz", "stored", "regraded", "status"),
+        (
+            (
+                e.id,
+                f"{e.at:%Y-%m-%d %H:%M}",
+                e.file_name or "",
+                e.quiz or "",
+                e.accepted + e.held,
+                e.regraded,
+                e.status,
+            )
+            for e in entries
+        ),
+    )
+
+
+@past.command("undo")
+def undo_import(course: Course, import_id: Annotated[int, typer.Argument(metavar="ID")]) -> None:
+    """Remove all that an import stored. Marks that it regraded stand again."""
+    with open_database() as database:
+        removed = database.write(
+            lambda connection: history.undo_import(
+                connection, COMMAND_LINE, find_course(connection, course).id, import_id
+            )
+        )
+    typer.echo(f"Undid import {import_id}: {removed:,} records removed.")
+
+
+def _as_flag(need: Need) -> str:
+    flag = f"--{need.option.replace('_', '-')}"
+    if need.kind == "points":
+        return (
+            f"{need.prompt} Add {flag} '{json.dumps(dict(list(need.suggestion.items())[:20]))}', corrected."
+        )
+    values = " or ".join(choice.value for choice in need.choices if choice.value != "true")
+    return f"{need.prompt} Add {flag}{f' with {values}' if values else ''}."
+
+
+def _ask(need: Need, before: Any) -> Any:
+    typer.echo(need.prompt, err=True)
+    if need.kind == "points":
+        known = ImportOptions(max_points=before).max_points
+        return (known if isinstance(known, dict) else {}) | {
+            choice.value: typer.prompt(choice.label, need.suggestion[choice.value], type=float, err=True)
+            for choice in need.choices
+        }
+    if len(need.choices) == 1:
+        typer.confirm(f"{need.choices[0].label}?", abort=True, err=True)
+        return need.choices[0].value
+    for choice in need.choices:
+        typer.echo(
+            f"  {choice.value}" + (f" ({choice.label})" if choice.label != choice.value else ""), err=True
+        )
+    return typer.prompt(need.option.replace("_", " ").capitalize(), err=True)
+
+
+def _print_report(report: ImportReport, course: str) -> None:
+    lines = [
+        f"Read as {report.format}: {report.students:,} students ({report.new_students:,} new, by "
+        f'"{report.student_column}") and {report.question_count:,} questions.',
+        f"{report.accepted:,} accepted, {report.held:,} held, {report.duplicates:,} known already"
+        + (f" ({report.retimed:,} of them retimed)" if report.retimed else "")
+        + f", {report.regraded:,} regraded, {report.skipped_count:,} skipped.",
+    ]
+    for reason, count in report.skipped_by_reason.items():
+        rows = list(dict.fromkeys(str(skip.row) for skip in report.skipped if skip.reason == reason))
+        where = f" (row {', '.join(rows[:5])}{', ...' if len(rows) > 5 else ''})" if rows else ""
+        lines.append(f"  {count:,} skipped: {reason}{where}")
+    lines += [f"Warning: {warning}" for warning in report.warnings]
+    if report.held:
+        lines.append("Held answers count once their questions are mapped to items.")
+    if report.dry_run:
+        lines.append("This was a dry run: nothing was stored.")
+    elif report.id:
+        lines.append(f"To undo: masterymap imports undo {course} {report.id}")
+    typer.echo("\n".join(lines))

@@ -1,0 +1,119 @@
+"""The list of a course's imports, and undoing one."""
+
+from sqlalchemy import Connection, Table, delete, exists, func, insert, select, update
+
+from app.access.callers import Caller
+from app.courses.tables import questions
+from app.courses.versions import lock_course
+from app.errors import Conflict, NotFound
+from app.evidence.log import remove_import
+from app.evidence.tables import evidence
+from app.intake.files.schemas import Counts, ImportEntry, ImportPage
+from app.intake.files.tables import imports
+from app.kit import times
+from app.kit.db.database import chunks
+from app.kit.paging import Page, read_page
+from app.students.tables import students
+
+
+def list_imports(connection: Connection, course_id: int, *, page: Page) -> ImportPage:
+    query = select(imports).where(imports.c.course_id == course_id)
+    rows, cursor = read_page(connection, query, by=imports.c.id, page=page, newest_first=True)
+    entries = [ImportEntry(**row._asdict() | {"at": times.to_datetime(row.at)}) for row in rows]
+    return ImportPage(imports=entries, next=cursor)
+
+
+def begin_import(
+    connection: Connection,
+    caller: Caller,
+    course_id: int,
+    *,
+    job_id: str | None,
+    file_name: str | None,
+    format: str,
+    quiz: str | None,
+) -> int:
+    lock_course(connection, course_id)
+    row = {
+        **{"course_id": course_id, "job_id": job_id, "at": times.now(), "key_name": caller.name},
+        **{"file_name": file_name, "format": format, "quiz": quiz, "status": "unfinished"},
+        "last_student_id": _newest(connection, students, course_id),
+        "last_question_id": _newest(connection, questions, course_id),
+        **Counts().model_dump(),
+    }
+    import_id: int = connection.execute(insert(imports).returning(imports.c.id), row).scalar_one()
+    return import_id
+
+
+def note_counts(connection: Connection, import_id: int, counts: Counts, *, done: bool = False) -> None:
+    """Raises if the import has been undone meanwhile, which takes back the caller's transaction."""
+    running = (imports.c.id == import_id) & (imports.c.status == "unfinished")
+    values = counts.model_dump() | {"status": "done" if done else "unfinished"}
+    if not connection.execute(update(imports).where(running).values(values)).rowcount:
+        raise Conflict("The import was undone before it finished.")
+
+
+def forget_import(connection: Connection, import_id: int) -> None:
+    """Drop the entry of an import that has no evidence."""
+    connection.execute(delete(imports).where(imports.c.id == import_id))
+
+
+def left_unfinished(connection: Connection, course_id: int, job_id: str) -> int | None:
+    """The import that an earlier run of this job began."""
+    query = select(imports.c.id, imports.c.status).where(
+        imports.c.course_id == course_id, imports.c.job_id == job_id
+    )
+    row = connection.execute(query).first()
+    if row and row.status == "undone":
+        raise Conflict("The import was undone before it finished.")
+    return row.id if row else None
+
+
+def undo_import(connection: Connection, caller: Caller, course_id: int, import_id: int) -> int:
+    """Remove an import's records, so that marks it regraded stand again. Gives their number."""
+    lock_course(connection, course_id)
+    own = (imports.c.course_id == course_id) & (imports.c.id == import_id)
+    entry = connection.execute(select(imports).where(own)).first() if 0 < import_id < 2**63 else None
+    if entry is None or entry.status == "undone":
+        raise NotFound(f"This course has no import {import_id} in force.")
+
+    def brought(column: str, after: int) -> list[int]:
+        query = select(evidence.c[column]).where(evidence.c.import_id == import_id).distinct()
+        return [row for row in connection.scalars(query) if row is not None and row > after]
+
+    new_students = brought("student_id", entry.last_student_id)
+    new_questions = brought("question_id", entry.last_question_id)
+    removed = remove_import(connection, caller, course_id, import_id)
+    _drop_unused_students(connection, new_students)
+    _drop_unused_questions(connection, course_id, new_questions)
+    connection.execute(update(imports).where(own).values(status="undone"))
+    return removed
+
+
+def _newest(connection: Connection, table: Table, course_id: int) -> int:
+    return connection.scalar(select(func.max(table.c.id)).where(table.c.course_id == course_id)) or 0
+
+
+def _drop_unused_students(connection: Connection, rows: list[int]) -> None:
+    """A file imported by the wrong column, or into the wrong course, must leave no names behind."""
+    aliases = students.alias()
+    for some in chunks(rows):
+        connection.execute(
+            delete(students).where(
+                students.c.id.in_(some),
+                *(students.c[field].is_(None) for field in ("primary_id", "display_name", "section")),
+                ~exists().where(aliases.c.primary_id == students.c.id),
+                ~exists().where(evidence.c.student_id == students.c.id),
+            )
+        )
+
+
+def _drop_unused_questions(connection: Connection, course_id: int, rows: list[int]) -> None:
+    if not rows:
+        return
+    used = connection.scalars(
+        select(evidence.c.question_id).where(evidence.c.course_id == course_id).distinct()
+    )
+    unmapped = questions.c["items"].is_(None) & questions.c.parent.is_(None)
+    for some in chunks(list(set(rows).difference(used))):
+        connection.execute(delete(questions).where(questions.c.id.in_(some), unmapped))

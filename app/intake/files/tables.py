@@ -1,0 +1,28 @@
+from sqlalchemy import BigInteger, Column, ForeignKey, Integer, Table, Text
+
+from app.kit.db.database import Name, RowId, metadata
+
+# Evidence refers to an import by its id, so an id is never used again.
+imports = Table(
+    "imports",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("job_id", Name),
+    Column("at", BigInteger, nullable=False),
+    Column("key_name", Text, nullable=False),
+    Column("file_name", Text),
+    Column("format", Text, nullable=False),
+    Column("quiz", Text),
+    Column("status", Text, nullable=False),
+    Column("accepted", Integer, nullable=False),
+    Column("held", Integer, nullable=False),
+    Column("duplicates", Integer, nullable=False),
+    Column("regraded", Integer, nullable=False),
+    Column("retimed", Integer, nullable=False),
+    Column("skipped_count", Integer, nullable=False),
+    # The course's newest student and question beforehand. An undo clears away only later ones.
+    Column("last_student_id", BigInteger, nullable=False),
+    Column("last_question_id", BigInteger, nullable=False),
+    sqlite_autoincrement=True,
+)

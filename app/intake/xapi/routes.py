@@ -1,0 +1,88 @@
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from app.access.guard import allow
+from app.access.services import services
+from app.errors import Conflict, Problem, problem_document
+from app.formats.xapi import read_statements, statement_id
+from app.intake.xapi.intake import Batch, intake_of
+from app.intake.xapi.protocol import HEADERS, PREFLIGHT_HEADERS, VERSION, XapiRoute, read_body
+from app.intake.xapi.receiving import CONFLICT
+from app.kit.http.problems import problem_reply
+from app.kit.http.replies import JsonReply
+
+router = APIRouter(prefix="/xapi", tags=["xAPI"], route_class=XapiRoute)
+public = APIRouter(prefix="/xapi", tags=["xAPI"])
+
+_EXAMPLE = {
+    "actor": {"mbox": "mailto:ada@example.org"},
+    "verb": {"id": "http://adlnet.gov/expapi/verbs/answered"},
+    "object": {"id": "https://quiz.example.org/q/1"},
+    "result": {"score": {"raw": 1, "max": 2}},
+    "timestamp": "2026-03-02T09:14:00Z",
+}
+
+
+def _takes(schema: dict[str, Any]) -> dict[str, Any]:
+    # The routes read the body themselves: a schema would refuse a whole batch for one bad statement.
+    content = {"application/json": {"schema": schema, "example": _EXAMPLE}}
+    return allow("teacher", "lms") | {"requestBody": {"required": True, "content": content}}
+
+
+@router.post("/statements", response_model=list[str], openapi_extra=_takes({"type": ["object", "array"]}))
+async def post_statements(request: Request) -> Response:
+    """Take a statement or an array, and give their ids. The key may also be the Basic password.
+
+    A statement that cannot be used is listed in its course's inbox, and never fails the others.
+    """
+    return JsonReply(await _receive(request, await read_body(request)))
+
+
+@router.put("/statements", status_code=204, openapi_extra=_takes({"type": "object"}))
+async def put_statement(
+    request: Request, named: Annotated[str, Query(alias="statementId", json_schema_extra={"format": "uuid"})]
+) -> Response:
+    """Take one statement under its id."""
+    body = await read_body(request)
+    if statement_id(named) is None:
+        raise Problem("`statementId` must be a UUID.")
+    if not isinstance(body, dict):
+        raise Problem("PUT takes one statement. POST an array.")
+    if statement_id(body.get("id") or named) != statement_id(named):
+        raise Problem("The statement's `id` differs from `statementId`.")
+    await _receive(request, body | {"id": named})
+    return Response(status_code=204)
+
+
+async def _receive(request: Request, body: object) -> list[str]:
+    is_lone = isinstance(body, dict)
+    statements = read_statements(body) if is_lone else await run_in_threadpool(read_statements, body)
+    conflicts = await intake_of(services(request).database)(Batch(request.state.caller, statements))
+    # On 409 Open edX drops a whole batch, so only a lone statement gets it.
+    if conflicts and is_lone:
+        raise Conflict(CONFLICT)
+    return [statement.id for statement in statements]
+
+
+@public.get("/about", response_model=dict[str, list[str]], openapi_extra={"security": []})
+async def about() -> Response:
+    """The version of xAPI that is spoken here."""
+    return JsonReply({"version": [VERSION]}, headers=HEADERS)
+
+
+@public.options("/{resource:path}", include_in_schema=False)
+async def answer_preflight() -> Response:
+    return Response(status_code=204, headers=PREFLIGHT_HEADERS)
+
+
+@public.api_route("/{resource:path}", methods=["GET", "POST", "PUT", "DELETE"], include_in_schema=False)
+async def refuse_the_rest(resource: str) -> Response:
+    detail = "This service takes statements by POST and PUT at /xapi/statements. It gives none back."
+    if resource == "statements":
+        return problem_reply(problem_document(405, detail), HEADERS | {"Allow": "POST, PUT, OPTIONS"})
+    return problem_reply(problem_document(404, detail), HEADERS)
+
+
+router.routes.extend(public.routes)

@@ -1,0 +1,1 @@
+"""Connections, transactions, bulk inserts and migrations."""

@@ -1,0 +1,1 @@
+"""Path handling, body limits, problem documents and OpenAPI."""

@@ -1,0 +1,83 @@
+from typing import Annotated, Any
+
+import typer
+
+from app.access.callers import COMMAND_LINE
+from app.admin.terminal import open_database, print_table, run_job
+from app.courses.versions import find_course
+
+commands = typer.Typer()
+past = typer.Typer(help="List a course's calibrations, or roll back to one.", no_args_is_help=True)
+commands.add_typer(past, name="calibrations")
+
+Course = Annotated[str, typer.Argument(help="The course's id.")]
+_MEASURES = {"log_loss": "Log loss", "auc": "AUC", "calibration_error": "Calibration error"}
+
+
+@commands.command()
+def calibrate(
+    course: Course,
+    replace_tables: Annotated[
+        bool, typer.Option("--replace-tables", help="Fit the items that have an expert's table too.")
+    ] = False,
+) -> None:
+    """Fit a course to its own answers, and use the fit if it predicts held-out students better."""
+    from app.mastery.calibration.job import run
+
+    with open_database() as database:
+        with database.read() as connection:
+            course_id = find_course(connection, course).id
+        arguments = {"replace_tables": replace_tables}
+        result = run_job(database, run, "Calibrating", course_id=course_id, arguments=arguments)
+    typer.echo(result["summary"])
+    if result["version"] is not None:
+        print_table(
+            [f"{result['held_out_students']} held-out students", "Before", "After"],
+            [
+                [label, _figure(result["before"][measure]), _figure(result["after"][measure])]
+                for measure, label in _MEASURES.items()
+            ],
+        )
+
+
+@past.command("list")
+def list_calibrations(course: Course) -> None:
+    """Show each version with its check, newest first."""
+    from app.mastery.calibration import versions
+
+    with open_database() as database, database.read() as connection:
+        page = versions.list_versions(connection, find_course(connection, course).id)
+    rows: list[list[Any]] = [
+        [
+            v.version,
+            f"{v.created_at:%Y-%m-%d %H:%M}",
+            v.answers,
+            _figure(v.before.log_loss),
+            _figure(v.after.log_loss),
+        ]
+        for v in page.versions
+    ]
+    print_table(
+        ["Version", "Made (UTC)", "Answers", "Log loss before", "After", "In use"],
+        [[*row, "yes" if row[0] == page.active else ""] for row in [*rows, [0, "defaults", "", "", ""]]],
+    )
+
+
+@past.command()
+def activate(
+    course: Course, version: Annotated[int, typer.Argument(min=0, help="0 stands for the defaults.")]
+) -> None:
+    """Put a version to use."""
+    from app.mastery.calibration import versions
+
+    with open_database() as database:
+        database.write(
+            lambda connection: versions.activate_version(
+                connection, COMMAND_LINE, find_course(connection, course).id, version
+            )
+        )
+    typer.echo(f"Version {version} is in use.")
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"

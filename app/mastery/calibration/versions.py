@@ -1,0 +1,92 @@
+"""Starting a calibration, and listing, reading and activating its versions."""
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from app.access import audit
+from app.access.callers import Caller
+from app.courses.compiled import learner_items, load_content
+from app.courses.parameters import activate_parameters
+from app.courses.tables import parameter_versions
+from app.courses.versions import lock_course
+from app.errors import NotFound
+from app.jobs import queue
+from app.jobs.schemas import JobStarted
+from app.kit import times
+from app.kit.paging import Page, read_page
+from app.learner.course import STATES
+from app.learner.model import StudentModel, build_model
+from app.mastery.calibration.schemas import (
+    Activation,
+    CalibrationOptions,
+    Figures,
+    ItemFigures,
+    QuestionFigures,
+    Version,
+    VersionPage,
+)
+
+
+def start_calibration(
+    connection: Connection, caller: Caller, course_id: int, options: CalibrationOptions | None = None
+) -> JobStarted:
+    course = lock_course(connection, course_id)
+    audit.record(connection, caller, "calibration.start", course=course.name)
+    arguments = (options or CalibrationOptions()).model_dump()
+    return queue.enqueue(connection, caller, "calibration", course_id=course_id, arguments=arguments)
+
+
+def active_version(connection: Connection, course_id: int) -> int:
+    """0 stands for the defaults."""
+    in_use = (parameter_versions.c.course_id == course_id) & parameter_versions.c.active
+    return connection.scalar(select(parameter_versions.c.number).where(in_use)) or 0
+
+
+def list_versions(connection: Connection, course_id: int, *, page: Page | None = None) -> VersionPage:
+    """Newest first."""
+    query = select(*parameter_versions.c["number", "active", "created_at", "report"]).where(
+        parameter_versions.c.course_id == course_id
+    )
+    rows, cursor = read_page(
+        connection, query, by=parameter_versions.c.number, page=page or Page(), newest_first=True
+    )
+    versions = [
+        Version(version=number, active=active, created_at=times.to_datetime(created_at), **report)
+        for number, active, created_at, report in rows
+    ]
+    return VersionPage(active=active_version(connection, course_id), versions=versions, next=cursor)
+
+
+def activate_version(connection: Connection, caller: Caller, course_id: int, version: int) -> Activation:
+    activate_parameters(connection, caller, course_id, number=version)
+    return Activation(active=version)
+
+
+def read_figures(connection: Connection, course_id: int, version: int) -> Figures:
+    content = load_content(connection, course_id)
+    wanted = (parameter_versions.c.course_id == course_id) & (parameter_versions.c.number == version)
+    parameters = connection.scalar(select(parameter_versions.c.parameters).where(wanted))
+    if parameters is None and version != 0:
+        raise NotFound(f"Course {content.course.name!r} has no calibration {version}.")
+    model = build_model(learner_items(content.items.values()), content.questions, parameters)
+    rows = model.parameters.questions[list(QuestionFigures.model_fields)][:-1].tolist()
+    return Figures(
+        version=version,
+        items={name: _item_figures(model, model.item_index[name]) for name in content.items},
+        questions={
+            name: QuestionFigures(difficulty=difficulty, discrimination=discrimination, weight=weight)
+            for name, (difficulty, discrimination, weight) in zip(model.questions, rows, strict=True)
+        },
+    )
+
+
+def _item_figures(model: StudentModel, item: int) -> ItemFigures:
+    row = model.parameters.items[item]
+    derived = model.prerequisites[item] and item not in model.structure.expert_tables
+    return ItemFigures(
+        prior=dict(zip(STATES, row["prior"], strict=True)),
+        right=dict(zip(STATES, 1 / (1 + np.exp(row["difficulty"] - row["logits"])), strict=True)),
+        learning=dict(zip(STATES[1:], row["learning"], strict=True)),
+        forgetting=dict(zip(STATES[:-1], row["forgetting"], strict=True)),
+        prerequisite_strength=row["strength"] if derived else None,
+    )

@@ -1,1 +1,0 @@
-"""Backup, restore, and the export and erasure of a student."""

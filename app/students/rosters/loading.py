@@ -1,0 +1,147 @@
+"""Applying a roster. Ids on one row are one student; nothing else ever joins two."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, select, update
+
+from app.access import audit
+from app.access.callers import Caller
+from app.courses.versions import lock_course
+from app.errors import Invalid
+from app.formats.roster import Roster, RosterEntry, read_roster
+from app.formats.sheets.grid import header_key
+from app.kit.db.database import Database
+from app.kit.fields import ID_RULE, is_id
+from app.students.aliases import merge
+from app.students.directory import Student, find_students, revise, student_rows
+from app.students.rosters.schemas import Merge, RosterChange, Skipped
+from app.students.tables import students
+
+_ROW = students.c.id == bindparam("row")
+_JOIN = update(students).where(_ROW).values(primary_id=bindparam("owner"), joined_to=bindparam("link"))
+_DESCRIBE = update(students).where(_ROW)
+
+
+class _Step(NamedTuple):
+    entry: RosterEntry
+    anchor: str  # the id that the row's other ids are joined to
+    student: Student | None  # whom the anchor belongs to, unless it is new
+    new_ids: list[str]
+    other_students: dict[str, Student]  # each under one of their ids on this row
+
+
+def load_roster(
+    database: Database,
+    caller: Caller,
+    course_id: int,
+    data: bytes,
+    *,
+    site: str | None = None,
+    dry_run: bool = False,
+) -> RosterChange:
+    """Add the roster's students, join their ids and set their names and sections. Nobody is removed."""
+    roster = read_roster(data, site=site)
+    for entry in roster.entries:
+        if not all(map(is_id, filter(None, (*entry.ids, entry.name, entry.section)))):
+            raise Invalid(f"Row {entry.row} has an id, name or section that breaks this rule: {ID_RULE}.")
+    if dry_run:
+        with database.read() as connection:
+            return _report(roster, *_plan(connection, course_id, roster.entries), dry_run=True)
+
+    def store(connection: Connection) -> RosterChange:
+        course = lock_course(connection, course_id)
+        steps, skipped = _plan(connection, course_id, roster.entries)
+        _apply(connection, caller, course_id, steps)
+        audit.record(
+            connection, caller, "student.roster", course=course.name, detail=f"{len(steps)} students"
+        )
+        return _report(roster, steps, skipped, dry_run=False)
+
+    return database.write(store)
+
+
+def _plan(
+    connection: Connection, course_id: int, entries: Sequence[RosterEntry]
+) -> tuple[list[_Step], list[Skipped]]:
+    known = find_students(connection, course_id, [name for entry in entries for name in entry.ids])
+    claims = Counter(student for entry in entries for student in {known[n] for n in entry.ids if n in known})
+    steps, skipped = [], []
+    for entry in entries:
+        matched: dict[Student, str] = {}
+        for name in entry.ids:
+            if name in known:
+                matched.setdefault(known[name], name)
+        # The student under the row's first id is being renamed. Any other name means another person.
+        renamed = known.get(entry.ids[0]) if entry.name else None
+        names = {
+            _words(name) for name in (entry.name, *(s.display_name for s in matched if s != renamed)) if name
+        }
+        if shared := [name for student, name in matched.items() if claims[student] > 1]:
+            reason = f"Another row's id belongs to the same student as {shared[0]!r}. Split them first."
+            skipped.append(Skipped(row=entry.row, reason=reason))
+        elif len(names) > 1:
+            reason = (
+                "An id on this row belongs to a student with another name. If they are one, join them singly."
+            )
+            skipped.append(Skipped(row=entry.row, reason=reason))
+        else:
+            anchor, *others = matched.values() or entry.ids[:1]
+            new_ids = [name for name in entry.ids if name not in known and name != anchor]
+            steps.append(
+                _Step(entry, anchor, known.get(anchor), new_ids, {name: known[name] for name in others})
+            )
+    return steps, skipped
+
+
+def _words(name: str) -> frozenset[str]:
+    return frozenset(filter(None, map(header_key, re.split(r"[\s,]+", name))))
+
+
+def _apply(connection: Connection, caller: Caller, course_id: int, steps: Sequence[_Step]) -> None:
+    named = [name for step in steps for name in (step.anchor, *step.new_ids, *step.other_students)]
+    rows = student_rows(connection, course_id, named)
+    with_aliases = set(
+        connection.scalars(select(students.c.primary_id).where(students.c.course_id == course_id))
+    )
+    joins, profiles, merged = [], [], []
+    for entry, anchor, student, new_ids, other_students in steps:
+        owner = student.id if student else rows[anchor]
+        if families := [name for name, other in other_students.items() if other.id in with_aliases]:
+            merge(connection, caller, course_id, anchor, families)
+        # `merge` takes milliseconds for each student. An id that stands alone needs only this one link.
+        alone = [*new_ids, *(name for name in other_students if name not in families)]
+        joins += [{"row": rows[name], "owner": owner, "link": rows[anchor]} for name in alone]
+        merged += [owner] if other_students else []
+
+        before = [student, *other_students.values()] if student else []
+        display_name = entry.name or next(filter(None, (s.display_name for s in before)), None)
+        section = entry.section or next(filter(None, (s.section for s in before)), None)
+        profiles.append({"row": owner, "display_name": display_name, "section": section})
+    for statement, parameters in ((_JOIN, joins), (_DESCRIBE, profiles)):
+        if parameters:
+            connection.execute(statement, parameters)
+    revise(connection, merged)
+
+
+def _report(roster: Roster, steps: Sequence[_Step], skipped: list[Skipped], *, dry_run: bool) -> RosterChange:
+    added = sum(step.student is None for step in steps)
+    unchanged = sum(
+        student is not None
+        and not (new_ids or other_students)
+        and entry.name in (None, student.display_name)
+        and entry.section in (None, student.section)
+        for entry, _, student, new_ids, other_students in steps
+    )
+    unread = [Skipped(row=row, reason=reason) for row, reason in roster.skipped]
+    return RosterChange(
+        dry_run=dry_run,
+        id_columns=list(roster.id_columns),
+        added=added,
+        updated=len(steps) - added - unchanged,
+        unchanged=unchanged,
+        merged=[Merge(student=step.anchor, alias=alias) for step in steps for alias in step.other_students],
+        skipped=sorted(unread + skipped, key=lambda entry: entry.row),
+    )

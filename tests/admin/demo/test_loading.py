@@ -1,0 +1,43 @@
+from app.access.callers import COMMAND_LINE
+from app.admin.demo import load_demo
+from app.courses.compiled import load_content
+from app.courses.documents import read_course, save_course
+from app.courses.schemas import CourseDocument
+from app.courses.versions import find_course
+from app.mastery.overlays import load_overlays
+from app.students.directory import list_students
+
+
+def read_class(database):
+    with database.read() as connection:
+        content = load_content(connection, find_course(connection, "cpp").id)
+        students, _ = list_students(connection, content.course.id)
+        overlays = load_overlays(database, connection, content, [student.id for student in students])
+    return content, students, content.model.mastery(overlays)
+
+
+def test_the_demo_has_a_varied_class_and_loads_once(database):
+    load_demo(database)
+    content, students, mastery = read_class(database)
+    assert len(students) == 30
+    assert {student.section for student in students} == {"Section A", "Section B"}
+    assert all("Simulated" in student.display_name for student in students)
+    unassessed = {
+        item for item, count in zip(content.model.items, mastery.evidence.sum(0), strict=True) if not count
+    }
+    assert unassessed == {"break-continue", "nested-loops", "arrays", "functions"}
+    assert set(mastery.level.ravel()) >= {0, 1, 2, 3}
+
+    load_demo(database)
+    again, _, mastery_again = read_class(database)
+    assert again.course == content.course
+    assert (mastery_again.evidence == mastery.evidence).all()
+
+
+def test_a_real_course_of_the_same_id_is_left_alone(database):
+    save_course(database, COMMAND_LINE, "cpp", CourseDocument(items=[{"id": "templates"}]))
+    load_demo(database)
+    with database.read() as connection:
+        course_id = find_course(connection, "cpp").id
+        assert [item.id for item in read_course(connection, course_id).items] == ["templates"]
+        assert list_students(connection, course_id)[0] == []
