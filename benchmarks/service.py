@@ -187,7 +187,7 @@ def _fill(server: Server, students: int) -> int:
     ok(server.admin.put(PATH, json=curriculum_document("common-core-6-8") | {"questions": questions}))
     with closing(Database(server.database_url)) as database:
         with database.read() as connection:
-            course_id = find_course(connection, "c").id
+            course_id = find_course(connection, "c").pk
         for sitting in range(10):
             for first in range(0, students, 5000):
                 records = [

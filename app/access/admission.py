@@ -31,7 +31,7 @@ _LOOK_UP = (
 
 class Standing(NamedTuple):
     caller: Caller
-    course_id: int | None
+    course_pk: int | None
     listed: bool
 
 
@@ -58,9 +58,9 @@ class Admission:
         if standing is None:
             await self.slow_down(address)
             raise Unauthenticated("The key is wrong, or has been revoked.")
-        caller, course_id, listed = standing
+        caller, course_pk, listed = standing
         if course is not None:
-            if course_id is not None:
+            if course_pk is not None:
                 reached = listed or caller.role == "admin"
             else:
                 reached = creates and (listed or caller.role != "lms")

@@ -20,9 +20,9 @@ async def _caller(request: Request) -> Caller:
     return caller
 
 
-async def _course_id(request: Request, course: Annotated[str, Path(examples=["cpp"])]) -> int:
-    course_id: int = request.state.course_id
-    return course_id
+async def _course_pk(request: Request, course: Annotated[str, Path(examples=["cpp"])]) -> int:
+    course_pk: int = request.state.course_pk
+    return course_pk
 
 
 async def _page(
@@ -35,5 +35,5 @@ async def _page(
 Db = Annotated[Database, Depends(_database)]
 CurrentCaller = Annotated[Caller, Depends(_caller)]
 # The row id of the course in the path, which exists and which the caller reaches.
-CourseRow = Annotated[int, Depends(_course_id)]
+CoursePk = Annotated[int, Depends(_course_pk)]
 Paging = Annotated[Page, Depends(_page)]

@@ -20,7 +20,7 @@ def allow(*roles: Role, creates: bool = False) -> dict[str, Any]:
 
 
 class GuardedRoute(BaseRoute):
-    """Leaves `caller`, and `course_id` if the path has `{course}`, in `request.state`."""
+    """Leaves `caller`, and `course_pk` if the path has `{course}`, in `request.state`."""
 
     async def key_digest(self, request: Request) -> str:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
@@ -37,7 +37,7 @@ class GuardedRoute(BaseRoute):
             course=request.path_params.get("course"),
             creates="x-creates-course" in rule,
         )
-        request.scope["state"].update(caller=standing.caller, course_id=standing.course_id)
+        request.scope["state"].update(caller=standing.caller, course_pk=standing.course_pk)
         return await handler(request)
 
 

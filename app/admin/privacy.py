@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, exists, func, select
 from app.access import audit
 from app.access.callers import Caller
 from app.admin.schemas import Erasure, LoggedRecord, Namesake, StudentExport, WholeExport
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.courses.tables import courses
 from app.courses.versions import lock_course
 from app.errors import Conflict, NotFound
@@ -26,13 +26,13 @@ from app.students.directory import describe_students, find_student
 from app.students.tables import students
 
 
-def export_student(database: Database, connection: Connection, course_id: int, name: str) -> StudentExport:
-    content = load_content(connection, course_id)
-    student = find_student(connection, course_id, name)
-    family = _family(connection, student.id)
+def export_student(database: Database, connection: Connection, course_pk: int, name: str) -> StudentExport:
+    compiled = load_compiled(connection, course_pk)
+    student = find_student(connection, course_pk, name)
+    family = _family(connection, student.pk)
     rows = connection.execute(
         RECORDS.add_columns(evidence.c.kind, IN_FORCE.label("in_force"))
-        .where(evidence.c.student_id.in_(family))
+        .where(evidence.c.student_pk.in_(family))
         .order_by(evidence.c.id)
     ).all()
     voided = {row.record_id for row in rows if row.kind == VOID}
@@ -44,52 +44,52 @@ def export_student(database: Database, connection: Connection, course_id: int, n
         for row in rows
         if row.kind != VOID
     ]
-    (overlay,) = load_overlays(database, connection, content, [student.id])
+    (overlay,) = load_overlays(database, connection, compiled, [student.pk])
     rejected = select(*rejections.c["at", "reason", "statement", "subject"]).where(
-        rejections.c.student_id.in_(family)
+        rejections.c.student_pk.in_(family)
     )
     return StudentExport(
-        course=content.course.name,
+        course=compiled.course.id,
         student=describe_students(connection, [student])[0],
         evidence=logged,
-        mastery=orjson.loads(orjson.dumps(mastery_document(content.model, student.name, overlay))),
+        mastery=orjson.loads(orjson.dumps(mastery_document(compiled.model, student.id, overlay))),
         inbox=[row._asdict() | {"at": times.to_datetime(row.at)} for row in connection.execute(rejected)],
     )
 
 
-def erase_student(connection: Connection, caller: Caller, course_id: int, name: str) -> None:
+def erase_student(connection: Connection, caller: Caller, course_pk: int, name: str) -> None:
     """Delete a student under all their ids. The caller then purges the database."""
-    course = lock_course(connection, course_id)
-    student = find_student(connection, course_id, name)
+    course = lock_course(connection, course_pk)
+    student = find_student(connection, course_pk, name)
     with_upload = (
         select(jobs.c.id)
         .join(job_inputs)
-        .where(jobs.c.course_id == course_id, func.length(job_inputs.c.upload) > 0)
+        .where(jobs.c.course_pk == course_pk, func.length(job_inputs.c.upload) > 0)
     )
     if waiting := connection.scalar(with_upload.limit(1)):
         raise Conflict(
             f"Job {waiting} is importing a file that may name this student. Erase when it has ended."
         )
-    family = _family(connection, student.id)
+    family = _family(connection, student.pk)
     # A record that was corrected onto this student must not fall back to the one it was taken from.
     newest = IN_FORCE | (evidence.c.kind == VOID)
     theirs = connection.scalars(
-        select(evidence.c.record_id).where(evidence.c.student_id.in_(family), newest)
+        select(evidence.c.record_id).where(evidence.c.student_pk.in_(family), newest)
     ).all()
     for some in chunks(theirs):
-        connection.execute(delete(evidence).where(in_course(course_id), evidence.c.record_id.in_(some)))
-    connection.execute(delete(students).where(students.c.id == student.id))
+        connection.execute(delete(evidence).where(in_course(course_pk), evidence.c.record_id.in_(some)))
+    connection.execute(delete(students).where(students.c.id == student.pk))
     # What an import reports of its rows can quote any student of the file.
-    imported = (jobs.c.course_id == course_id) & (jobs.c.kind == "import")
+    imported = (jobs.c.course_pk == course_pk) & (jobs.c.kind == "import")
     connection.execute(delete(jobs).where(imported))
-    audit.record(connection, caller, "student.erase", course=course.name)
+    audit.record(connection, caller, "student.erase", course=course.id)
 
 
 def export_everywhere(database: Database, name: str) -> WholeExport:
     """The student with this id in each course that knows it."""
     with database.read() as connection:
         known = _courses_knowing(connection, name)
-        exports = [export_student(database, connection, course_id, name) for course_id in known]
+        exports = [export_student(database, connection, course_pk, name) for course_pk in known]
         return WholeExport(courses=exports, elsewhere=_namesakes(connection, name, known))
 
 
@@ -97,8 +97,8 @@ def erase_everywhere(database: Database, caller: Caller, name: str) -> Erasure:
     def erase(connection: Connection) -> Erasure:
         known = _courses_knowing(connection, name)
         erasure = Erasure(courses=list(known.values()), elsewhere=_namesakes(connection, name, known))
-        for course_id in known:
-            erase_student(connection, caller, course_id, name)
+        for course_pk in known:
+            erase_student(connection, caller, course_pk, name)
         return erasure
 
     erasure = database.write(erase)
@@ -106,12 +106,12 @@ def erase_everywhere(database: Database, caller: Caller, name: str) -> Erasure:
     return erasure
 
 
-def _family(connection: Connection, student_id: int) -> list[int]:
-    return [student_id, *connection.scalars(select(students.c.id).where(students.c.primary_id == student_id))]
+def _family(connection: Connection, student_pk: int) -> list[int]:
+    return [student_pk, *connection.scalars(select(students.c.id).where(students.c.primary_id == student_pk))]
 
 
 def _courses_knowing(connection: Connection, name: str) -> dict[int, str]:
-    knows = exists().where(students.c.course_id == courses.c.id, students.c.name == name)
+    knows = exists().where(students.c.course_pk == courses.c.id, students.c.name == name)
     known = dict(
         connection.execute(select(courses.c.id, courses.c.name).where(knows).order_by(courses.c.id)).all()
     )
@@ -122,7 +122,7 @@ def _courses_knowing(connection: Connection, name: str) -> dict[int, str]:
 
 def _namesakes(connection: Connection, name: str, known: Collection[int]) -> list[Namesake]:
     found = (
-        describe_students(connection, [find_student(connection, course_id, name)])[0] for course_id in known
+        describe_students(connection, [find_student(connection, course_pk, name)])[0] for course_pk in known
     )
     ids = {other for student in found for other in (student.id, *student.aliases)}
     query = (

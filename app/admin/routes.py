@@ -1,4 +1,4 @@
-from app.access.dependencies import CourseRow, CurrentCaller, Db
+from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow, api_router
 from app.admin import privacy
 from app.admin.schemas import Erasure, StudentExport, WholeExport
@@ -12,16 +12,16 @@ router = api_router("/v1", "Privacy")
     openapi_extra=allow("teacher"),
     response_model_exclude_unset=True,
 )
-def export_student(student: Id, course_id: CourseRow, database: Db) -> StudentExport:
+def export_student(student: Id, course_pk: CoursePk, database: Db) -> StudentExport:
     """Everything that this course holds about a student, under all their ids."""
     with database.read() as connection:
-        return privacy.export_student(database, connection, course_id, student)
+        return privacy.export_student(database, connection, course_pk, student)
 
 
 @router.delete("/courses/{course}/students/{student}", status_code=204, openapi_extra=allow("teacher"))
-def erase_student(student: Id, course_id: CourseRow, database: Db, caller: CurrentCaller) -> None:
+def erase_student(student: Id, course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
     """Erase a student from this course, under all their ids. It cannot be undone."""
-    database.write(lambda connection: privacy.erase_student(connection, caller, course_id, student))
+    database.write(lambda connection: privacy.erase_student(connection, caller, course_pk, student))
     database.purge()
 
 

@@ -36,13 +36,13 @@ def run_job(
     handler: Handler,
     label: str,
     *,
-    course_id: int | None = None,
+    course_pk: int | None = None,
     arguments: Mapping[str, Any] | None = None,
     upload: bytes = b"",
 ) -> Result:
     """Run a job's handler here and now, under a progress bar."""
     with progress_bar(label) as progress:
-        outcome = handler(Job(database, COMMAND_LINE, course_id, arguments or {}, upload, progress))
+        outcome = handler(Job(database, COMMAND_LINE, course_pk, arguments or {}, upload, progress))
         return database.write(outcome) if callable(outcome) else outcome
 
 

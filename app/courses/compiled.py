@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Content:
+class CompiledCourse:
     """Shared between requests, so nothing in it may be changed."""
 
     course: Course
@@ -44,30 +44,32 @@ class Content:
         return question not in self.questions if item is None else item not in self.items
 
 
-def _weight(content: Content) -> int:
+def _weight(compiled: CompiledCourse) -> int:
     """Roughly its memory, in units of what one question takes: 400 bytes."""
-    return 200 + 20 * len(content.items) + len(content.questions)
+    return 200 + 20 * len(compiled.items) + len(compiled.questions)
 
 
 _CACHE_WEIGHT = 1_000_000
-_cache: LRUCache[int, Content] = LRUCache(_CACHE_WEIGHT, lambda content: min(_weight(content), _CACHE_WEIGHT))
+_cache: LRUCache[int, CompiledCourse] = LRUCache(
+    _CACHE_WEIGHT, lambda compiled: min(_weight(compiled), _CACHE_WEIGHT)
+)
 _cache_lock = threading.Lock()
 
 
-def load_content(connection: Connection, course_id: int) -> Content:
+def load_compiled(connection: Connection, course_pk: int) -> CompiledCourse:
     """The course as this transaction sees it. The version is always read from the database."""
-    return content_of(connection, get_course(connection, course_id))
+    return compiled_version(connection, get_course(connection, course_pk))
 
 
-def content_of(connection: Connection, course: Course) -> Content:
+def compiled_version(connection: Connection, course: Course) -> CompiledCourse:
     """The same, for a `course` that this very transaction has read or locked."""
     with _cache_lock:
-        content = _cache.get(course.id)
-    if content is None or content.course != course:
-        content = _read(connection, course)
+        compiled = _cache.get(course.pk)
+    if compiled is None or compiled.course != course:
+        compiled = _read(connection, course)
         with _cache_lock:
-            _cache[course.id] = content
-    return content
+            _cache[course.pk] = compiled
+    return compiled
 
 
 def compile_course(
@@ -90,14 +92,14 @@ def learner_items(items: Iterable[ItemDocument]) -> list[Item]:
     ]
 
 
-def _read(connection: Connection, course: Course) -> Content:
+def _read(connection: Connection, course: Course) -> CompiledCourse:
     title, stored = connection.execute(
-        select(courses.c.title, courses.c["items"]).where(courses.c.id == course.id)
+        select(courses.c.title, courses.c["items"]).where(courses.c.id == course.pk)
     ).one()
     items = {item["id"]: ItemDocument.model_validate(item) for item in stored}
     rows = connection.execute(
         select(questions.c.id, questions.c.name, questions.c["items"], questions.c.parent)
-        .where(questions.c.course_id == course.id)
+        .where(questions.c.course_pk == course.pk)
         .where(questions.c["items"].is_not(None) | questions.c.parent.is_not(None))
         .order_by(questions.c.name)
     ).all()
@@ -105,9 +107,9 @@ def _read(connection: Connection, course: Course) -> Content:
     mapped = {name: found for _, name, _, parent in rows if (found := own[name] or own.get(parent))}
     parameters = connection.scalar(
         select(parameter_versions.c.parameters).where(
-            parameter_versions.c.course_id == course.id, parameter_versions.c.active
+            parameter_versions.c.course_pk == course.pk, parameter_versions.c.active
         )
     )
-    return Content(
+    return CompiledCourse(
         course, title, items, mapped, {row.name: row.id for row in rows if row.name in mapped}, parameters
     )

@@ -8,7 +8,7 @@ from app.access import audit, keys
 from app.access.callers import Caller, no_such_course, reaches, within_reach
 from app.access.tables import key_courses
 from app.courses import questions
-from app.courses.compiled import Content, compile_course, content_of, load_content
+from app.courses.compiled import CompiledCourse, compile_course, compiled_version, load_compiled
 from app.courses.schemas import CourseDocument, CoursePage, CourseSummary
 from app.courses.tables import courses, external_ids
 from app.courses.versions import find_course, lock_course, new_version, renew_version
@@ -24,7 +24,7 @@ def save_course(database: Database, caller: Caller, name: str, document: CourseD
     return database.write(lambda connection: put_course(connection, caller, name, document))
 
 
-def course_to_replace(database: Database, caller: Caller, name: str) -> Content | None:
+def course_to_replace(database: Database, caller: Caller, name: str) -> CompiledCourse | None:
     """What saving under this id would replace, if anything."""
     if not is_course_id(name):
         raise Invalid("A course's id is a letter or digit, then up to 63 of those or of '.', '_' and '-'.")
@@ -35,7 +35,7 @@ def course_to_replace(database: Database, caller: Caller, name: str) -> Content 
             return None
         if not reaches(connection, caller, name):
             raise no_such_course(name)
-        return content_of(connection, course)
+        return compiled_version(connection, course)
 
 
 def check_course(document: CourseDocument) -> None:
@@ -54,19 +54,19 @@ def put_course(connection: Connection, caller: Caller, name: str, document: Cour
     created = (
         connection.execute(creation.on_conflict_do_nothing().returning(courses.c.id)).first() is not None
     )
-    course = lock_course(connection, find_course(connection, name).id)
+    course = lock_course(connection, find_course(connection, name).pk)
     if not created:
         if not reaches(connection, caller, name):
             raise no_such_course(name)
-        connection.execute(update(courses).where(courses.c.id == course.id).values(values))
+        connection.execute(update(courses).where(courses.c.id == course.pk).values(values))
     elif caller.role != "admin" and caller.key_id is not None:
         keys.grant(connection, key_id=caller.key_id, course=name)
     if document.questions is not None:
         questions.replace_questions(connection, course, document.questions)
     if document.external_ids is not None:
-        connection.execute(delete(external_ids).where(external_ids.c.course_id == course.id))
+        connection.execute(delete(external_ids).where(external_ids.c.course_pk == course.pk))
         for position, external_id in enumerate(document.external_ids):
-            row = {"course_id": course.id, "position": position, "external_id": external_id}
+            row = {"course_pk": course.pk, "position": position, "external_id": external_id}
             connection.execute(insert(external_ids), row)
     renew_version(connection, course)
     action = "course.create" if created else "course.replace"
@@ -74,17 +74,17 @@ def put_course(connection: Connection, caller: Caller, name: str, document: Cour
     return created
 
 
-def read_course(connection: Connection, course_id: int) -> CourseDocument:
+def read_course(connection: Connection, course_pk: int) -> CourseDocument:
     """Dump it with `exclude_unset`, and it reads as it was sent."""
-    content = load_content(connection, course_id)
-    external = select(external_ids.c.external_id).where(external_ids.c.course_id == course_id)
+    compiled = load_compiled(connection, course_pk)
+    external = select(external_ids.c.external_id).where(external_ids.c.course_pk == course_pk)
     optional: dict[str, Any] = {
-        "title": content.title,
-        "questions": questions.declared_questions(connection, content) or None,
+        "title": compiled.title,
+        "questions": questions.declared_questions(connection, compiled) or None,
         "external_ids": list(connection.scalars(external.order_by(external_ids.c.position))) or None,
     }
     given = {field: value for field, value in optional.items() if value is not None}
-    return CourseDocument.model_construct(items=list(content.items.values()), **given)
+    return CourseDocument.model_construct(items=list(compiled.items.values()), **given)
 
 
 def list_courses(connection: Connection, caller: Caller, *, page: Page) -> CoursePage:
@@ -93,9 +93,9 @@ def list_courses(connection: Connection, caller: Caller, *, page: Page) -> Cours
     return CoursePage(courses=[CourseSummary(id=name, title=title) for name, title in rows], next=cursor)
 
 
-def delete_course(connection: Connection, caller: Caller, course_id: int) -> None:
+def delete_course(connection: Connection, caller: Caller, course_pk: int) -> None:
     """Everything in the course goes with it, and so does every key's right to a course of that id."""
-    course = lock_course(connection, course_id)
-    connection.execute(delete(courses).where(courses.c.id == course.id))
-    connection.execute(delete(key_courses).where(key_courses.c.course == course.name))
-    audit.record(connection, caller, "course.delete", course=course.name)
+    course = lock_course(connection, course_pk)
+    connection.execute(delete(courses).where(courses.c.id == course.pk))
+    connection.execute(delete(key_courses).where(key_courses.c.course == course.id))
+    audit.record(connection, caller, "course.delete", course=course.id)

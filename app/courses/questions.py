@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from app.access import audit
 from app.access.callers import Caller
-from app.courses.compiled import Content, content_of
+from app.courses.compiled import CompiledCourse, compiled_version
 from app.courses.schemas import QuestionDocument, QuestionPage
 from app.courses.tables import questions
 from app.courses.versions import Course, lock_course, renew_version
@@ -18,7 +18,7 @@ from app.kit.paging import Page, read_page
 
 _ITEMS = questions.c["items"]
 _NAMED = select(questions.c.name, questions.c.id, questions.c.text, questions.c.parent).where(
-    questions.c.course_id == bindparam("course"), questions.c.name.in_(bindparam("names", expanding=True))
+    questions.c.course_pk == bindparam("course"), questions.c.name.in_(bindparam("names", expanding=True))
 )
 
 
@@ -42,77 +42,77 @@ def check_questions(listed: Sequence[QuestionDocument], *, items: Container[str]
 
 
 def map_questions(
-    connection: Connection, caller: Caller, course_id: int, listed: Sequence[QuestionDocument]
+    connection: Connection, caller: Caller, course_pk: int, listed: Sequence[QuestionDocument]
 ) -> None:
     """Add questions or change their items, leaving all others alone. Held evidence on them counts at once."""
-    course = lock_course(connection, course_id)
-    content = content_of(connection, course)
-    check_questions(listed, items=content.items)
-    changed = [q.id for q in listed if set(q.items) != set(content.questions.get(q.id, ()))]
-    if caller.role == "lms" and (remapped := [name for name in changed if name in content.questions]):
+    course = lock_course(connection, course_pk)
+    compiled = compiled_version(connection, course)
+    check_questions(listed, items=compiled.items)
+    changed = [q.id for q in listed if set(q.items) != set(compiled.questions.get(q.id, ()))]
+    if caller.role == "lms" and (remapped := [name for name in changed if name in compiled.questions]):
         raise Forbidden(f"An lms key may add questions, but not change the items of {name_some(remapped)}.")
-    last = connection.scalar(select(func.max(questions.c.position)).where(questions.c.course_id == course.id))
+    last = connection.scalar(select(func.max(questions.c.position)).where(questions.c.course_pk == course.pk))
     _declare(connection, course, listed, first_position=0 if last is None else last + 1)
     # An LMS may send its questions before every quiz, and that should not rebuild the whole class.
     if changed:
         renew_version(connection, course)
         audit.record(
-            connection, caller, "course.map_questions", course=course.name, detail=f"{len(changed)} questions"
+            connection, caller, "course.map_questions", course=course.id, detail=f"{len(changed)} questions"
         )
 
 
 def replace_questions(connection: Connection, course: Course, listed: Sequence[QuestionDocument]) -> None:
     """Make `listed` the whole map. The rows of other questions stay, since evidence refers to them."""
     connection.execute(
-        update(questions).where(questions.c.course_id == course.id).values(items=None, position=None)
+        update(questions).where(questions.c.course_pk == course.pk).values(items=None, position=None)
     )
     _declare(connection, course, listed, first_position=0)
 
 
-def declared_questions(connection: Connection, content: Content) -> list[QuestionDocument]:
+def declared_questions(connection: Connection, compiled: CompiledCourse) -> list[QuestionDocument]:
     """The questions of the course document, without the items that have since been removed."""
     query = select(questions.c.name, _ITEMS, questions.c.text).where(
-        questions.c.course_id == content.course.id, _ITEMS.is_not(None)
+        questions.c.course_pk == compiled.course.pk, _ITEMS.is_not(None)
     )
     documents = []
     for name, listed, text in connection.execute(query.order_by(questions.c.position)):
-        remaining = [item for item in listed if item in content.items]
+        remaining = [item for item in listed if item in compiled.items]
         if remaining or not listed:
             documents.append(QuestionDocument(id=name, items=remaining, **({"text": text} if text else {})))
     return documents
 
 
-def list_questions(connection: Connection, content: Content, *, page: Page) -> QuestionPage:
+def list_questions(connection: Connection, compiled: CompiledCourse, *, page: Page) -> QuestionPage:
     """Every question declared or seen, with the items it counts on: none while it is unmapped."""
-    query = select(questions.c.name, questions.c.text).where(questions.c.course_id == content.course.id)
+    query = select(questions.c.name, questions.c.text).where(questions.c.course_pk == compiled.course.pk)
     rows, cursor = read_page(connection, query, by=questions.c.name, page=page)
     listed = [
-        QuestionDocument(id=name, items=list(content.questions.get(name, ())), text=text)
+        QuestionDocument(id=name, items=list(compiled.questions.get(name, ())), text=text)
         for name, text in rows
     ]
     return QuestionPage(questions=listed, next=cursor)
 
 
-def question_rows(connection: Connection, content: Content, names: Collection[str]) -> dict[str, int]:
+def question_rows(connection: Connection, compiled: CompiledCourse, names: Collection[str]) -> dict[str, int]:
     """The row of each question of a locked course, made if the question is new."""
-    rows = {name: content.question_rows[name] for name in names if name in content.question_rows}
+    rows = {name: compiled.question_rows[name] for name in names if name in compiled.question_rows}
     for some in chunks([name for name in names if name not in rows]):
-        found = connection.execute(_NAMED, {"course": content.course.id, "names": some})
+        found = connection.execute(_NAMED, {"course": compiled.course.pk, "names": some})
         rows.update((row.name, row.id) for row in found)
-    if new := [{"course_id": content.course.id, "name": name} for name in names if name not in rows]:
+    if new := [{"course_pk": compiled.course.pk, "name": name} for name in names if name not in rows]:
         made = connection.execute(insert(questions).returning(questions.c.name, questions.c.id), new)
         rows.update((name, row) for name, row in made)
     return rows
 
 
 def describe_questions(
-    connection: Connection, course_id: int, descriptions: Mapping[str, Description]
+    connection: Connection, course_pk: int, descriptions: Mapping[str, Description]
 ) -> None:
     """Note questions' text and parents, making those that are new. None leaves a field as it is."""
-    course = lock_course(connection, course_id)
+    course = lock_course(connection, course_pk)
     known: dict[str, Description] = {}
     for some in chunks(list(descriptions)):
-        found = connection.execute(_NAMED, {"course": course.id, "names": some})
+        found = connection.execute(_NAMED, {"course": course.pk, "names": some})
         known.update((row.name, Description(row.text, row.parent)) for row in found)
     rows, reparented = [], False
     for name, told in descriptions.items():
@@ -120,13 +120,13 @@ def describe_questions(
         text = (told.text or "").replace("\x00", "")[:10_000]
         after = Description(text or before.text, told.parent or before.parent)
         if after != known.get(name):
-            rows.append({"course_id": course.id, "name": name, **after._asdict()})
+            rows.append({"course_pk": course.pk, "name": name, **after._asdict()})
             reparented |= after.parent != before.parent
     if rows:
         statement = upsert(connection, questions)
         news = {"text": statement.excluded.text, "parent": statement.excluded.parent}
         connection.execute(
-            statement.on_conflict_do_update(index_elements=["course_id", "name"], set_=news), rows
+            statement.on_conflict_do_update(index_elements=questions.c["course_pk", "name"], set_=news), rows
         )
     if reparented:
         renew_version(connection, course)
@@ -144,7 +144,9 @@ def _declare(
         "position": func.coalesce(questions.c.position, statement.excluded.position),
     }
     rows = [
-        {"course_id": course.id, "name": q.id, "items": q.items, "text": q.text, "position": position}
+        {"course_pk": course.pk, "name": q.id, "items": q.items, "text": q.text, "position": position}
         for position, q in enumerate(listed, first_position)
     ]
-    connection.execute(statement.on_conflict_do_update(index_elements=["course_id", "name"], set_=news), rows)
+    connection.execute(
+        statement.on_conflict_do_update(index_elements=questions.c["course_pk", "name"], set_=news), rows
+    )

@@ -2,10 +2,10 @@ from typing import Annotated
 
 from fastapi import Path, Response
 
-from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
 from app.courses import documents, questions
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.courses.schemas import CourseDocument, CoursePage, QuestionPage, Questions
 from app.courses.versions import find_course
 from app.kit.fields import COURSE_ID_PATTERN
@@ -37,30 +37,30 @@ def put_course(
     if documents.save_course(database, caller, course, document):
         response.status_code = 201
     with database.read() as connection:
-        return documents.read_course(connection, find_course(connection, course).id)
+        return documents.read_course(connection, find_course(connection, course).pk)
 
 
 @router.get("/{course}", openapi_extra=allow("teacher", "lms"), response_model_exclude_unset=True)
-def read_course(course_id: CourseRow, database: Db) -> CourseDocument:
+def read_course(course_pk: CoursePk, database: Db) -> CourseDocument:
     with database.read() as connection:
-        return documents.read_course(connection, course_id)
+        return documents.read_course(connection, course_pk)
 
 
 @router.delete("/{course}", status_code=204, openapi_extra=allow("teacher"))
-def delete_course(course_id: CourseRow, database: Db, caller: CurrentCaller) -> None:
+def delete_course(course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
     """Delete a course with its students and all their evidence. It cannot be undone."""
-    database.write(lambda connection: documents.delete_course(connection, caller, course_id))
+    database.write(lambda connection: documents.delete_course(connection, caller, course_pk))
     database.purge()
 
 
 @router.post("/{course}/questions", status_code=204, openapi_extra=allow("teacher", "lms"))
-def add_questions(body: Questions, course_id: CourseRow, database: Db, caller: CurrentCaller) -> None:
+def add_questions(body: Questions, course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
     """Add questions, or as a teacher change their items. Held evidence on them counts at once."""
-    database.write(lambda connection: questions.map_questions(connection, caller, course_id, body.questions))
+    database.write(lambda connection: questions.map_questions(connection, caller, course_pk, body.questions))
 
 
 @router.get("/{course}/questions", openapi_extra=allow("teacher", "lms"))
-def list_questions(course_id: CourseRow, database: Db, page: Paging) -> QuestionPage:
+def list_questions(course_pk: CoursePk, database: Db, page: Paging) -> QuestionPage:
     """Every question declared or seen in evidence. One that waits for a mapping has no items."""
     with database.read() as connection:
-        return questions.list_questions(connection, load_content(connection, course_id), page=page)
+        return questions.list_questions(connection, load_compiled(connection, course_pk), page=page)

@@ -20,7 +20,7 @@ courses = Table(
 external_ids = Table(
     "external_ids",
     metadata,
-    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), primary_key=True),
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("external_id", Name, nullable=False, index=True),
 )
@@ -30,20 +30,20 @@ questions = Table(
     "questions",
     metadata,
     Column("id", RowId, primary_key=True),
-    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), nullable=False),
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", nullable=False),
     Column("name", Name, nullable=False),
     Column("items", JSON(none_as_null=True)),
     Column("position", Integer),
     Column("text", Text),
     Column("parent", Name),
-    UniqueConstraint("course_id", "name"),
+    UniqueConstraint("course_pk", "name"),
 )
 
 # At most one of a course's versions is active. With none, the course uses the default parameters.
 parameter_versions = Table(
     "parameter_versions",
     metadata,
-    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), primary_key=True),
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", primary_key=True),
     Column("number", Integer, primary_key=True),
     Column("active", Boolean, nullable=False),
     Column("created_at", BigInteger, nullable=False),

@@ -22,10 +22,10 @@ _ADVANCE_CLOCK = (
 
 
 class Course(NamedTuple):
-    """A course as one transaction saw it. `name` is the id that users write."""
+    """A course as one transaction saw it. `id` is what users write, and `pk` is the row number."""
 
-    id: int
-    name: str
+    pk: int
+    id: str
     version: int
 
 
@@ -36,22 +36,22 @@ def find_course(connection: Connection, name: str) -> Course:
     return Course(*row)
 
 
-def get_course(connection: Connection, course_id: int) -> Course:
-    row = connection.execute(_BY_ID, {"course": course_id}).first()
+def get_course(connection: Connection, course_pk: int) -> Course:
+    row = connection.execute(_BY_ID, {"course": course_pk}).first()
     if row is None:
         raise _deleted()
     return Course(*row)
 
 
-def lock_course(connection: Connection, course_id: int) -> Course:
+def lock_course(connection: Connection, course_pk: int) -> Course:
     """Every write to a course begins here, so its writes form one series across all servers."""
-    return reserve_times(connection, course_id, count=0)[0]
+    return reserve_times(connection, course_pk, count=0)[0]
 
 
-def reserve_times(connection: Connection, course_id: int, *, count: int) -> tuple[Course, range]:
+def reserve_times(connection: Connection, course_pk: int, *, count: int) -> tuple[Course, range]:
     """Lock a course, and take `count` microseconds that are later than any taken before."""
     row = connection.execute(
-        _ADVANCE_CLOCK, {"course": course_id, "now": times.now(), "ticks": count}
+        _ADVANCE_CLOCK, {"course": course_pk, "now": times.now(), "ticks": count}
     ).first()
     if row is None:
         raise _deleted()
@@ -65,7 +65,7 @@ def new_version() -> int:
 def renew_version(connection: Connection, course: Course) -> Course:
     """Outdate every model and overlay of a locked course."""
     renewed = course._replace(version=new_version())
-    connection.execute(update(courses).where(courses.c.id == course.id).values(version=renewed.version))
+    connection.execute(update(courses).where(courses.c.id == course.pk).values(version=renewed.version))
     return renewed
 
 

@@ -17,7 +17,7 @@ RECORDS = select(
     students.c.name.label("student"),
     questions.c.name.label("question"),
     *evidence.c["item", "score", "state", "likelihood", "at", "record_id"],
-).select_from(evidence.outerjoin(students).outerjoin(questions, questions.c.id == evidence.c.question_id))
+).select_from(evidence.outerjoin(students).outerjoin(questions, questions.c.id == evidence.c.question_pk))
 
 _VERSIONS = RECORDS.add_columns(*evidence.c["id", "kind", "at_sent", "import_id"]).where(
     in_course(bindparam("course")), evidence.c.record_id.in_(bindparam("ids", expanding=True))
@@ -38,11 +38,11 @@ def to_record(row: Row[*tuple[Any, ...]]) -> Record:
     return Record(student, question, item, score, state, likelihood and tuple(likelihood), at, record_id)
 
 
-def read_versions(connection: Connection, course_id: int, ids: Collection[str]) -> dict[str, list[Version]]:
+def read_versions(connection: Connection, course_pk: int, ids: Collection[str]) -> dict[str, list[Version]]:
     """The rows of each record id that is known, oldest first."""
     versions = defaultdict(list)
     for some in chunks(list(ids)):
-        rows = connection.execute(_VERSIONS, {"course": course_id, "ids": some})
+        rows = connection.execute(_VERSIONS, {"course": course_pk, "ids": some})
         for row in sorted(rows, key=lambda row: row[8]):
             versions[row[7]].append(Version(to_record(row), *row[9:]))
     return dict(versions)

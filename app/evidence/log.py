@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from app.access import audit
 from app.access.callers import Caller
-from app.courses.compiled import Content, content_of
+from app.courses.compiled import CompiledCourse, compiled_version
 from app.courses.questions import question_rows
 from app.courses.versions import lock_course, reserve_times
 from app.errors import Conflict, Invalid, NotFound, Problem
@@ -36,12 +36,12 @@ class Outcome(Enum):
 class Submission(NamedTuple):
     """Records that `fault_in` has passed, to be stored all or not at all.
 
-    `on_conflict` says what a known id with other content does: refuse the whole submission, keep the
+    `on_conflict` says what a known id with other compiled does: refuse the whole submission, keep the
     stored record, or replace it as a regrade does.
     """
 
     caller: Caller
-    course_id: int
+    course_pk: int
     records: Sequence[Record]
     on_conflict: Literal["refuse", "keep", "replace"] = "refuse"
     import_id: int | None = None
@@ -61,74 +61,76 @@ def add_evidence_together(
     """Store submissions as if one after another, with one set of statements for each course."""
     by_course: defaultdict[int, list[int]] = defaultdict(list)
     for place, submission in enumerate(submissions):
-        by_course[submission.course_id].append(place)
+        by_course[submission.course_pk].append(place)
     answers: dict[int, list[Outcome] | Problem] = {}
-    for course_id in sorted(by_course):  # One order of locking on every server, so none can deadlock.
-        places = by_course[course_id]
-        stored = _add_to_course(connection, course_id, [submissions[place] for place in places])
+    for course_pk in sorted(by_course):  # One order of locking on every server, so none can deadlock.
+        places = by_course[course_pk]
+        stored = _add_to_course(connection, course_pk, [submissions[place] for place in places])
         answers.update(zip(places, stored, strict=True))
     return [answers[place] for place in range(len(submissions))]
 
 
-def preview_evidence(connection: Connection, content: Content, submission: Submission) -> list[Outcome]:
+def preview_evidence(
+    connection: Connection, compiled: CompiledCourse, submission: Submission
+) -> list[Outcome]:
     """What `add_evidence` would make of each record. It only reads."""
-    known = read_versions(connection, submission.course_id, {r.id for r in submission.records if r.id})
-    return _plan(submission, content, known, iter(range(len(submission.records))))[0]
+    known = read_versions(connection, submission.course_pk, {r.id for r in submission.records if r.id})
+    return _plan(submission, compiled, known, iter(range(len(submission.records))))[0]
 
 
 def correct_record(
-    connection: Connection, caller: Caller, course_id: int, record_id: str, record: Record
+    connection: Connection, caller: Caller, course_pk: int, record_id: str, record: Record
 ) -> Record:
     """Put `record` in the place of a stored one, which keeps its time unless `record` has one."""
-    content = content_of(connection, lock_course(connection, course_id))
-    current = _in_force(connection, course_id, record_id)
+    compiled = compiled_version(connection, lock_course(connection, course_pk))
+    current = _in_force(connection, course_pk, record_id)
     if record.id not in (None, record_id):
         raise Invalid(f"The record's `id` is {record.id!r}, but the path names {record_id!r}.")
-    if record.item is not None and record.item not in content.items:
+    if record.item is not None and record.item not in compiled.items:
         raise Invalid(f"The course has no item {record.item!r}.")
     corrected = record._replace(id=record_id, at=current.at if record.at is None else record.at)
     version = Version(corrected, CORRECTION, record.at is not None, None)
-    _append(connection, content, [version], revised={current.student, corrected.student})
-    audit.record(connection, caller, "evidence.correct", course=content.course.name, detail="1 record")
+    _append(connection, compiled, [version], revised={current.student, corrected.student})
+    audit.record(connection, caller, "evidence.correct", course=compiled.course.id, detail="1 record")
     return corrected
 
 
-def void_record(connection: Connection, caller: Caller, course_id: int, record_id: str) -> None:
-    lock_course(connection, course_id)
-    _in_force(connection, course_id, record_id)
-    void_records(connection, caller, course_id, [record_id])
+def void_record(connection: Connection, caller: Caller, course_pk: int, record_id: str) -> None:
+    lock_course(connection, course_pk)
+    _in_force(connection, course_pk, record_id)
+    void_records(connection, caller, course_pk, [record_id])
 
 
-def void_records(connection: Connection, caller: Caller, course_id: int, ids: Collection[str]) -> None:
+def void_records(connection: Connection, caller: Caller, course_pk: int, ids: Collection[str]) -> None:
     """Void records for good, those that have yet to arrive included."""
-    course, (now,) = reserve_times(connection, course_id, count=1)
-    known = read_versions(connection, course_id, ids)
+    course, (now,) = reserve_times(connection, course_pk, count=1)
+    known = read_versions(connection, course_pk, ids)
     fresh = [record_id for record_id in dict.fromkeys(ids) if not is_voided(known.get(record_id, ()))]
     if not fresh:
         return
     owners = {record_id: known[record_id][-1].record.student for record_id in fresh if record_id in known}
-    rows = student_rows(connection, course_id, set(owners.values()))
-    void = {"course_id": course_id, "kind": VOID, "at": now, "at_sent": False}
+    rows = student_rows(connection, course_pk, set(owners.values()))
+    void = {"course_pk": course_pk, "kind": VOID, "at": now, "at_sent": False}
     connection.execute(
-        insert(evidence), [void | {"record_id": i, "student_id": rows.get(owners.get(i, ""))} for i in fresh]
+        insert(evidence), [void | {"record_id": i, "student_pk": rows.get(owners.get(i, ""))} for i in fresh]
     )
     revise(connection, rows.values())
-    audit.record(connection, caller, "evidence.void", course=course.name, detail=f"{len(fresh)} records")
+    audit.record(connection, caller, "evidence.void", course=course.id, detail=f"{len(fresh)} records")
 
 
-def remove_import(connection: Connection, caller: Caller, course_id: int, import_id: int) -> int:
+def remove_import(connection: Connection, caller: Caller, course_pk: int, import_id: int) -> int:
     """Delete what an import stored, so that the marks it regraded stand again. Gives the count of rows."""
-    course = lock_course(connection, course_id)
-    own = (in_course(course_id)) & (evidence.c.import_id == import_id)
+    course = lock_course(connection, course_pk)
+    own = (in_course(course_pk)) & (evidence.c.import_id == import_id)
     ids = list(connection.scalars(select(evidence.c.record_id).where(own).distinct()))
-    removed = connection.execute(delete(evidence).where(own).returning(evidence.c.student_id)).scalars().all()
+    removed = connection.execute(delete(evidence).where(own).returning(evidence.c.student_pk)).scalars().all()
     touched = set(removed)
     for some in chunks(ids):
-        among = (in_course(course_id)) & evidence.c.record_id.in_(some)
+        among = (in_course(course_pk)) & evidence.c.record_id.in_(some)
         left = connection.execute(
-            select(*evidence.c["record_id", "kind", "import_id", "student_id"]).where(among)
+            select(*evidence.c["record_id", "kind", "import_id", "student_pk"]).where(among)
         ).all()
-        touched.update(row.student_id for row in left)
+        touched.update(row.student_pk for row in left)
         # A teacher's correction goes with the record it corrected, unless another import also brought that.
         brought = {row.record_id for row in left if row.kind == ORIGINAL or row.import_id is not None}
         if orphans := [
@@ -139,22 +141,22 @@ def remove_import(connection: Connection, caller: Caller, course_id: int, import
             )
     revise(connection, [row for row in touched if row is not None])
     audit.record(
-        connection, caller, "evidence.undo_import", course=course.name, detail=f"{len(removed)} records"
+        connection, caller, "evidence.undo_import", course=course.id, detail=f"{len(removed)} records"
     )
     return len(removed)
 
 
 def _add_to_course(
-    connection: Connection, course_id: int, submissions: Sequence[Submission]
+    connection: Connection, course_pk: int, submissions: Sequence[Submission]
 ) -> list[list[Outcome] | Problem]:
     try:
         course, receipts = reserve_times(
-            connection, course_id, count=sum(len(s.records) for s in submissions)
+            connection, course_pk, count=sum(len(s.records) for s in submissions)
         )
     except NotFound as deleted:
         return [deleted] * len(submissions)
-    content = content_of(connection, course)
-    known = read_versions(connection, course_id, {r.id for s in submissions for r in s.records if r.id})
+    compiled = compiled_version(connection, course)
+    known = read_versions(connection, course_pk, {r.id for s in submissions for r in s.records if r.id})
     clock = iter(receipts)
     answers: list[list[Outcome] | Problem] = []
     new: list[Version] = []
@@ -162,7 +164,7 @@ def _add_to_course(
     added: Counter[Caller] = Counter()
     for submission in submissions:
         try:
-            outcomes, versions, grown = _plan(submission, content, known, clock)
+            outcomes, versions, grown = _plan(submission, compiled, known, clock)
         except Problem as refusal:
             answers.append(refusal)
             continue
@@ -173,14 +175,14 @@ def _add_to_course(
         if submission.on_conflict == "replace":
             regraded = (all_ for all_ in grown.values() if all_[-1].kind == CORRECTION)
             revised.update(version.record.student for all_ in regraded for version in all_)
-    _append(connection, content, new, revised=revised)
+    _append(connection, compiled, new, revised=revised)
     for caller, count in (+added).items():
-        audit.record(connection, caller, "evidence.add", course=course.name, detail=f"{count} records")
+        audit.record(connection, caller, "evidence.add", course=course.id, detail=f"{count} records")
     return answers
 
 
 def _plan(
-    submission: Submission, content: Content, known: Versions, clock: Iterator[int]
+    submission: Submission, compiled: CompiledCourse, known: Versions, clock: Iterator[int]
 ) -> tuple[list[Outcome], list[Version], Versions]:
     """Each record's outcome, the rows to append, and all the versions of the ids that they add to."""
     outcomes: list[Outcome] = []
@@ -196,7 +198,7 @@ def _plan(
                 continue
             version = Version(revision, CORRECTION, record.at is not None, submission.import_id)
         else:
-            held = content.holds(question=record.question, item=record.item)
+            held = compiled.holds(question=record.question, item=record.item)
             if held and record.item is not None:
                 raise Invalid(f"evidence[{index}]: the course has no item {record.item!r}.")
             outcome = Outcome.DUPLICATE if versions else Outcome.HELD if held else Outcome.ACCEPTED
@@ -229,24 +231,26 @@ def _meet_again(
     )
 
 
-def _in_force(connection: Connection, course_id: int, record_id: str) -> Record:
-    versions = read_versions(connection, course_id, [record_id]).get(record_id)
+def _in_force(connection: Connection, course_pk: int, record_id: str) -> Record:
+    versions = read_versions(connection, course_pk, [record_id]).get(record_id)
     if not versions or is_voided(versions):
         raise NotFound(f"This course has no record {record_id!r} in force.")
     return versions[-1].record
 
 
 def _append(
-    connection: Connection, content: Content, versions: Sequence[Version], *, revised: set[str]
+    connection: Connection, compiled: CompiledCourse, versions: Sequence[Version], *, revised: set[str]
 ) -> None:
     if not versions:
         return
-    course_id = content.course.id
-    students = student_rows(connection, course_id, {v.record.student for v in versions} | revised)
-    questions = question_rows(connection, content, {v.record.question for v in versions if v.record.question})
+    course_pk = compiled.course.pk
+    students = student_rows(connection, course_pk, {v.record.student for v in versions} | revised)
+    questions = question_rows(
+        connection, compiled, {v.record.question for v in versions if v.record.question}
+    )
     rows = [
         (
-            course_id,
+            course_pk,
             record.id,
             kind,
             students[record.student],

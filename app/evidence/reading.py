@@ -8,7 +8,7 @@ import orjson
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, Text, bindparam, cast, exists, func, literal_column, select
 
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.courses.tables import questions
 from app.evidence.history import RECORDS, to_record
 from app.evidence.records import Record
@@ -24,7 +24,7 @@ _later = evidence.alias("later")
 # No void, and no later correction. The literal lets both databases use the small index of amendments.
 IN_FORCE = ~exists().where(
     _later.c.kind != literal_column(str(ORIGINAL)),
-    _later.c.course_id == evidence.c.course_id,
+    _later.c.course_pk == evidence.c.course_pk,
     _later.c.record_id == evidence.c.record_id,
     (_later.c.id > evidence.c.id) | (_later.c.kind == VOID),
 )
@@ -32,7 +32,7 @@ _OWNERS = bindparam("owners", type_=students.c.id.type, expanding=True)
 _OF_OWNERS = students.c.id.in_(_OWNERS) | students.c.primary_id.in_(_OWNERS)
 # What `to_trails` reads, for the students in the parameter `owners`.
 TRAIL_ROWS = (
-    select(OWNER, *evidence.c["id", "at", "question_id", "item", "score", "state"])
+    select(OWNER, *evidence.c["id", "at", "question_pk", "item", "score", "state"])
     .add_columns(cast(evidence.c.likelihood, Text))
     .select_from(students.join(evidence))
     .where(_OF_OWNERS, IN_FORCE)
@@ -46,46 +46,51 @@ class Trail(NamedTuple):
     rows: NDArray[np.int64]  # each record's row in the log
 
 
-def read_trails(connection: Connection, content: Content, student_ids: Sequence[int]) -> list[Trail]:
+def read_trails(connection: Connection, compiled: CompiledCourse, student_pks: Sequence[int]) -> list[Trail]:
     """The trail of each student, under all their ids."""
     trails: list[Trail] = []
-    for some in chunks(student_ids, 200):
-        trails += query_trails(connection, content, TRAIL_ROWS, some)
+    for some in chunks(student_pks, 200):
+        trails += query_trails(connection, compiled, TRAIL_ROWS, some)
     return trails
 
 
 def query_trails(
-    connection: Connection, content: Content, query: Select[*tuple[Any, ...]], student_ids: Sequence[int]
+    connection: Connection,
+    compiled: CompiledCourse,
+    query: Select[*tuple[Any, ...]],
+    student_pks: Sequence[int],
 ) -> list[Trail]:
     """Trails from `TRAIL_ROWS`, or from a narrowing of it."""
     # The driver's own tuples: wrapping each in a Row would add half to the cost of a class.
-    with connection.execute(query, {"owners": student_ids}) as result:
-        return to_trails(content, result.cursor.fetchall(), student_ids)
+    with connection.execute(query, {"owners": student_pks}) as result:
+        return to_trails(compiled, result.cursor.fetchall(), student_pks)
 
 
-def to_trails(content: Content, rows: Sequence[Sequence[Any]], student_ids: Sequence[int]) -> list[Trail]:
+def to_trails(
+    compiled: CompiledCourse, rows: Sequence[Sequence[Any]], student_pks: Sequence[int]
+) -> list[Trail]:
     owners, ids, at, question_rows, items, scores, states, texts = (
         zip(*rows, strict=True) if rows else [()] * 8
     )
     likelihoods = [text and orjson.loads(text) for text in texts]
-    index = content.question_index
+    index = compiled.question_index
     records = _array(
-        content, at, [index.get(row, -1) for row in question_rows], items, scores, states, likelihoods
+        compiled, at, [index.get(row, -1) for row in question_rows], items, scores, states, likelihoods
     )
     owner, row_ids = np.array(owners, dtype=np.int64), np.array(ids, dtype=np.int64)
     order = np.lexsort((row_ids, records["at"], owner))
     records, row_ids, owner = records[order], row_ids[order], owner[order]
     bounds = zip(
-        owner.searchsorted(student_ids, "left"), owner.searchsorted(student_ids, "right"), strict=True
+        owner.searchsorted(student_pks, "left"), owner.searchsorted(student_pks, "right"), strict=True
     )
     return [Trail(records[start:end], row_ids[start:end]) for start, end in bounds]
 
 
-def to_array(content: Content, records: Sequence[Record]) -> NDArray[np.void]:
+def to_array(compiled: CompiledCourse, records: Sequence[Record]) -> NDArray[np.void]:
     """Records that are not in the log, in the student model's form. Each must have its time."""
     _, names, items, scores, states, likelihoods, at, _ = zip(*records, strict=True) if records else [()] * 8
-    index = content.model.question_index
-    return _array(content, at, [index.get(name, -1) for name in names], items, scores, states, likelihoods)
+    index = compiled.model.question_index
+    return _array(compiled, at, [index.get(name, -1) for name in names], items, scores, states, likelihoods)
 
 
 def read_records(connection: Connection, rows: Collection[int]) -> dict[int, Record]:
@@ -99,36 +104,36 @@ def read_records(connection: Connection, rows: Collection[int]) -> dict[int, Rec
 
 
 def list_evidence(
-    connection: Connection, content: Content, *, student_id: int | None = None, page: Page
+    connection: Connection, compiled: CompiledCourse, *, student_pk: int | None = None, page: Page
 ) -> EvidencePage:
     """Records in force, in the order in which they were stored."""
     query = RECORDS.add_columns(evidence.c.id).where(IN_FORCE)
-    if student_id is None:
-        query = query.where(evidence.c.course_id == content.course.id)
+    if student_pk is None:
+        query = query.where(evidence.c.course_pk == compiled.course.pk)
     else:
-        family = select(students.c.id).where(_OF_OWNERS).params(owners=[student_id])
-        query = query.where(evidence.c.student_id.in_(connection.scalars(family).all()))
+        family = select(students.c.id).where(_OF_OWNERS).params(owners=[student_pk])
+        query = query.where(evidence.c.student_pk.in_(connection.scalars(family).all()))
     rows, cursor = read_page(connection, query, by=evidence.c.id, page=page)
     documents = [
-        RecordDocument.from_record(to_record(row), held=content.holds(question=row.question, item=row.item))
+        RecordDocument.from_record(to_record(row), held=compiled.holds(question=row.question, item=row.item))
         for row in rows
     ]
     return EvidencePage(evidence=documents, next=cursor)
 
 
-def count_by_question(connection: Connection, course_id: int) -> dict[str, int]:
+def count_by_question(connection: Connection, course_pk: int) -> dict[str, int]:
     """How many records in force each question has, mapped or not."""
     query = (
         select(questions.c.name, func.count())
-        .select_from(evidence.join(questions, questions.c.id == evidence.c.question_id))
-        .where(evidence.c.course_id == course_id, IN_FORCE)
+        .select_from(evidence.join(questions, questions.c.id == evidence.c.question_pk))
+        .where(evidence.c.course_pk == course_pk, IN_FORCE)
         .group_by(questions.c.name)
     )
     return dict(connection.execute(query).all())
 
 
 def _array(
-    content: Content,
+    compiled: CompiledCourse,
     at: Sequence[int],
     question_places: Sequence[int],
     items: Sequence[str | None],
@@ -136,7 +141,7 @@ def _array(
     states: Sequence[int | None],
     likelihoods: Sequence[Sequence[float] | None],
 ) -> NDArray[np.void]:
-    index = content.model.item_index
+    index = compiled.model.item_index
     records = np.empty(len(at), dtype=RECORD)
     records["at"] = at
     records["question"] = question_places

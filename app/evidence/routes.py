@@ -2,10 +2,10 @@ from fastapi import Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
 from app.access.services import services
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.evidence import log, reading
 from app.evidence.log import Outcome, Submission
 from app.evidence.records import Record
@@ -40,7 +40,7 @@ _TAKES = {
     ],
     "requestBody": {
         "required": True,
-        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/EvidenceBody"}}},
+        "compiled": {"application/json": {"schema": {"$ref": "#/components/schemas/EvidenceBody"}}},
     },
 }
 _LONG_BODY = 20_000
@@ -57,7 +57,7 @@ def _read_records(sent: object) -> list[Record]:
 @router.post("", openapi_extra=allow("teacher", "lms") | _TAKES, response_model=Receipt)
 async def add_evidence(request: Request) -> Response:
     """Store up to 10,000 records, all or nothing. The reply comes once they are durable."""
-    shared, course_id, sent = services(request), request.state.course_id, await request.json()
+    shared, course_pk, sent = services(request), request.state.course_pk, await request.json()
     mastery = (
         bool(request.scope["query_string"]) and _Options.model_validate(dict(request.query_params)).mastery
     )
@@ -65,8 +65,8 @@ async def add_evidence(request: Request) -> Response:
     records = await run_in_threadpool(_read_records, sent) if is_long else _read_records(sent)
     names = dict.fromkeys(record.student for record in records)
     if mastery and len(names) > reports.ALWAYS_FITS:
-        await run_in_threadpool(reports.check_size, shared.database, course_id, students=len(names))
-    outcomes = await shared.add_evidence(Submission(request.state.caller, course_id, records))
+        await run_in_threadpool(reports.check_size, shared.database, course_pk, students=len(names))
+    outcomes = await shared.add_evidence(Submission(request.state.caller, course_pk, records))
     receipt: dict[str, object] = {
         "accepted": outcomes.count(Outcome.ACCEPTED),
         "duplicates": outcomes.count(Outcome.DUPLICATE),
@@ -74,38 +74,36 @@ async def add_evidence(request: Request) -> Response:
     }
     if mastery:
         receipt["mastery"] = await run_in_threadpool(
-            reports.mastery_by_name, shared.database, course_id, names
+            reports.mastery_by_name, shared.database, course_pk, names
         )
     return JsonReply(receipt)
 
 
 @router.get("", openapi_extra=allow("teacher"), response_model_exclude_unset=True)
-def list_evidence(
-    course_id: CourseRow, database: Db, page: Paging, student: Id | None = None
-) -> EvidencePage:
+def list_evidence(course_pk: CoursePk, database: Db, page: Paging, student: Id | None = None) -> EvidencePage:
     """The records in force, held ones included, in the order in which they were stored."""
     with database.read() as connection:
-        content = load_content(connection, course_id)
+        compiled = load_compiled(connection, course_pk)
         if student is None:
-            return reading.list_evidence(connection, content, page=page)
-        if found := find_students(connection, course_id, [student]):
-            return reading.list_evidence(connection, content, student_id=found[student].id, page=page)
+            return reading.list_evidence(connection, compiled, page=page)
+        if found := find_students(connection, course_pk, [student]):
+            return reading.list_evidence(connection, compiled, student_pk=found[student].pk, page=page)
         return EvidencePage(evidence=[], next=None)
 
 
 @router.put("/{record}", openapi_extra=allow("teacher", "lms"), response_model_exclude_unset=True)
 def correct_record(
-    record: Id, document: RecordDocument, course_id: CourseRow, database: Db, caller: CurrentCaller
+    record: Id, document: RecordDocument, course_pk: CoursePk, database: Db, caller: CurrentCaller
 ) -> RecordDocument:
     """Replace a stored record, which keeps its time if `at` is absent."""
     sent = document.to_record()
     stored = database.write(
-        lambda connection: log.correct_record(connection, caller, course_id, record, sent)
+        lambda connection: log.correct_record(connection, caller, course_pk, record, sent)
     )
     return RecordDocument.from_record(stored)
 
 
 @router.delete("/{record}", status_code=204, openapi_extra=allow("teacher", "lms"))
-def void_record(record: Id, course_id: CourseRow, database: Db, caller: CurrentCaller) -> None:
+def void_record(record: Id, course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
     """Void a record for good: sending it again does not bring it back."""
-    database.write(lambda connection: log.void_record(connection, caller, course_id, record))
+    database.write(lambda connection: log.void_record(connection, caller, course_pk, record))

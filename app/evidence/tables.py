@@ -25,13 +25,13 @@ evidence = Table(
     "evidence",
     metadata,
     Column("id", RowId, primary_key=True),
-    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), nullable=False),
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", nullable=False),
     Column("record_id", Name, nullable=False),
     Column("kind", SmallInteger, nullable=False),
     # The id as it was sent. Null in a void that came before its target.
-    Column("student_id", ForeignKey("students.id", ondelete="CASCADE")),
+    Column("student_id", ForeignKey("students.id", ondelete="CASCADE"), key="student_pk"),
     # Not a foreign key: questions go only with their course, and checking that would need another index.
-    Column("question_id", RowId),
+    Column("question_id", RowId, key="question_pk"),
     Column("item", Name),
     Column("score", Double),
     Column("state", SmallInteger),
@@ -39,12 +39,12 @@ evidence = Table(
     Column("at", BigInteger, nullable=False),
     Column("at_sent", Boolean, nullable=False),
     Column("import_id", RowId),
-    Index("ix_evidence_course", "course_id", "id"),
-    Index("ix_evidence_record", "record_id", "course_id"),
-    Index("ix_evidence_student", "student_id", "id"),
+    Index("ix_evidence_course", "course_pk", "id"),
+    Index("ix_evidence_record", "record_id", "course_pk"),
+    Index("ix_evidence_student", "student_pk", "id"),
     Index(
         "ix_evidence_amendments",
-        "course_id",
+        "course_pk",
         "record_id",
         "kind",
         "id",
@@ -55,9 +55,9 @@ evidence = Table(
 )
 
 
-def in_course(course_id: int | BindParameter[int]) -> ColumnElement[bool]:
+def in_course(course_pk: int | BindParameter[int]) -> ColumnElement[bool]:
     """For a query that another column narrows more.
 
     The sum keeps a planner whose statistics predate the course from walking all of the course's rows.
     """
-    return evidence.c.course_id + literal_column("0") == course_id
+    return evidence.c.course_pk + literal_column("0") == course_pk

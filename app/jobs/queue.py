@@ -33,14 +33,14 @@ def enqueue(
     caller: Caller,
     kind: str,
     *,
-    course_id: int | None = None,
+    course_pk: int | None = None,
     arguments: Mapping[str, Any] | None = None,
     upload: bytes = b"",
 ) -> JobStarted:
     job_id = secrets.token_hex(12)
     who = {"key_id": caller.key_id, "key_name": caller.name, "key_role": caller.role}
     waiting = {"status": "queued", "progress": 0, "attempt": 0, "lease_until": 0, "created_at": times.now()}
-    connection.execute(insert(jobs), {"id": job_id, "kind": kind, "course_id": course_id, **who, **waiting})
+    connection.execute(insert(jobs), {"id": job_id, "kind": kind, "course_pk": course_pk, **who, **waiting})
     connection.execute(insert(job_inputs), {"job_id": job_id, "arguments": arguments or {}, "upload": upload})
     return JobStarted(job=job_id)
 
@@ -50,12 +50,12 @@ def read_job(connection: Connection, caller: Caller, job_id: str) -> JobState:
     query = select(jobs).where(jobs.c.id == job_id)
     if caller.role != "admin":
         courses = select(_courses.c.id).where(within_reach(caller, _courses.c.name))
-        own = jobs.c.course_id.is_(None) & (jobs.c.key_id == caller.key_id)
-        query = query.where(own | jobs.c.course_id.in_(courses))
+        own = jobs.c.course_pk.is_(None) & (jobs.c.key_id == caller.key_id)
+        query = query.where(own | jobs.c.course_pk.in_(courses))
     job = connection.execute(query).first()
     if job is None:
         raise NotFound(f"There is no job {job_id!r} that this key reaches.")
-    if job.course_id is not None:
+    if job.course_pk is not None:
         require_role(caller, ["teacher"])
     return JobState(**job._asdict(), error=job.problem and job.problem["detail"])
 

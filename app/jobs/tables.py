@@ -7,7 +7,7 @@ jobs = Table(
     metadata,
     Column("id", Name, primary_key=True),
     Column("kind", Text, nullable=False),
-    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), index=True),
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", index=True),
     Column("key_id", Name),
     Column("key_name", Text, nullable=False),
     Column("key_role", Text, nullable=False),

@@ -37,7 +37,7 @@ class Job:
 
     database: Database
     caller: Caller
-    course_id: int | None
+    course_pk: int | None
     arguments: Mapping[str, Any]
     upload: bytes
     progress: Callable[[float], None]
@@ -90,7 +90,7 @@ def _run(database: Database, handlers: Mapping[str, str], lease: Lease) -> None:
     if row is None:
         raise LeaseLost
     caller = Caller(row.key_id, row.key_name, row.key_role)
-    job = Job(database, caller, row.course_id, row.arguments, row.upload, _reporter(database, lease), lease)
+    job = Job(database, caller, row.course_pk, row.arguments, row.upload, _reporter(database, lease), lease)
     try:
         outcome = pkgutil.resolve_name(handlers[row.kind])(job)
         database.write(

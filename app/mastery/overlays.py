@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.evidence.reading import TRAIL_ROWS, Trail, query_trails, read_trails
 from app.evidence.tables import evidence
 from app.kit.db.database import Database, chunks, upsert
@@ -21,54 +21,57 @@ _MOST_UNSAVED = 32
 _HOLDS = (overlays.c.version == bindparam("version")) & (overlays.c.revision == students.c.revision)
 _STORED = (
     select(students.c.id, students.c.revision, overlays.c.last_row, overlays.c.data)
-    .outerjoin(overlays, (overlays.c.student_id == students.c.id) & _HOLDS)
+    .outerjoin(overlays, (overlays.c.student_pk == students.c.id) & _HOLDS)
     .where(students.c.id.in_(bindparam("owners", expanding=True)))
 )
 _COVERED = (
-    select(overlays.c.last_row).where(overlays.c.student_id == OWNER).correlate(students).scalar_subquery()
+    select(overlays.c.last_row).where(overlays.c.student_pk == OWNER).correlate(students).scalar_subquery()
 )
 _NEWER_ROWS = TRAIL_ROWS.where(evidence.c.id > _COVERED)
 
 
 def load_overlays(
-    database: Database, connection: Connection, content: Content, student_ids: Sequence[int]
+    database: Database, connection: Connection, compiled: CompiledCourse, student_pks: Sequence[int]
 ) -> list[Overlay]:
     """Overlays that reflect every record that `connection`, one of `database.read()`, can see."""
     current: dict[int, Overlay] = {}
     unsaved: list[dict[str, Any]] = []
-    for some in chunks(student_ids, 200):
-        current |= _bring_up_to_date(connection, content, some, unsaved)
+    for some in chunks(student_pks, 200):
+        current |= _bring_up_to_date(connection, compiled, some, unsaved)
     if unsaved:
         database.write_later(partial(_save, rows=unsaved))
-    return [current[student_id] for student_id in student_ids]
+    return [current[student_pk] for student_pk in student_pks]
 
 
 def _bring_up_to_date(
-    connection: Connection, content: Content, student_ids: Sequence[int], unsaved: list[dict[str, Any]]
+    connection: Connection,
+    compiled: CompiledCourse,
+    student_pks: Sequence[int],
+    unsaved: list[dict[str, Any]],
 ) -> dict[int, Overlay]:
-    model, version = content.model, content.course.version
-    stored = {row.id: row for row in connection.execute(_STORED, {"owners": student_ids, "version": version})}
+    model, version = compiled.model, compiled.course.version
+    stored = {row.id: row for row in connection.execute(_STORED, {"owners": student_pks, "version": version})}
     current: dict[int, Overlay] = {}
 
-    def save(student_id: int, trail: Trail) -> None:
-        stamp = {"student_id": student_id, "version": version, "revision": stored[student_id].revision}
-        unsaved.append(stamp | {"last_row": int(trail.rows.max()), "data": current[student_id].to_bytes()})
+    def save(student_pk: int, trail: Trail) -> None:
+        stamp = {"student_pk": student_pk, "version": version, "revision": stored[student_pk].revision}
+        unsaved.append(stamp | {"last_row": int(trail.rows.max()), "data": current[student_pk].to_bytes()})
 
-    if holding := [student_id for student_id, row in stored.items() if row.data is not None]:
-        newer = query_trails(connection, content, _NEWER_ROWS, holding)
-        for student_id, trail in zip(holding, newer, strict=True):
-            overlay = model.load_overlay(stored[student_id].data)
+    if holding := [student_pk for student_pk, row in stored.items() if row.data is not None]:
+        newer = query_trails(connection, compiled, _NEWER_ROWS, holding)
+        for student_pk, trail in zip(holding, newer, strict=True):
+            overlay = model.load_overlay(stored[student_pk].data)
             if len(trail.rows) == 0:
-                current[student_id] = overlay
+                current[student_pk] = overlay
             elif trail.records["at"][0] > overlay.last_at:  # Otherwise a record came late.
-                current[student_id] = model.overlay(trail.records, start=overlay)
+                current[student_pk] = model.overlay(trail.records, start=overlay)
                 if len(trail.rows) > _MOST_UNSAVED:
-                    save(student_id, trail)
-    stale = [student_id for student_id in stored if student_id not in current]
-    for student_id, trail in zip(stale, read_trails(connection, content, stale), strict=True):
-        current[student_id] = model.overlay(trail.records)
+                    save(student_pk, trail)
+    stale = [student_pk for student_pk in stored if student_pk not in current]
+    for student_pk, trail in zip(stale, read_trails(connection, compiled, stale), strict=True):
+        current[student_pk] = model.overlay(trail.records)
         if len(trail.rows):
-            save(student_id, trail)
+            save(student_pk, trail)
     return current
 
 
@@ -76,10 +79,10 @@ def _save(connection: Connection, *, rows: list[dict[str, Any]]) -> None:
     """A row that has been overtaken does no harm: its stamp shows it. An erased student's must not land."""
     statement = upsert(connection, overlays)
     news = {name: statement.excluded[name] for name in ("version", "revision", "last_row", "data")}
-    for some in chunks(sorted(rows, key=lambda row: row["student_id"])):
-        alive = select(students.c.id).where(students.c.id.in_([row["student_id"] for row in some]))
+    for some in chunks(sorted(rows, key=lambda row: row["student_pk"])):
+        alive = select(students.c.id).where(students.c.id.in_([row["student_pk"] for row in some]))
         present = set(connection.scalars(alive.with_for_update(read=True, key_share=True, skip_locked=True)))
-        if kept := [row for row in some if row["student_id"] in present]:
+        if kept := [row for row in some if row["student_pk"] in present]:
             connection.execute(
-                statement.on_conflict_do_update(index_elements=["student_id"], set_=news), kept
+                statement.on_conflict_do_update(index_elements=overlays.primary_key, set_=news), kept
             )

@@ -8,7 +8,7 @@ from functools import cache
 import orjson
 from defusedcsv import csv
 
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.courses.schemas import MAX_ITEMS
 from app.errors import NotFound, TooLarge
 from app.kit.db.database import Database
@@ -25,53 +25,53 @@ ALWAYS_FITS = MAX_CELLS // MAX_ITEMS
 _LEVELS = (*STATES, "")  # A level of -1 reads as empty.
 
 
-def check_size(database: Database, course_id: int, *, students: int) -> None:
+def check_size(database: Database, course_pk: int, *, students: int) -> None:
     with database.read() as connection:
-        most = MAX_CELLS // len(load_content(connection, course_id).items)
+        most = MAX_CELLS // len(load_compiled(connection, course_pk).items)
     if students > most:
         raise TooLarge(f"With `mastery=true`, one request to this course may name at most {most:,} students.")
 
 
-def mastery_by_name(database: Database, course_id: int, names: Collection[str]) -> dict[str, orjson.Fragment]:
+def mastery_by_name(database: Database, course_pk: int, names: Collection[str]) -> dict[str, orjson.Fragment]:
     """The MASTERY document of each id that is known."""
     with database.read() as connection:
-        content = load_content(connection, course_id)
-        found = find_students(connection, course_id, names)
-        overlays = load_overlays(database, connection, content, [student.id for student in found.values()])
-    primary = [student.name for student in found.values()]
-    return dict(zip(found, mastery_documents(content.model, primary, overlays), strict=True))
+        compiled = load_compiled(connection, course_pk)
+        found = find_students(connection, course_pk, names)
+        overlays = load_overlays(database, connection, compiled, [student.pk for student in found.values()])
+    primary = [student.id for student in found.values()]
+    return dict(zip(found, mastery_documents(compiled.model, primary, overlays), strict=True))
 
 
-def student_mastery(database: Database, course_id: int, name: str) -> orjson.Fragment:
-    if found := mastery_by_name(database, course_id, [name]):
+def student_mastery(database: Database, course_pk: int, name: str) -> orjson.Fragment:
+    if found := mastery_by_name(database, course_pk, [name]):
         return found[name]
     raise NotFound(f"This course has no student {name!r}.")
 
 
 def class_mastery(
-    database: Database, course_id: int, *, section: str | None, page: Page
+    database: Database, course_pk: int, *, section: str | None, page: Page
 ) -> dict[str, object]:
-    model, listed, overlays, cursor = _read_class(database, course_id, section, page)
+    model, listed, overlays, cursor = _read_class(database, course_pk, section, page)
     return {
-        "students": mastery_documents(model, [student.name for student in listed], overlays),
+        "students": mastery_documents(model, [student.id for student in listed], overlays),
         "next": cursor,
     }
 
 
-def class_csv(database: Database, course_id: int, *, section: str | None) -> Iterator[str]:
+def class_csv(database: Database, course_pk: int, *, section: str | None) -> Iterator[str]:
     """The whole class, a page at a time so that memory stays bounded."""
     lines = [f"student,item,{','.join(STATES)},level,evidence\r\n"]
     cell = cache(_csv_cell)
     page: Page | None = Page(limit=50)
     while page:
-        model, listed, overlays, cursor = _read_class(database, course_id, section, page)
+        model, listed, overlays, cursor = _read_class(database, course_pk, section, page)
         items = [cell(item) for item in model.items]
         for student, probabilities, levels, counts, _ in zip(listed, *model.mastery(overlays), strict=True):
             # Only ids need the csv module, and orjson writes numbers ten times as fast as it does.
             numbers = (
                 orjson.dumps(probabilities, option=orjson.OPT_SERIALIZE_NUMPY).decode()[2:-2].split("],[")
             )
-            name = _csv_cell(student.name)
+            name = _csv_cell(student.id)
             lines += (
                 f"{name},{item},{four},{_LEVELS[level]},{count}\r\n"
                 for item, four, level, count in zip(
@@ -84,14 +84,14 @@ def class_csv(database: Database, course_id: int, *, section: str | None) -> Ite
 
 
 def _read_class(
-    database: Database, course_id: int, section: str | None, page: Page
+    database: Database, course_pk: int, section: str | None, page: Page
 ) -> tuple[StudentModel, list[Student], list[Overlay], str | None]:
     with database.read() as connection:
-        content = load_content(connection, course_id)
-        page = replace(page, limit=min(page.limit, MAX_CELLS // len(content.items)))
-        listed, cursor = list_students(connection, course_id, section=section, page=page)
-        overlays = load_overlays(database, connection, content, [student.id for student in listed])
-    return content.model, listed, overlays, cursor
+        compiled = load_compiled(connection, course_pk)
+        page = replace(page, limit=min(page.limit, MAX_CELLS // len(compiled.items)))
+        listed, cursor = list_students(connection, course_pk, section=section, page=page)
+        overlays = load_overlays(database, connection, compiled, [student.pk for student in listed])
+    return compiled.model, listed, overlays, cursor
 
 
 def _csv_cell(text: str) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated
 from fastapi import Header, Response
 from fastapi.responses import StreamingResponse
 
-from app.access.dependencies import CourseRow, Db, Paging
+from app.access.dependencies import CoursePk, Db, Paging
 from app.access.guard import allow, api_router
 from app.kit.fields import Id
 from app.kit.http.replies import JsonReply
@@ -17,9 +17,9 @@ router = api_router("/v1/courses/{course}", "Mastery")
 @router.get(
     "/students/{student}/mastery", openapi_extra=allow("teacher", "lms"), response_model=StudentMastery
 )
-def read_student_mastery(student: Id, course_id: CourseRow, database: Db) -> Response:
+def read_student_mastery(student: Id, course_pk: CoursePk, database: Db) -> Response:
     """What one student knows of every item, reflecting every acknowledged record."""
-    return JsonReply(reports.student_mastery(database, course_id, student))
+    return JsonReply(reports.student_mastery(database, course_pk, student))
 
 
 @router.get(
@@ -29,7 +29,7 @@ def read_student_mastery(student: Id, course_id: CourseRow, database: Db) -> Res
     responses={200: {"content": {"text/csv": {"example": "student,item,E,F,A,N,level,evidence"}}}},
 )
 def read_class_mastery(
-    course_id: CourseRow,
+    course_pk: CoursePk,
     database: Db,
     page: Paging,
     section: Id | None = None,
@@ -37,7 +37,7 @@ def read_class_mastery(
 ) -> Response:
     """The class, a page at a time, or with `Accept: text/csv` all of it."""
     if "text/csv" in accept.lower():
-        lines = reports.class_csv(database, course_id, section=section)
+        lines = reports.class_csv(database, course_pk, section=section)
         # Reading the first page here lets a failure still become a problem document.
         return StreamingResponse(chain([next(lines)], lines), media_type="text/csv")
-    return JsonReply(reports.class_mastery(database, course_id, section=section, page=page))
+    return JsonReply(reports.class_mastery(database, course_pk, section=section, page=page))

@@ -11,6 +11,7 @@ overlays = Table(
         "student_id",
         RowId,
         ForeignKey("students.id", ondelete="CASCADE"),
+        key="student_pk",
         primary_key=True,
         autoincrement=False,
     ),

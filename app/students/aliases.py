@@ -13,48 +13,48 @@ from app.students.tables import students
 
 
 def merge(
-    connection: Connection, caller: Caller, course_id: int, name: str, aliases: Collection[str]
+    connection: Connection, caller: Caller, course_pk: int, name: str, aliases: Collection[str]
 ) -> Student:
     """Join each alias, with the ids already joined to it, to the student `name`. New ids are made."""
-    course = lock_course(connection, course_id)
-    rows = student_rows(connection, course_id, dict.fromkeys([name, *aliases]))
-    student = find_student(connection, course_id, name)
+    course = lock_course(connection, course_pk)
+    rows = student_rows(connection, course_pk, dict.fromkeys([name, *aliases]))
+    student = find_student(connection, course_pk, name)
     for alias in aliases:
-        other = find_student(connection, course_id, alias)
-        if other.id == student.id:
+        other = find_student(connection, course_pk, alias)
+        if other.pk == student.pk:
             continue
-        family = (students.c.id == other.id) | (students.c.primary_id == other.id)
-        connection.execute(update(students).where(family).values(primary_id=student.id))
+        family = (students.c.id == other.pk) | (students.c.primary_id == other.pk)
+        connection.execute(update(students).where(family).values(primary_id=student.pk))
         _turn_links_toward(connection, rows[alias], new_link=rows[name])
         profile = {
             "display_name": func.coalesce(students.c.display_name, other.display_name),
             "section": func.coalesce(students.c.section, other.section),
         }
-        connection.execute(update(students).where(students.c.id == student.id).values(profile))
-    revise(connection, [student.id])
-    audit.record(connection, caller, "student.merge", course=course.name, detail=f"{len(aliases)} ids")
-    return find_student(connection, course_id, name)
+        connection.execute(update(students).where(students.c.id == student.pk).values(profile))
+    revise(connection, [student.pk])
+    audit.record(connection, caller, "student.merge", course=course.id, detail=f"{len(aliases)} ids")
+    return find_student(connection, course_pk, name)
 
 
-def split(connection: Connection, caller: Caller, course_id: int, name: str, alias: str) -> None:
+def split(connection: Connection, caller: Caller, course_pk: int, name: str, alias: str) -> None:
     """Make an alias a student again, with the ids that came with it."""
-    course = lock_course(connection, course_id)
-    student = find_student(connection, course_id, name)
+    course = lock_course(connection, course_pk)
+    student = find_student(connection, course_pk, name)
     query = select(students.c.id, students.c.name, students.c.joined_to).where(
-        students.c.primary_id == student.id
+        students.c.primary_id == student.pk
     )
     family = connection.execute(query).all()
     leaving = [row.id for row in family if row.name == alias]
     if not leaving:
-        raise NotFound(f"{alias!r} is not an alias of {student.name!r}.")
+        raise NotFound(f"{alias!r} is not an alias of {student.id!r}.")
     for parent in leaving:  # The list grows as it is walked.
         leaving.extend(row.id for row in family if row.joined_to == parent)
     connection.execute(update(students).where(students.c.id.in_(leaving[1:])).values(primary_id=leaving[0]))
     connection.execute(
         update(students).where(students.c.id == leaving[0]).values(primary_id=None, joined_to=None)
     )
-    revise(connection, [student.id, leaving[0]])
-    audit.record(connection, caller, "student.split", course=course.name)
+    revise(connection, [student.pk, leaving[0]])
+    audit.record(connection, caller, "student.split", course=course.id)
 
 
 def _turn_links_toward(connection: Connection, row: int | None, *, new_link: int) -> None:

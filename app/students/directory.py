@@ -17,63 +17,64 @@ from app.students.tables import students
 
 
 class Student(NamedTuple):
-    """A student under their primary id, `name`."""
+    """A student under their primary id. `pk` is the row number."""
 
-    id: int
-    name: str
+    pk: int
+    id: str
     display_name: str | None
     section: str | None
 
 
+_COLUMNS = ("id", "name", "display_name", "section")
 # The primary row of the student that a row belongs to.
 OWNER = func.coalesce(students.c.primary_id, students.c.id)
 
 _primary = students.alias("primary_row")
-_IS_NAMED = (students.c.course_id == bindparam("course")) & students.c.name.in_(
+_IS_NAMED = (students.c.course_pk == bindparam("course")) & students.c.name.in_(
     bindparam("names", expanding=True)
 )
 _ROWS = select(students.c.name, students.c.id).where(_IS_NAMED)
 _OWNERS = (
-    select(students.c.name, *(_primary.c[field] for field in Student._fields))
+    select(students.c.name, *(_primary.c[field] for field in _COLUMNS))
     .join(_primary, _primary.c.id == OWNER)
     .where(_IS_NAMED)
 )
 
 
-def find_students(connection: Connection, course_id: int, names: Collection[str]) -> dict[str, Student]:
+def find_students(connection: Connection, course_pk: int, names: Collection[str]) -> dict[str, Student]:
     """The student that each known id belongs to."""
     return {
         row[0]: Student(*row[1:])
         for some in chunks(list(names))
-        for row in connection.execute(_OWNERS, {"course": course_id, "names": some})
+        for row in connection.execute(_OWNERS, {"course": course_pk, "names": some})
     }
 
 
-def find_student(connection: Connection, course_id: int, name: str) -> Student:
-    if student := find_students(connection, course_id, [name]).get(name):
+def find_student(connection: Connection, course_pk: int, name: str) -> Student:
+    if student := find_students(connection, course_pk, [name]).get(name):
         return student
     raise NotFound(f"This course has no student {name!r}.")
 
 
-def student_rows(connection: Connection, course_id: int, names: Collection[str]) -> dict[str, int]:
+def student_rows(connection: Connection, course_pk: int, names: Collection[str]) -> dict[str, int]:
     """The row of each id itself, alias or not, made if it is new. The course must be locked."""
     rows: dict[str, int] = {}
     for some in chunks(list(names)):
         rows.update(
-            (name, row) for name, row in connection.execute(_ROWS, {"course": course_id, "names": some})
+            (name, row) for name, row in connection.execute(_ROWS, {"course": course_pk, "names": some})
         )
-    if new := [{"course_id": course_id, "name": name} for name in names if name not in rows]:
+    if new := [{"course_pk": course_pk, "name": name} for name in names if name not in rows]:
         made = connection.execute(insert(students).returning(students.c.name, students.c.id), new)
         rows.update((name, row) for name, row in made)
     return rows
 
 
 def list_students(
-    connection: Connection, course_id: int, *, section: str | None = None, page: Page | None = None
+    connection: Connection, course_pk: int, *, section: str | None = None, page: Page | None = None
 ) -> tuple[list[Student], str | None]:
     """Students in the order of their ids, and the next cursor. Without `page`, all of them."""
-    query = select(*(students.c[field] for field in Student._fields)).where(
-        students.c.course_id == course_id, students.c.primary_id.is_(None)
+    query = select(*(students.c[field] for field in _COLUMNS)).where(
+        students.c.course_pk == course_pk, students.c.primary_id.is_(None)
     )
     if section is not None:
         query = query.where(students.c.section == section)
@@ -83,35 +84,35 @@ def list_students(
     return [Student(*row) for row in rows], cursor
 
 
-def list_sections(connection: Connection, course_id: int) -> list[str]:
+def list_sections(connection: Connection, course_pk: int) -> list[str]:
     query = select(students.c.section).where(
-        students.c.course_id == course_id, students.c.primary_id.is_(None)
+        students.c.course_pk == course_pk, students.c.primary_id.is_(None)
     )
     return sorted(filter(None, connection.scalars(query.distinct())))
 
 
 def describe_students(connection: Connection, listed: Sequence[Student]) -> list[StudentDocument]:
     aliases = defaultdict(list)
-    for some in chunks([student.id for student in listed]):
+    for some in chunks([student.pk for student in listed]):
         query = select(students.c.primary_id, students.c.name).where(students.c.primary_id.in_(some))
         for owner, name in connection.execute(query.order_by(students.c.name)):
             aliases[owner].append(name)
     return [
-        StudentDocument(id=s.name, display_name=s.display_name, section=s.section, aliases=aliases[s.id])
+        StudentDocument(id=s.id, display_name=s.display_name, section=s.section, aliases=aliases[s.pk])
         for s in listed
     ]
 
 
 def save_profile(
-    connection: Connection, caller: Caller, course_id: int, name: str, profile: Profile
+    connection: Connection, caller: Caller, course_pk: int, name: str, profile: Profile
 ) -> Student:
     """Set the fields that `profile` gives, making the student if the id is new."""
-    course = lock_course(connection, course_id)
-    student_rows(connection, course_id, [name])
-    student = find_student(connection, course_id, name)
+    course = lock_course(connection, course_pk)
+    student_rows(connection, course_pk, [name])
+    student = find_student(connection, course_pk, name)
     if given := profile.model_dump(exclude_unset=True):
-        connection.execute(update(students).where(students.c.id == student.id).values(given))
-    audit.record(connection, caller, "student.save", course=course.name)
+        connection.execute(update(students).where(students.c.id == student.pk).values(given))
+    audit.record(connection, caller, "student.save", course=course.id)
     return student._replace(**given)
 
 

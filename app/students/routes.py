@@ -1,4 +1,4 @@
-from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
 from app.kit.fields import Id
 from app.students import aliases, directory
@@ -8,40 +8,40 @@ router = api_router("/v1/courses/{course}/students", "Students")
 
 
 @router.get("", openapi_extra=allow("teacher"))
-def list_students(course_id: CourseRow, database: Db, page: Paging, section: Id | None = None) -> StudentPage:
+def list_students(course_pk: CoursePk, database: Db, page: Paging, section: Id | None = None) -> StudentPage:
     with database.read() as connection:
-        listed, cursor = directory.list_students(connection, course_id, section=section, page=page)
+        listed, cursor = directory.list_students(connection, course_pk, section=section, page=page)
         return StudentPage(students=directory.describe_students(connection, listed), next=cursor)
 
 
 @router.get("/{student}", openapi_extra=allow("teacher"))
-def read_student(student: Id, course_id: CourseRow, database: Db) -> StudentDocument:
+def read_student(student: Id, course_pk: CoursePk, database: Db) -> StudentDocument:
     """A student, found by any of their ids."""
     with database.read() as connection:
         return directory.describe_students(
-            connection, [directory.find_student(connection, course_id, student)]
+            connection, [directory.find_student(connection, course_pk, student)]
         )[0]
 
 
 @router.put("/{student}", openapi_extra=allow("teacher"))
 def save_student(
-    student: Id, profile: Profile, course_id: CourseRow, database: Db, caller: CurrentCaller
+    student: Id, profile: Profile, course_pk: CoursePk, database: Db, caller: CurrentCaller
 ) -> StudentDocument:
     """Set a display name or a section. A new id makes a student, who appears before their first answer."""
-    database.write(lambda connection: directory.save_profile(connection, caller, course_id, student, profile))
-    return read_student(student, course_id, database)
+    database.write(lambda connection: directory.save_profile(connection, caller, course_pk, student, profile))
+    return read_student(student, course_pk, database)
 
 
 @router.post("/{student}/aliases", openapi_extra=allow("teacher"))
 def add_aliases(
-    student: Id, body: Aliases, course_id: CourseRow, database: Db, caller: CurrentCaller
+    student: Id, body: Aliases, course_pk: CoursePk, database: Db, caller: CurrentCaller
 ) -> StudentDocument:
     """Declare other ids to be this student. Mastery then reads as if there had been one id all along."""
-    database.write(lambda connection: aliases.merge(connection, caller, course_id, student, body.aliases))
-    return read_student(student, course_id, database)
+    database.write(lambda connection: aliases.merge(connection, caller, course_pk, student, body.aliases))
+    return read_student(student, course_pk, database)
 
 
 @router.delete("/{student}/aliases/{alias}", status_code=204, openapi_extra=allow("teacher"))
-def remove_alias(student: Id, alias: Id, course_id: CourseRow, database: Db, caller: CurrentCaller) -> None:
+def remove_alias(student: Id, alias: Id, course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
     """Undo a merge. The alias is a student again, with the evidence that came under it."""
-    database.write(lambda connection: aliases.split(connection, caller, course_id, student, alias))
+    database.write(lambda connection: aliases.split(connection, caller, course_pk, student, alias))

@@ -7,7 +7,7 @@ students = Table(
     "students",
     metadata,
     Column("id", RowId, primary_key=True),
-    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), nullable=False),
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", nullable=False),
     Column("name", Name, nullable=False),
     Column("display_name", Text),
     Column("section", Text),
@@ -16,6 +16,6 @@ students = Table(
     Column("joined_to", RowId),
     # Counts the changes to the student's past: corrections, voids, merges and undone imports.
     Column("revision", Integer, nullable=False, server_default="0"),
-    UniqueConstraint("course_id", "name"),
+    UniqueConstraint("course_pk", "name"),
     sqlite_autoincrement=True,
 )

@@ -35,17 +35,17 @@ _MOST_ALSO = _MOST_STUCK = 5
 
 
 def distributions(view: ClassView, *, item: str | None = None, page: Page = WHOLE) -> Distributions:
-    content, figures = view.content, view.figures
-    in_scope = [name for name in content.items if view.scope[content.model.item_index[name]]]
+    compiled, figures = view.compiled, view.figures
+    in_scope = [name for name in compiled.items if view.scope[compiled.model.item_index[name]]]
     names, cursor = page_of(in_scope if item is None else [item], page)
     counts, inferred = advice.count_standings(figures.standing, axis=0), figures.inferred.sum(axis=0)
     found = []
-    for place in (find_item(content, name) for name in names):
+    for place in (find_item(compiled, name) for name in names):
         assessed = len(view.students) - counts[place, Standing.NOT_ASSESSED]
         mean = view.totals[place] / assessed if assessed else None
         found.append(
             Distribution(
-                **dict(name_item(content, place)),
+                **dict(name_item(compiled, place)),
                 **dict(tally := _counts(counts[place])),
                 inferred=int(inferred[place]),
                 probabilities=None if mean is None else dict(zip(STATES, mean.tolist(), strict=True)),
@@ -60,7 +60,7 @@ def distributions(view: ClassView, *, item: str | None = None, page: Page = WHOL
 
 def reteach(view: ClassView, *, limit: int = 10) -> Reteach:
     """With `since`, a student without a record on the item from then on counts as not assessed."""
-    content, graph = view.content, course_graph(view.content.model)
+    compiled, graph = view.compiled, course_graph(view.compiled.model)
     standing = view.scoped.standing * view.current
     ranked = advice.rank_for_reteaching(graph, view.figures.own, standing)
     weak, found = standing == Standing.WEAK, []
@@ -68,14 +68,14 @@ def reteach(view: ClassView, *, limit: int = 10) -> Reteach:
         tally = _counts(advice.count_standings(standing[:, place], axis=0))
         reason = _tell_counts(tally)
         start = advice.shared_prerequisite(graph, view.figures.standing[weak[:, place]], place)
-        start_with = None if start is None else name_item(content, start)
+        start_with = None if start is None else name_item(compiled, start)
         if start_with:
             reason += f" Start with its prerequisite “{start_with.title}”: most who are weak lack that too."
         if np.median(view.figures.evidence[view.current[:, place], place]) < 2:
             reason += " For most students this rests on a single record."
         found.append(
             ReteachItem(
-                **dict(name_item(content, place)),
+                **dict(name_item(compiled, place)),
                 **dict(tally),
                 mastered=float(view.figures.mastered[view.current[:, place], place].mean()),
                 students=_named(view, np.flatnonzero(weak[:, place])),
@@ -98,13 +98,13 @@ def reteach(view: ClassView, *, limit: int = 10) -> Reteach:
 
 
 def groups(view: ClassView, *, limit: int = 8) -> Groups:
-    graph = course_graph(view.content.model)
+    graph = course_graph(view.compiled.model)
     left = (view.scoped.standing == Standing.WEAK).any(axis=1)
     found = []
     for group in advice.form_groups(graph, view.scoped, most=limit):
         left[group.students] = False
-        about = name_item(view.content, group.item)
-        also = [name_item(view.content, place) for place in sorted(group.also, key=graph.depth.__getitem__)]
+        about = name_item(view.compiled, group.item)
+        also = [name_item(view.compiled, place) for place in sorted(group.also, key=graph.depth.__getitem__)]
         reason = f"These {len(group.students)} students are all weak on “{about.title}”"
         reason += f", and also on {listed([other.title for other in also])}." if also else "."
         members = _named(view, group.students)
@@ -132,7 +132,7 @@ def needs_help(database: Database, view: ClassView, *, limit: int = 20) -> Needs
             f"Weak on {tally.weak} of {counted(tally.weak + tally.unclear + tally.secure, 'assessed item')}."
         ]
         if places:
-            titles = [name_item(view.content, place).title for place in places]
+            titles = [name_item(view.compiled, place).title for place in places]
             sentences.insert(0, f"Stuck on {listed(titles)} despite practice.")
         found.append(
             StudentInNeed(
@@ -159,10 +159,10 @@ def _stuck(database: Database, view: ClassView) -> dict[int, dict[int, advice.Pr
     """By the student's row in the view, and then by item."""
     suspect, stuck = advice.maybe_stuck(view.scoped), {}
     rows = np.flatnonzero(suspect.any(axis=1)).tolist()
-    ids = [view.students[row].id for row in rows]
+    ids = [view.students[row].pk for row in rows]
     with database.read() as connection:
-        for row, records in zip(rows, read_answers(connection, view.content, ids), strict=True):
-            places, items = bearings(view.content.model, records)
+        for row, records in zip(rows, read_answers(connection, view.compiled, ids), strict=True):
+            places, items = bearings(view.compiled.model, records)
             practice = {
                 item: advice.practice_in(records.take(places[items == item]))
                 for item in np.flatnonzero(suspect[row]).tolist()
@@ -173,10 +173,10 @@ def _stuck(database: Database, view: ClassView) -> dict[int, dict[int, advice.Pr
 
 
 def _stuck_item(view: ClassView, row: int, place: int, practice: advice.Practice) -> StuckItem:
-    suspects = suspected_prerequisites(view.content, view.figures.of(row), place, most=1)
+    suspects = suspected_prerequisites(view.compiled, view.figures.of(row), place, most=1)
     reason = f"Still weak after {practice.answers:,} answers, the latest scoring {practice.recent_score:.0%}."
     return StuckItem(
-        **dict(name_item(view.content, place)),
+        **dict(name_item(view.compiled, place)),
         **practice._asdict(),
         mastered=view.figures.mastered[row, place],
         prerequisite=suspects[0] if suspects else None,
@@ -190,7 +190,7 @@ def _heading(view: ClassView, summary: str) -> dict[str, Any]:
 
 def _named(view: ClassView, rows: Iterable[int]) -> list[NamedStudent]:
     students = (view.students[row] for row in rows)
-    return [NamedStudent(student=s.name, name=s.display_name or s.name) for s in students]
+    return [NamedStudent(student=s.id, name=s.display_name or s.id) for s in students]
 
 
 def _counts(counts: Indices) -> Counts:

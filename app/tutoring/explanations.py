@@ -42,20 +42,20 @@ _RELATIONS = {
 
 
 def explain(database: Database, view: StudentView, item: str, *, page: Page = WHOLE) -> Explanation:
-    content, model = view.content, view.content.model
-    place, figure = find_item(content, item), view.figure(item)
+    compiled, model = view.compiled, view.compiled.model
+    place, figure = find_item(compiled, item), view.figure(item)
     own = records_on(model, view.trail.records, place)
     rows, cursor = page_of(view.trail.rows[own[::-1]].tolist(), page)
     # Rows of the log never change, so a later snapshot shows the same records, unless they were erased.
     with database.read() as connection:
         stored = read_records(connection, rows)
         records = [stored[row] for row in rows if row in stored]
-        texts = question_texts(connection, content, {record.question or "" for record in records})
+        texts = question_texts(connection, compiled, {record.question or "" for record in records})
     account = account_for(model, view.overlay, place)
     influences = _influences(view, place, account)
     return Explanation(
         **dict(figure),
-        student=view.student.name,
+        student=view.student.id,
         summary=_tell(figure, account, view.trail.records[own], influences),
         probabilities=_by_state(view.probabilities[place]),
         prior=account.prior,
@@ -74,14 +74,14 @@ def explain(database: Database, view: StudentView, item: str, *, page: Page = WH
 
 def item_history(view: StudentView, item: str, *, points: int = POINTS) -> ItemHistory:
     """The figure after each sitting. If there are too many, those on the item itself are preferred."""
-    content, model, records = view.content, view.content.model, view.trail.records
-    place = find_item(content, item)
+    compiled, model, records = view.compiled, view.compiled.model, view.trail.records
+    place = find_item(compiled, item)
     counting, items = bearings(model, records)
     own = records["at"][counting[items == place]]
     moments = pick_times(own, records["at"][counting], most=points)
     found = [
         ItemPoint(
-            **dict(to_figure(content, figures, place)),
+            **dict(to_figure(compiled, figures, place)),
             at=times.to_datetime(moment),
             probabilities=_by_state(probabilities[place]),
             own=moment in own,
@@ -93,8 +93,8 @@ def item_history(view: StudentView, item: str, *, points: int = POINTS) -> ItemH
     if first and first is not found[-1]:
         summary += f" When first assessed, on {first.at:%Y-%m-%d}, it was {verdict(first)}."
     return ItemHistory(
-        **dict(name_item(content, place)),
-        student=view.student.name,
+        **dict(name_item(compiled, place)),
+        student=view.student.id,
         summary=summary,
         prior=float(mastered(model.prior[place])),
         points=found,
@@ -103,7 +103,7 @@ def item_history(view: StudentView, item: str, *, points: int = POINTS) -> ItemH
 
 def course_history(view: StudentView, *, points: int = POINTS) -> CourseHistory:
     records = view.trail.records
-    sittings = records["at"][bearings(view.content.model, records)[0]]
+    sittings = records["at"][bearings(view.compiled.model, records)[0]]
     found = [
         CoursePoint(
             at=times.to_datetime(moment),
@@ -119,11 +119,11 @@ def course_history(view: StudentView, *, points: int = POINTS) -> CourseHistory:
             summary += (
                 f" At the start, on {first.at:%Y-%m-%d}: secure on {first.secure}, weak on {first.weak}."
             )
-    return CourseHistory(student=view.student.name, summary=summary, points=found)
+    return CourseHistory(student=view.student.id, summary=summary, points=found)
 
 
 def _through_time(view: StudentView, moments: Indices) -> Iterator[tuple[int, Figures, Floats]]:
-    model = view.content.model
+    model = view.compiled.model
     overlays = overlays_at(model, view.trail.records, moments)
     for some in chunks(moments.tolist(), POINTS):
         batch = [next(overlays) for _ in some]
@@ -134,14 +134,14 @@ def _through_time(view: StudentView, moments: Indices) -> Iterator[tuple[int, Fi
 
 
 def _influences(view: StudentView, place: int, account: Account) -> list[Influence]:
-    graph = course_graph(view.content.model)
+    graph = course_graph(view.compiled.model)
     itself = np.arange(len(graph.before)) == place
     below, above = graph.below(itself), graph.above(itself)
     found = []
     for other, shift in sorted(account.moved.items(), key=lambda pair: -round(abs(pair[1]), 9)):
         if abs(shift) < 1e-9:
             continue
-        figure = to_figure(view.content, view.figures, other)
+        figure = to_figure(view.compiled, view.figures, other)
         relation = "prerequisite" if below[other] else "builds_on" if above[other] else "related"
         reason = f"Evidence on “{figure.title}”, {_RELATIONS[relation]}, {moved(shift)}."
         found.append(Influence(**dict(figure), relation=relation, moved=shift, reason=reason))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, String, bindparam, cast, func
 
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.evidence.reading import TRAIL_ROWS
 from app.evidence.tables import evidence
 from app.kit.db.database import chunks
@@ -21,7 +21,7 @@ def _as_list(column: ColumnElement[Any]) -> ColumnElement[str]:
 
 
 # One row for a student's questions, and one for each item that their records name directly.
-_GROUPS = TRAIL_ROWS.with_only_columns(OWNER, evidence.c.item, _as_list(evidence.c.question_id)).group_by(
+_GROUPS = TRAIL_ROWS.with_only_columns(OWNER, evidence.c.item, _as_list(evidence.c.question_pk)).group_by(
     OWNER, evidence.c.item
 )
 _TOUCHED = _GROUPS.where(evidence.c.at >= bindparam("since"))
@@ -30,12 +30,14 @@ _ANSWERS = _GROUPS.add_columns(_as_list(evidence.c.at), _as_list(evidence.c.scor
 )
 
 
-def touched_since(connection: Connection, content: Content, student_ids: Sequence[int], since: int) -> Flags:
+def touched_since(
+    connection: Connection, compiled: CompiledCourse, student_pks: Sequence[int], since: int
+) -> Flags:
     """(students, items): whether there is a record from that time on."""
-    model, index = content.model, content.question_index
-    places = {student_id: place for place, student_id in enumerate(student_ids)}
+    model, index = compiled.model, compiled.question_index
+    places = {student_pk: place for place, student_pk in enumerate(student_pks)}
     touched = np.zeros((len(places), len(model.items)), np.bool_)
-    for some in chunks(student_ids, 200):
+    for some in chunks(student_pks, 200):
         for owner, item, rows in connection.execute(_TOUCHED, {"owners": some, "since": since}):
             if item is None:
                 asked = [index[row] for row in map(int, set(rows.split())) if row in index]
@@ -45,11 +47,13 @@ def touched_since(connection: Connection, content: Content, student_ids: Sequenc
     return touched
 
 
-def read_answers(connection: Connection, content: Content, student_ids: Sequence[int]) -> Iterator[Records]:
+def read_answers(
+    connection: Connection, compiled: CompiledCourse, student_pks: Sequence[int]
+) -> Iterator[Records]:
     """Each student's scored records, in time order."""
-    index = content.question_index
-    for some in chunks(student_ids, 200):
-        parts = {student_id: [blank_records(0)] for student_id in some}
+    index = compiled.question_index
+    for some in chunks(student_pks, 200):
+        parts = {student_pk: [blank_records(0)] for student_pk in some}
         for owner, item, rows, moments, scores in connection.execute(_ANSWERS, {"owners": some}):
             at = np.fromstring(moments, np.int64, sep=" ")
             records = blank_records(len(at))
@@ -57,7 +61,7 @@ def read_answers(connection: Connection, content: Content, student_ids: Sequence
             if item is None:
                 records["question"] = [index.get(row, -1) for row in map(int, rows.split())]
             else:
-                records["item"] = content.model.item_index.get(item, -1)
+                records["item"] = compiled.model.item_index.get(item, -1)
             parts[owner].append(records)
         for records in map(np.concatenate, parts.values()):
             yield records.take(time_order(records))

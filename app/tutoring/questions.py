@@ -7,7 +7,7 @@ from math import isnan
 import numpy as np
 from sqlalchemy import Connection, select
 
-from app.courses.compiled import Content, load_content
+from app.courses.compiled import CompiledCourse, load_compiled
 from app.courses.tables import questions
 from app.kit.db.database import Database, chunks
 from app.kit.paging import Page
@@ -40,21 +40,21 @@ _FLAGS: dict[Flag, tuple[FlagName, str, str]] = {
 
 
 def question_quality(
-    database: Database, course_id: int, *, item: str | None = None, page: Page = WHOLE
+    database: Database, course_pk: int, *, item: str | None = None, page: Page = WHOLE
 ) -> QualityReport:
     """Every mapped question, or those of one item."""
     with database.read() as connection:
-        content = load_content(connection, course_id)
-        model = content.model
+        compiled = load_compiled(connection, course_pk)
+        model = compiled.model
         chosen = np.arange(len(model.questions))
         if item is not None:
-            chosen = chosen[questions_on(model, find_item(content, item))]
-        students, _ = list_students(connection, course_id)
-        answers = read_answers(connection, content, [student.id for student in students])
+            chosen = chosen[questions_on(model, find_item(compiled, item))]
+        students, _ = list_students(connection, course_pk)
+        answers = read_answers(connection, compiled, [student.pk for student in students])
         quality = judge_questions(model, first_answers(answers))
         chosen = chosen[np.lexsort((quality.students[chosen] < FEWEST_STUDENTS, quality.flag[chosen]))]
         places, cursor = page_of(chosen.tolist(), page, cursor=model.questions.__getitem__)
-        texts = question_texts(connection, content, [model.questions[place] for place in places])
+        texts = question_texts(connection, compiled, [model.questions[place] for place in places])
     flags = Counter(quality.flag[chosen].tolist())
     judged = int((quality.students[chosen] >= FEWEST_STUDENTS).sum())
     findings = ", ".join(f"{flags[flag]} {label}" for flag, (_, label, _) in _FLAGS.items() if flags[flag])
@@ -66,14 +66,16 @@ def question_quality(
     return QualityReport(
         summary=summary,
         flagged=len(chosen) - flags[Flag.NONE],
-        questions=[_describe(content, quality, place, texts) for place in places],
+        questions=[_describe(compiled, quality, place, texts) for place in places],
         next=cursor,
     )
 
 
-def question_texts(connection: Connection, content: Content, names: Collection[str]) -> dict[str, str | None]:
+def question_texts(
+    connection: Connection, compiled: CompiledCourse, names: Collection[str]
+) -> dict[str, str | None]:
     query = select(questions.c.name, questions.c.text)
-    rows = [content.question_rows[name] for name in names if name in content.question_rows]
+    rows = [compiled.question_rows[name] for name in names if name in compiled.question_rows]
     return {
         name: text
         for some in chunks(rows)
@@ -82,9 +84,9 @@ def question_texts(connection: Connection, content: Content, names: Collection[s
 
 
 def _describe(
-    content: Content, quality: Quality, place: int, texts: dict[str, str | None]
+    compiled: CompiledCourse, quality: Quality, place: int, texts: dict[str, str | None]
 ) -> QuestionQuality:
-    name = content.model.questions[place]
+    name = compiled.model.questions[place]
     students, mean, discrimination, flag = (array[place].item() for array in quality)
     facts = f"{counted(students, 'student')} scored {mean:.0%} on average."
     if not students:
@@ -96,7 +98,7 @@ def _describe(
     return QuestionQuality(
         question=name,
         text=texts.get(name),
-        items=list(content.questions[name]),
+        items=list(compiled.questions[name]),
         students=students,
         mean_score=None if isnan(mean) else mean,
         discrimination=None if isnan(discrimination) else discrimination,

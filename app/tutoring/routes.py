@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Query, Response
 from pydantic import AfterValidator, BeforeValidator
 
-from app.access.dependencies import CourseRow, Db, Paging
+from app.access.dependencies import CoursePk, Db, Paging
 from app.access.guard import allow, api_router
 from app.kit import times
 from app.kit.fields import Id, Text
@@ -59,74 +59,74 @@ Points = Annotated[int, Query(ge=2, le=200, description="Longer histories are th
 
 @router.post("/students/{student}/next", openapi_extra=allow("teacher", "lms"))
 def choose_next_question(
-    student: Id, course_id: CourseRow, database: Db, body: NextRequest | None = None
+    student: Id, course_pk: CoursePk, database: Db, body: NextRequest | None = None
 ) -> NextQuestion:
     """The question that would tell most, or the best one to practise. It stores nothing."""
-    view = read_student(database, course_id, student, may_be_new=True)
+    view = read_student(database, course_pk, student, may_be_new=True)
     return students.next_question(view, body or NextRequest())
 
 
 @router.get("/students/{student}/predictions", openapi_extra=allow("teacher", "lms"))
 def read_predictions(
     student: Id,
-    course_id: CourseRow,
+    course_pk: CoursePk,
     database: Db,
     page: Paging,
     item: Id | None = None,
     question: Annotated[list[Id] | None, Query(description="Only these. Repeat it for several.")] = None,
 ) -> Predictions:
     """The chance of a right answer on each question, were it asked next."""
-    view = read_student(database, course_id, student)
+    view = read_student(database, course_pk, student)
     return students.predictions(view, item=item, questions=question, page=page)
 
 
 @router.get("/students/{student}/next-steps", openapi_extra=allow("teacher", "lms"))
-def read_next_steps(student: Id, course_id: CourseRow, database: Db, limit: Limit = 10) -> NextSteps:
+def read_next_steps(student: Id, course_pk: CoursePk, database: Db, limit: Limit = 10) -> NextSteps:
     """The items that the student is ready to learn, and their weak items with the likely cause of each."""
-    return students.next_steps(read_student(database, course_id, student), limit=limit)
+    return students.next_steps(read_student(database, course_pk, student), limit=limit)
 
 
 @router.get("/students/{student}/items/{item}/gap", openapi_extra=allow("teacher", "lms"))
-def read_gap(student: Id, item: Id, course_id: CourseRow, database: Db) -> Gap:
+def read_gap(student: Id, item: Id, course_pk: CoursePk, database: Db) -> Gap:
     """The prerequisites likeliest to be behind a failure on this item."""
-    return students.gap(read_student(database, course_id, student), item)
+    return students.gap(read_student(database, course_pk, student), item)
 
 
 @router.get(
     "/students/{student}/mastery/as-of", openapi_extra=allow("teacher", "lms"), response_model=StudentMastery
 )
-def read_past_mastery(student: Id, at: Until, course_id: CourseRow, database: Db) -> Response:
+def read_past_mastery(student: Id, at: Until, course_pk: CoursePk, database: Db) -> Response:
     """Mastery from the records up to a time, under today's course and calibration."""
-    view = read_student(database, course_id, student, at=times.to_microseconds(at))
-    return JsonReply(mastery_document(view.content.model, view.student.name, view.overlay))
+    view = read_student(database, course_pk, student, at=times.to_microseconds(at))
+    return JsonReply(mastery_document(view.compiled.model, view.student.id, view.overlay))
 
 
 @router.get("/students/{student}/items/{item}/explanation", openapi_extra=allow("teacher"))
-def read_explanation(student: Id, item: Id, course_id: CourseRow, database: Db, page: Paging) -> Explanation:
+def read_explanation(student: Id, item: Id, course_pk: CoursePk, database: Db, page: Paging) -> Explanation:
     """Why a figure is what it is: the student's own records, and how far each related item moved it."""
-    return explanations.explain(database, read_student(database, course_id, student), item, page=page)
+    return explanations.explain(database, read_student(database, course_pk, student), item, page=page)
 
 
 @router.get("/students/{student}/items/{item}/history", openapi_extra=allow("teacher"))
 def read_item_history(
-    student: Id, item: Id, course_id: CourseRow, database: Db, points: Points = explanations.POINTS
+    student: Id, item: Id, course_pk: CoursePk, database: Db, points: Points = explanations.POINTS
 ) -> ItemHistory:
     """One figure over time."""
-    return explanations.item_history(read_student(database, course_id, student), item, points=points)
+    return explanations.item_history(read_student(database, course_pk, student), item, points=points)
 
 
 @router.get("/students/{student}/history", openapi_extra=allow("teacher"))
 def read_course_history(
-    student: Id, course_id: CourseRow, database: Db, points: Points = explanations.POINTS
+    student: Id, course_pk: CoursePk, database: Db, points: Points = explanations.POINTS
 ) -> CourseHistory:
     """How many items were secure, unclear, weak and not assessed, over time."""
-    return explanations.course_history(read_student(database, course_id, student), points=points)
+    return explanations.course_history(read_student(database, course_pk, student), points=points)
 
 
 def _class_view(
-    course_id: CourseRow, database: Db, section: Id | None = None, chapter: Text | None = None
+    course_pk: CoursePk, database: Db, section: Id | None = None, chapter: Text | None = None
 ) -> ClassView:
-    return read_class(database, course_id, section=section, chapter=chapter)
+    return read_class(database, course_pk, section=section, chapter=chapter)
 
 
 Class = Annotated[ClassView, Depends(_class_view)]
@@ -140,7 +140,7 @@ def read_distributions(view: Class, page: Paging, item: Id | None = None) -> Dis
 
 @router.get("/reteach", openapi_extra=allow("teacher"))
 def read_reteach(
-    course_id: CourseRow,
+    course_pk: CoursePk,
     database: Db,
     section: Id | None = None,
     chapter: Text | None = None,
@@ -149,7 +149,7 @@ def read_reteach(
 ) -> Reteach:
     """What to teach again, among the items that the class has answered."""
     start = None if since is None else times.to_microseconds(since)
-    view = read_class(database, course_id, section=section, chapter=chapter, since=start)
+    view = read_class(database, course_pk, section=section, chapter=chapter, since=start)
     return classes.reteach(view, limit=limit)
 
 
@@ -167,7 +167,7 @@ def read_needs_help(view: Class, database: Db, limit: Limit = 100) -> NeedsHelp:
 
 @router.get("/question-quality", openapi_extra=allow("teacher"))
 def read_question_quality(
-    course_id: CourseRow, database: Db, page: Paging, item: Id | None = None
+    course_pk: CoursePk, database: Db, page: Paging, item: Id | None = None
 ) -> QualityReport:
     """Questions that look mis-keyed, do not tell students apart, or are too easy or too hard."""
-    return questions.question_quality(database, course_id, item=item, page=page)
+    return questions.question_quality(database, course_pk, item=item, page=page)

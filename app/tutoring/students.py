@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.errors import Invalid, name_some
 from app.kit import times
 from app.kit.paging import Page
@@ -32,10 +32,10 @@ def predictions(
     view: StudentView, *, item: str | None = None, questions: Sequence[str] | None = None, page: Page = WHOLE
 ) -> Predictions:
     """The chance of a right answer on each question, were it asked next."""
-    content, model = view.content, view.content.model
-    wanted = _among(content, questions, field="question")
+    compiled, model = view.compiled, view.compiled.model
+    wanted = _among(compiled, questions, field="question")
     if item is not None:
-        wanted &= questions_on(model, find_item(content, item))
+        wanted &= questions_on(model, find_item(compiled, item))
     places, cursor = page_of(np.flatnonzero(wanted).tolist(), page, cursor=model.questions.__getitem__)
     chances = model.expected_scores(view.overlay).tolist()
     assessed = on_items(model, view.figures.evidence > 0, np.logical_and).tolist()
@@ -43,18 +43,18 @@ def predictions(
     found = [
         Prediction(
             question=model.questions[place],
-            items=list(content.questions[model.questions[place]]),
+            items=list(compiled.questions[model.questions[place]]),
             p_correct=chances[place],
             assessed=assessed[place],
             inferred=inferred[place],
         )
         for place in places
     ]
-    return Predictions(student=view.student.name, predictions=found, next=cursor)
+    return Predictions(student=view.student.id, predictions=found, next=cursor)
 
 
 def next_steps(view: StudentView, *, limit: int = 10) -> NextSteps:
-    graph = course_graph(view.content.model)
+    graph = course_graph(view.compiled.model)
     ready, weak = steps.ready_items(graph, view.figures), steps.weak_items(graph, view.figures)
     suggestions = [_ready(view, place) for place in ready[:limit]]
     gaps = [_gap(view, place) for place in weak[:limit]]
@@ -63,7 +63,7 @@ def next_steps(view: StudentView, *, limit: int = 10) -> NextSteps:
     elif suggestions:
         summary = f"Work on “{suggestions[0].title}” next."
         if gaps:
-            summary += f" Weak on {listed([name_item(view.content, place).title for place in weak])}."
+            summary += f" Weak on {listed([name_item(view.compiled, place).title for place in weak])}."
     elif unseen := int((view.figures.evidence == 0).sum()):
         summary = (
             f"Every assessed item is secure, which speaks for the {counted(unseen, 'item')} not assessed."
@@ -71,7 +71,7 @@ def next_steps(view: StudentView, *, limit: int = 10) -> NextSteps:
     else:
         summary = "Every item is secure."
     return NextSteps(
-        student=view.student.name,
+        student=view.student.id,
         summary=summary,
         ready=suggestions,
         ready_count=len(ready),
@@ -82,13 +82,13 @@ def next_steps(view: StudentView, *, limit: int = 10) -> NextSteps:
 
 def gap(view: StudentView, item: str) -> Gap:
     """The prerequisites likeliest to be behind a failure on `item`."""
-    return _gap(view, find_item(view.content, item))
+    return _gap(view, find_item(view.compiled, item))
 
 
 def next_question(view: StudentView, request: NextRequest) -> NextQuestion:
-    content, model = view.content, view.content.model
-    allowed = _among(content, request.candidates, field="candidates")
-    allowed[[model.question_index[name] for name in request.exclude or () if name in content.questions]] = (
+    compiled, model = view.compiled, view.compiled.model
+    allowed = _among(compiled, request.candidates, field="candidates")
+    allowed[[model.question_index[name] for name in request.exclude or () if name in compiled.questions]] = (
         False
     )
     asked = last_asked(model, view.trail.records)
@@ -109,21 +109,23 @@ def next_question(view: StudentView, request: NextRequest) -> NextQuestion:
             reason = "Enough is known about the items that these questions test."
         return NextQuestion(question=None, items=[], p_correct=None, done=True, reason=reason)
     name, chance = model.questions[choice.question], model.expected_scores(view.overlay)[choice.question]
-    about = listed([view.figure(item).title for item in content.questions[name]])
+    about = listed([view.figure(item).title for item in compiled.questions[name]])
     reason = (
         f"It practises {about}, with a {percent(chance)} chance of a right answer."
         if practising
         else f"Of the questions on offer, this one on {about} should tell us most."
     )
     return NextQuestion(
-        question=name, items=list(content.questions[name]), p_correct=chance, done=False, reason=reason
+        question=name, items=list(compiled.questions[name]), p_correct=chance, done=False, reason=reason
     )
 
 
-def suspected_prerequisites(content: Content, figures: Figures, place: int, *, most: int) -> list[Suggestion]:
+def suspected_prerequisites(
+    compiled: CompiledCourse, figures: Figures, place: int, *, most: int
+) -> list[Suggestion]:
     found = []
-    for other in steps.suspects(course_graph(content.model), figures, place)[:most]:
-        figure = to_figure(content, figures, other)
+    for other in steps.suspects(course_graph(compiled.model), figures, place)[:most]:
+        figure = to_figure(compiled, figures, other)
         advice = "Go back to" if figure.standing == "weak" else "Check"
         reason = f"{advice} the prerequisite “{figure.title}”, which is {verdict(figure)}."
         found.append(Suggestion(**dict(figure), reason=reason))
@@ -131,9 +133,9 @@ def suspected_prerequisites(content: Content, figures: Figures, place: int, *, m
 
 
 def _gap(view: StudentView, place: int) -> Gap:
-    figure = to_figure(view.content, view.figures, place)
-    suspects = suspected_prerequisites(view.content, view.figures, place, most=_MOST_SUSPECTS)
-    before = list(course_graph(view.content.model).before[place])
+    figure = to_figure(view.compiled, view.figures, place)
+    suspects = suspected_prerequisites(view.compiled, view.figures, place, most=_MOST_SUSPECTS)
+    before = list(course_graph(view.compiled.model).before[place])
     if suspects:
         cause = suspects[0].reason
     elif not before:
@@ -148,7 +150,7 @@ def _gap(view: StudentView, place: int) -> Gap:
 
 
 def _ready(view: StudentView, place: int) -> Suggestion:
-    figure, graph = to_figure(view.content, view.figures, place), course_graph(view.content.model)
+    figure, graph = to_figure(view.compiled, view.figures, place), course_graph(view.compiled.model)
     before = list(graph.before[place])
     reason = f"It is {verdict(figure)}"
     if not before:
@@ -162,9 +164,9 @@ def _ready(view: StudentView, place: int) -> Suggestion:
     return Suggestion(**dict(figure), reason=reason)
 
 
-def _among(content: Content, names: Sequence[str] | None, *, field: str) -> Flags:
-    chosen = np.full(len(content.model.questions), names is None)
-    if unknown := [name for name in names or () if name not in content.questions]:
+def _among(compiled: CompiledCourse, names: Sequence[str] | None, *, field: str) -> Flags:
+    chosen = np.full(len(compiled.model.questions), names is None)
+    if unknown := [name for name in names or () if name not in compiled.questions]:
         raise Invalid(f"`{field}` names questions that are not mapped to items: {name_some(unknown)}.")
-    chosen[[content.model.question_index[name] for name in names or ()]] = True
+    chosen[[compiled.model.question_index[name] for name in names or ()]] = True
     return chosen

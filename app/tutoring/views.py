@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from app.courses.compiled import Content, load_content
+from app.courses.compiled import CompiledCourse, load_compiled
 from app.errors import Invalid, NotFound
 from app.evidence.reading import Trail, read_trails, to_trails
 from app.kit.db.database import Database, chunks
@@ -31,32 +31,32 @@ _BATCH_CELLS = 500_000
 
 @dataclass(frozen=True)
 class StudentView:
-    """Arrays follow the order of `content.model.items`."""
+    """Arrays follow the order of `compiled.model.items`."""
 
-    content: Content
+    compiled: CompiledCourse
     student: Student
     trail: Trail
     overlay: Overlay
 
     @cached_property
     def mastery(self) -> Mastery:
-        return self.content.model.mastery([self.overlay])
+        return self.compiled.model.mastery([self.overlay])
 
     @cached_property
     def figures(self) -> Figures:
-        return judge(self.content.model, [self.overlay], self.mastery).of(0)
+        return judge(self.compiled.model, [self.overlay], self.mastery).of(0)
 
     @property
     def probabilities(self) -> Floats:
         return np.asarray(self.mastery.probabilities[0])
 
     def figure(self, item: str) -> Figure:
-        return to_figure(self.content, self.figures, find_item(self.content, item))
+        return to_figure(self.compiled, self.figures, find_item(self.compiled, item))
 
 
 @dataclass(frozen=True)
 class ClassView:
-    content: Content
+    compiled: CompiledCourse
     section: str | None
     since: int | None
     students: Sequence[Student]
@@ -67,7 +67,7 @@ class ClassView:
 
     def within(self, items: Collection[str]) -> "ClassView":
         scope = np.zeros_like(self.scope)
-        scope[[find_item(self.content, item) for item in items]] = True
+        scope[[find_item(self.compiled, item) for item in items]] = True
         return replace(self, scope=scope)
 
     @property
@@ -77,39 +77,39 @@ class ClassView:
 
 
 def read_student(
-    database: Database, course_id: int, name: str, *, at: int | None = None, may_be_new: bool = False
+    database: Database, course_pk: int, name: str, *, at: int | None = None, may_be_new: bool = False
 ) -> StudentView:
     """The student now, or from their records up to and including the time `at`."""
     with database.read() as connection:
-        content = load_content(connection, course_id)
-        if may_be_new and not find_students(connection, course_id, [name]):
-            student, (trail,) = Student(0, name, None, None), to_trails(content, [], [0])
+        compiled = load_compiled(connection, course_pk)
+        if may_be_new and not find_students(connection, course_pk, [name]):
+            student, (trail,) = Student(0, name, None, None), to_trails(compiled, [], [0])
         else:
-            student = find_student(connection, course_id, name)
-            (trail,) = read_trails(connection, content, [student.id])
+            student = find_student(connection, course_pk, name)
+            (trail,) = read_trails(connection, compiled, [student.pk])
     if at is not None:
         stop = trail.records["at"].searchsorted(at, side="right")
         trail = Trail(trail.records[:stop], trail.rows[:stop])
-    return StudentView(content, student, trail, content.model.overlay(trail.records))
+    return StudentView(compiled, student, trail, compiled.model.overlay(trail.records))
 
 
 def read_class(
     database: Database,
-    course_id: int,
+    course_pk: int,
     *,
     section: str | None = None,
     chapter: str | None = None,
     since: int | None = None,
 ) -> ClassView:
     with database.read() as connection:
-        content = load_content(connection, course_id)
-        students, _ = list_students(connection, course_id, section=section)
+        compiled = load_compiled(connection, course_pk)
+        students, _ = list_students(connection, course_pk, section=section)
         if section is not None and not students:
             raise NotFound(f"This course has no section {section!r}.")
-        ids = [student.id for student in students]
-        overlays = load_overlays(database, connection, content, ids)
-        current = None if since is None else touched_since(connection, content, ids, since)
-    model = content.model
+        ids = [student.pk for student in students]
+        overlays = load_overlays(database, connection, compiled, ids)
+        current = None if since is None else touched_since(connection, compiled, ids, since)
+    model = compiled.model
     parts, totals = [], np.zeros((len(model.items), len(STATES)))
     for some in list(chunks(overlays, max(1, _BATCH_CELLS // len(model.items)))) or [[]]:
         mastery = model.mastery(some)
@@ -117,26 +117,26 @@ def read_class(
         totals += np.einsum("sik,si->ik", mastery.probabilities, mastery.evidence > 0)
     figures = Figures._make(map(np.concatenate, zip(*parts, strict=True)))
     current = figures.evidence > 0 if current is None else current
-    scope = np.array([chapter in (None, content.items[item].chapter) for item in model.items])
+    scope = np.array([chapter in (None, compiled.items[item].chapter) for item in model.items])
     if not scope.any():
         raise NotFound(f"This course has no chapter {chapter!r}.")
-    return ClassView(content, section, since, students, figures, totals, current, scope)
+    return ClassView(compiled, section, since, students, figures, totals, current, scope)
 
 
-def find_item(content: Content, item: str) -> int:
-    if item not in content.items:
+def find_item(compiled: CompiledCourse, item: str) -> int:
+    if item not in compiled.items:
         raise NotFound(f"This course has no item {item!r}.")
-    return content.model.item_index[item]
+    return compiled.model.item_index[item]
 
 
-def name_item(content: Content, place: int) -> NamedItem:
-    item = content.items[content.model.items[place]]
+def name_item(compiled: CompiledCourse, place: int) -> NamedItem:
+    item = compiled.items[compiled.model.items[place]]
     return NamedItem(item=item.id, title=item.title or item.id)
 
 
-def to_figure(content: Content, figures: Figures, place: int) -> Figure:
+def to_figure(compiled: CompiledCourse, figures: Figures, place: int) -> Figure:
     return Figure(
-        **dict(name_item(content, place)),
+        **dict(name_item(compiled, place)),
         mastered=min(1.0, figures.mastered[place]),
         standing=STANDINGS[figures.standing[place]],
         level=(*STATES, None)[figures.level[place]],

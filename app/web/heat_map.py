@@ -37,22 +37,24 @@ class HeatMap(NamedTuple):
 
 
 def choose_items(view: ClassView, *, chapter: str, assessed_only: bool) -> list[ItemDocument]:
-    content = view.content
-    groups = [chapter_items(content, chapter)] if chapter else chapters(content).values()
+    compiled = view.compiled
+    groups = [chapter_items(compiled, chapter)] if chapter else chapters(compiled).values()
     assessed = view.figures.evidence.sum(axis=0)
     items = [item for group in groups for item in group]
-    return [item for item in items if assessed[content.model.item_index[item.id]]] if assessed_only else items
+    return (
+        [item for item in items if assessed[compiled.model.item_index[item.id]]] if assessed_only else items
+    )
 
 
 def heat_map(view: ClassView, items: Sequence[ItemDocument], *, sort: str, page: int, part: int) -> HeatMap:
-    index = view.content.model.item_index
+    index = view.compiled.model.item_index
     chosen = view.figures.standing[:, [index[item.id] for item in items]]
     counts: dict[str, Indices] = {label: (chosen == code).sum(axis=1) for code, label in enumerate(STANDINGS)}
     order = sorted(range(len(view.students)), key=lambda row: natural_order(name(view.students[row])))
     if sort in ("weak", "secure"):
         order.sort(key=lambda row: -counts[sort][row])
     elif sort.startswith("item:"):
-        place = find_item(view.content, sort.removeprefix("item:"))
+        place = find_item(view.compiled, sort.removeprefix("item:"))
         # Not assessed is not low, so those students come last.
         order.sort(key=lambda row: (not view.figures.evidence[row, place], view.figures.mastered[row, place]))
     columns = window(items, number=part, size=MOST_COLUMNS)

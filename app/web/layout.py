@@ -9,7 +9,7 @@ import threading
 from functools import lru_cache
 from typing import NamedTuple
 
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.courses.schemas import ItemDocument
 from app.web.outline import Part
 from app.web.wording import label
@@ -41,9 +41,9 @@ class Drawing(NamedTuple):
     geometries: dict[str, Geometry]  # By the screens that each is for: `any`, or `wide` and `narrow`.
 
 
-def draw(content: Content, part: Part) -> Drawing:
+def draw(compiled: CompiledCourse, part: Part) -> Drawing:
     places = {key: place for place, key in enumerate(part.items)}
-    items = [content.items[key] for key in part.items]
+    items = [compiled.items[key] for key in part.items]
     edges = tuple(
         (places[key], places[item.id]) for item in items for key in item.prerequisites if key in places
     )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.courses.schemas import ItemDocument
 from app.errors import NotFound
 from app.tutoring.views import find_item
@@ -21,45 +21,45 @@ class Part(NamedTuple):
     left_out: int = 0  # Direct neighbours for which there was no room.
 
 
-def chapters(content: Content) -> dict[str, list[ItemDocument]]:
+def chapters(compiled: CompiledCourse) -> dict[str, list[ItemDocument]]:
     """In the order of their first items. Items that have no chapter are under the empty name."""
     grouped = defaultdict(list)
-    for item in content.items.values():
+    for item in compiled.items.values():
         grouped[item.chapter or ""].append(item)
     return dict(grouped)
 
 
-def chapter_items(content: Content, name: str) -> list[ItemDocument]:
-    if found := chapters(content).get(name):
+def chapter_items(compiled: CompiledCourse, name: str) -> list[ItemDocument]:
+    if found := chapters(compiled).get(name):
         return found
     raise NotFound(f"This course has no chapter {name!r}.")
 
 
-def choose_part(content: Content, choice: str, *, of_interest: str | None) -> Part:
+def choose_part(compiled: CompiledCourse, choice: str, *, of_interest: str | None) -> Part:
     """Without a choice: the whole course if it fits, or else the surroundings of an item of interest."""
     kind, _, name = choice.partition(":")
     if kind == "item":
-        return neighbourhood(content, name)
+        return neighbourhood(compiled, name)
     if kind != "chapter":
-        if len(content.items) <= MOST_ON_A_MAP:
-            return Part("all", list(content.items))
-        of_interest = of_interest or _best_linked(content.items.values())
-        if not (name := content.items[of_interest].chapter or ""):
-            return neighbourhood(content, of_interest)
-    members = {item.id: item for item in chapter_items(content, name)}
+        if len(compiled.items) <= MOST_ON_A_MAP:
+            return Part("all", list(compiled.items))
+        of_interest = of_interest or _best_linked(compiled.items.values())
+        if not (name := compiled.items[of_interest].chapter or ""):
+            return neighbourhood(compiled, of_interest)
+    members = {item.id: item for item in chapter_items(compiled, name)}
     if len(members) > MOST_ON_A_MAP:
         centre = of_interest if of_interest and of_interest in members else _best_linked(members.values())
-        return neighbourhood(content, centre)
+        return neighbourhood(compiled, centre)
     before = (key for item in members.values() for key in item.prerequisites)
     return Part(f"chapter:{name}", list(dict.fromkeys([*members, *before]))[:MOST_ON_A_MAP])
 
 
-def neighbourhood(content: Content, centre: str) -> Part:
+def neighbourhood(compiled: CompiledCourse, centre: str) -> Part:
     """An item with what leads to it and what follows from it, the nearest first."""
-    find_item(content, centre)
-    before = {key: item.prerequisites for key, item in content.items.items()}
+    find_item(compiled, centre)
+    before = {key: item.prerequisites for key, item in compiled.items.items()}
     found = [centre]
-    walks = [_rings(centre, before), _rings(centre, dependents(content))]
+    walks = [_rings(centre, before), _rings(centre, dependents(compiled))]
     for distance in range(2):
         rings = [key for walk in walks for key in next(walk, [])]
         if distance and len(found) + len(rings) > _MOST_NEIGHBOURS:
@@ -71,9 +71,9 @@ def neighbourhood(content: Content, centre: str) -> Part:
     return Part(f"item:{centre}", found[:MOST_ON_A_MAP], centre, len(found[MOST_ON_A_MAP:]))
 
 
-def dependents(content: Content) -> dict[str, list[str]]:
-    after: dict[str, list[str]] = {key: [] for key in content.items}
-    for item in content.items.values():
+def dependents(compiled: CompiledCourse) -> dict[str, list[str]]:
+    after: dict[str, list[str]] = {key: [] for key in compiled.items}
+    for item in compiled.items.values():
         for key in item.prerequisites:
             after[key].append(item.id)
     return after

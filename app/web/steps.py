@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.evidence.reading import list_evidence
 from app.intake.inbox.reading import waiting_questions
 from app.kit.paging import Page
@@ -17,9 +17,9 @@ class Steps(NamedTuple):
     waiting: int  # questions that have answers and no items
 
 
-def read_steps(connection: Connection, content: Content) -> Steps:
+def read_steps(connection: Connection, compiled: CompiledCourse) -> Steps:
     return Steps(
-        len(list_students(connection, content.course.id)[0]),
-        bool(list_evidence(connection, content, page=Page(limit=1)).evidence),
-        sum(question.held > 0 for question in waiting_questions(connection, content)),
+        len(list_students(connection, compiled.course.pk)[0]),
+        bool(list_evidence(connection, compiled, page=Page(limit=1)).evidence),
+        sum(question.held > 0 for question in waiting_questions(connection, compiled)),
     )

@@ -54,7 +54,7 @@ def _cut(text: str) -> str:
 
 
 def name(student: Student) -> str:
-    return (student.display_name or "").strip() or student.name
+    return (student.display_name or "").strip() or student.id
 
 
 def natural_order(text: str) -> list[tuple[int, str]]:

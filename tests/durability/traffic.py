@@ -12,7 +12,7 @@ import httpx
 import numpy as np
 from sqlalchemy import func, select
 
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.courses.versions import find_course
 from app.evidence.reading import read_trails
 from app.kit.db.database import Database
@@ -104,9 +104,9 @@ def all_evidence(client, course):
 
 def assert_overlays_equal_rebuilds(database_url, course_name):
     with closing(Database(database_url)) as database, database.read() as connection:
-        content = load_content(connection, find_course(connection, course_name).id)
-        ids = [student.id for student in list_students(connection, content.course.id)[0]]
-        assert connection.scalar(select(func.count()).where(overlays.c.student_id.in_(ids))) > 0
+        content = load_compiled(connection, find_course(connection, course_name).pk)
+        ids = [student.pk for student in list_students(connection, content.course.pk)[0]]
+        assert connection.scalar(select(func.count()).where(overlays.c.student_pk.in_(ids))) > 0
         served = content.model.mastery(load_overlays(database, connection, content, ids))
         rebuilt = content.model.mastery(
             [content.model.overlay(t.records) for t in read_trails(connection, content, ids)]

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pytest
 
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.courses.schemas import ItemDocument
 from app.web.layout import BOX_HEIGHT, BOX_WIDTH, draw
 from app.web.outline import MOST_ON_A_MAP, choose_part
@@ -36,9 +36,9 @@ def finish(client, reply):
     return text
 
 
-def content_of(prerequisites):
+def compiled_version(prerequisites):
     items = {key: ItemDocument(id=key, prerequisites=before) for key, before in prerequisites.items()}
-    return Content(None, None, items, {}, {}, None)
+    return CompiledCourse(None, None, items, {}, {}, None)
 
 
 def test_a_course_from_empty_to_every_kind_of_record(sqlite_server, admin, course_id):
@@ -117,7 +117,7 @@ def test_a_schools_own_model_of_labels_names_students_by_its_id_column(admin, co
 
 @pytest.mark.parametrize("name", ["junyi-hiercdf", "alcpl-precalculus", "metacademy"])
 def test_real_neighbourhoods_are_small_and_their_boxes_do_not_overlap(name):
-    content = content_of(curriculum(name))
+    content = compiled_version(curriculum(name))
     for key in list(content.items)[::25]:
         drawing = draw(content, choose_part(content, f"item:{key}", of_interest=None))
         assert {key, *content.items[key].prerequisites} <= set(drawing.part.items)
@@ -129,7 +129,7 @@ def test_real_neighbourhoods_are_small_and_their_boxes_do_not_overlap(name):
 
 def test_a_thicket_keeps_only_the_arrows_that_no_others_imply():
     names = [str(number) for number in range(MOST_ON_A_MAP)]
-    content = content_of({name: names[:place] for place, name in enumerate(names)})
+    content = compiled_version({name: names[:place] for place, name in enumerate(names)})
     for geometry in draw(content, choose_part(content, "", of_interest=None)).geometries.values():
         assert len(geometry.arrows) == len(names) - 1
 

@@ -35,10 +35,10 @@ def load_demo(database: Database) -> None:
     def store(connection: Connection) -> None:
         if _is_there(connection) or not put_course(connection, COMMAND_LINE, DEMO_COURSE, document):
             return
-        course_id = find_course(connection, DEMO_COURSE).id
+        course_pk = find_course(connection, DEMO_COURSE).pk
         for student, profile in PROFILES.items():
-            save_profile(connection, COMMAND_LINE, course_id, student, profile)
-        add_evidence(connection, Submission(COMMAND_LINE, course_id, records))
+            save_profile(connection, COMMAND_LINE, course_pk, student, profile)
+        add_evidence(connection, Submission(COMMAND_LINE, course_pk, records))
 
     database.write(store)
 

@@ -5,7 +5,7 @@ import typer
 
 from app.access.callers import COMMAND_LINE
 from app.admin.terminal import open_database
-from app.courses.compiled import Content, content_of
+from app.courses.compiled import CompiledCourse, compiled_version
 from app.courses.networks import exchange
 from app.courses.networks.report import compile_report
 from app.courses.versions import find_course
@@ -78,6 +78,6 @@ def import_(
             print(f"{label}: {name_some(items)}.")
 
 
-def _content(course: str) -> Content:
+def _content(course: str) -> CompiledCourse:
     with open_database() as database, database.read() as connection:
-        return content_of(connection, find_course(connection, course))
+        return compiled_version(connection, find_course(connection, course))

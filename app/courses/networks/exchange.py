@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from app.access.callers import Caller
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.courses.documents import check_course, course_to_replace, save_course
 from app.courses.networks.hidden import items_of
 from app.courses.networks.schemas import NetworkImport
@@ -22,21 +22,21 @@ _Result = TypeVar("_Result")
 _one_child = threading.Lock()
 
 
-def export_network(content: Content, kind: NetworkFormat) -> bytes:
+def export_network(compiled: CompiledCourse, kind: NetworkFormat) -> bytes:
     """The network in use, with its derived or calibrated tables and its hidden nodes."""
-    model = content.model
+    model = compiled.model
     network, names = model.network.network, model.node_names
     nodes = [
         Node(
             names[node],
             tuple(names[parent] for parent in network.parents[node]),
             network.tables[node],
-            title=content.items[names[node]].title if node < len(model.items) else None,
+            title=compiled.items[names[node]].title if node < len(model.items) else None,
             hidden=node >= len(model.items),
         )
         for node in model.structure.order
     ]
-    return _in_a_child(partial(write_network, nodes, name=content.course.name, kind=kind))
+    return _in_a_child(partial(write_network, nodes, name=compiled.course.id, kind=kind))
 
 
 def import_network(

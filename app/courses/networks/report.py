@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.courses.networks.schemas import CompileReport, SeparatorDocument
 
 
-def compile_report(content: Content) -> CompileReport:
+def compile_report(compiled: CompiledCourse) -> CompileReport:
     from app.inference import DEFAULT_BUDGET
 
-    model = content.model
+    model = compiled.model
     names, parents, report = model.node_names, model.network.network.parents, model.network.report()
 
     def pairs(edges: Iterable[tuple[int, int]]) -> list[tuple[str, str]]:

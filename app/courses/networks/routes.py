@@ -2,9 +2,9 @@ from typing import Annotated
 
 from fastapi import Form, Path, Query, Response, UploadFile
 
-from app.access.dependencies import CourseRow, CurrentCaller, Db
+from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow, api_router
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.courses.networks import exchange
 from app.courses.networks.report import compile_report
 from app.courses.networks.schemas import CompileReport, NetworkImport
@@ -18,27 +18,27 @@ _MEDIA_TYPES = {"xdsl": "application/xml", "bif": "text/plain"}
 
 
 @router.get("/junction-tree", openapi_extra=allow("teacher"))
-def read_junction_tree(course_id: CourseRow, database: Db) -> CompileReport:
+def read_junction_tree(course_pk: CoursePk, database: Db) -> CompileReport:
     """How the course was compiled: the edges added, the cliques, their separators and any edges cut."""
     with database.read() as connection:
-        content = load_content(connection, course_id)
-    return compile_report(content)
+        compiled = load_compiled(connection, course_pk)
+    return compile_report(compiled)
 
 
 @router.get(
     "/network",
     openapi_extra=allow("teacher"),
     response_class=Response,
-    responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
+    responses={200: {"compiled": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
 )
 def export_network(
-    course_id: CourseRow, database: Db, kind: Annotated[NetworkFormat, Query(alias="format")] = "xdsl"
+    course_pk: CoursePk, database: Db, kind: Annotated[NetworkFormat, Query(alias="format")] = "xdsl"
 ) -> Response:
     """The course's Bayesian network, to edit in GeNIe or pyAgrum."""
     with database.read() as connection:
-        content = load_content(connection, course_id)
-    data = exchange.export_network(content, kind)
-    return download(data, filename=f"{content.course.name}.{kind}", media_type=_MEDIA_TYPES[kind])
+        compiled = load_compiled(connection, course_pk)
+    data = exchange.export_network(compiled, kind)
+    return download(data, filename=f"{compiled.course.id}.{kind}", media_type=_MEDIA_TYPES[kind])
 
 
 @router.post(

@@ -6,7 +6,7 @@ import typer
 
 from app.access.callers import COMMAND_LINE
 from app.admin.terminal import open_database
-from app.courses.compiled import content_of
+from app.courses.compiled import compiled_version
 from app.courses.setup import copying, course_files, question_map
 from app.courses.setup.schemas import CopyRequest
 from app.courses.versions import find_course
@@ -75,7 +75,7 @@ def sheet(course: CourseName) -> None:
     """Print a course's items and prerequisites as CSV, to edit and load again."""
     with open_database() as database, database.read() as connection:
         sys.stdout.buffer.write(
-            course_files.course_sheet(content_of(connection, find_course(connection, course)))
+            course_files.course_sheet(compiled_version(connection, find_course(connection, course)))
         )
 
 
@@ -83,7 +83,7 @@ def sheet(course: CourseName) -> None:
 def questions(course: CourseName) -> None:
     """Print the question map as CSV: unmapped questions first, with suggested items."""
     with open_database() as database, database.read() as connection:
-        sys.stdout.buffer.write(question_map.question_sheet(connection, find_course(connection, course).id))
+        sys.stdout.buffer.write(question_map.question_sheet(connection, find_course(connection, course).pk))
 
 
 @course_commands.command("map")
@@ -97,9 +97,9 @@ def map_(
     data = _read(file)
     with open_database() as database:
         with database.read() as connection:
-            course_id = find_course(connection, course).id
+            course_pk = find_course(connection, course).pk
         change = question_map.load_question_map(
-            database, COMMAND_LINE, course_id, data, quiz=quiz, dry_run=dry_run
+            database, COMMAND_LINE, course_pk, data, quiz=quiz, dry_run=dry_run
         )
     print(
         f"{'Dry run. ' if dry_run else ''}Questions: {change.mapped} mapped, {change.cleared} cleared, "
@@ -123,7 +123,7 @@ def copy(
     with open_database() as database:
         database.write(
             lambda connection: copying.copy_course(
-                connection, COMMAND_LINE, find_course(connection, course).id, request
+                connection, COMMAND_LINE, find_course(connection, course).pk, request
             )
         )
     print(f"Copied {course} to {new}.")

@@ -4,7 +4,7 @@ from sqlalchemy import Connection, insert, literal, select
 
 from app.access import audit
 from app.access.callers import Caller
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.courses.documents import put_course
 from app.courses.parameters import activate_parameters, add_parameters
 from app.courses.schemas import CourseDocument
@@ -14,9 +14,9 @@ from app.courses.versions import find_course, renew_version
 from app.errors import Conflict
 
 
-def copy_course(connection: Connection, caller: Caller, course_id: int, request: CopyRequest) -> int:
+def copy_course(connection: Connection, caller: Caller, course_pk: int, request: CopyRequest) -> int:
     """Copy the items, the question map and the parameters in use, but no student. Gives the copy's row."""
-    source = load_content(connection, course_id)
+    source = load_compiled(connection, course_pk)
     document = CourseDocument(
         title=request.title or source.title,
         items=list(source.items.values()),
@@ -28,15 +28,15 @@ def copy_course(connection: Connection, caller: Caller, course_id: int, request:
     copy = find_course(connection, request.id)
 
     columns = ("name", "items", "position", "text", "parent")
-    rows = select(literal(copy.id), *questions.c[columns]).where(questions.c.course_id == course_id)
-    connection.execute(insert(questions).from_select(["course_id", *columns], rows))
+    rows = select(literal(copy.pk), *questions.c[columns]).where(questions.c.course_pk == course_pk)
+    connection.execute(insert(questions).from_select(["course_pk", *columns], rows))
     renew_version(connection, copy)
 
     in_use = select(parameter_versions).where(
-        parameter_versions.c.course_id == course_id, parameter_versions.c.active
+        parameter_versions.c.course_pk == course_pk, parameter_versions.c.active
     )
     if fitted := connection.execute(in_use).first():
-        number = add_parameters(connection, copy.id, parameters=fitted.parameters, report=fitted.report)
-        activate_parameters(connection, caller, copy.id, number=number)
-    audit.record(connection, caller, "course.copy", course=copy.name, detail=f"from {source.course.name}")
-    return copy.id
+        number = add_parameters(connection, copy.pk, parameters=fitted.parameters, report=fitted.report)
+        activate_parameters(connection, caller, copy.pk, number=number)
+    audit.record(connection, caller, "course.copy", course=copy.id, detail=f"from {source.course.id}")
+    return copy.pk

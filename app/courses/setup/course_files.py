@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from app.access.callers import Caller
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.courses.documents import check_course, course_to_replace, save_course
 from app.courses.schemas import CourseDocument, ItemDocument
 from app.courses.setup.schemas import CourseChange
@@ -64,8 +64,8 @@ def load_course_file(
     )
 
 
-def course_sheet(content: Content) -> bytes:
-    items = content.items.values()
+def course_sheet(compiled: CompiledCourse) -> bytes:
+    items = compiled.items.values()
     return write_course_sheet(OutlineItem(i.id, i.title, tuple(i.prerequisites), i.chapter) for i in items)
 
 

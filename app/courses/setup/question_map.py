@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from app.access.callers import Caller
-from app.courses.compiled import Content, load_content
+from app.courses.compiled import CompiledCourse, load_compiled
 from app.courses.questions import Description, describe_questions, map_questions
 from app.courses.schemas import MAX_ITEMS_PER_QUESTION, QuestionDocument
 from app.courses.setup.schemas import MapChange, QuestionSuggestions, SuggestedItem, SuggestionPage
@@ -31,20 +31,20 @@ class _Question(NamedTuple):
     parent: str | None = None
 
 
-def suggest_items(connection: Connection, course_id: int, *, page: Page | None = None) -> SuggestionPage:
+def suggest_items(connection: Connection, course_pk: int, *, page: Page | None = None) -> SuggestionPage:
     """The unmapped questions, each with the items that its wording points to. It stores nothing."""
-    content = load_content(connection, course_id)
-    waiting = sorted(waiting_questions(connection, content), key=lambda entry: entry.question)
+    compiled = load_compiled(connection, course_pk)
+    waiting = sorted(waiting_questions(connection, compiled), key=lambda entry: entry.question)
     cursor = None
     if page is not None:
         waiting = [entry for entry in waiting if entry.question > (page.after or "")]
         cursor = waiting[page.limit - 1].question if len(waiting) > page.limit else None
         waiting = waiting[: page.limit]
     examples = defaultdict(list)
-    for name, question in _questions(connection, content).items():
-        for item in content.questions.get(name, ()) if question.text else ():
+    for name, question in _questions(connection, compiled).items():
+        for item in compiled.questions.get(name, ()) if question.text else ():
             examples[item].append(question.text or "")
-    names = {key: item.title or key for key, item in content.items.items()}
+    names = {key: item.title or key for key, item in compiled.items.items()}
     suggester = Suggester(names=names, examples=examples)
 
     listed = []
@@ -52,18 +52,18 @@ def suggest_items(connection: Connection, course_id: int, *, page: Page | None =
         # A form's question id is its title, but an address says nothing of its question.
         wording = entry.text or ("" if "://" in entry.question else entry.question)
         suggested = [
-            SuggestedItem(item=item, title=content.items[item].title, similarity=similarity)
+            SuggestedItem(item=item, title=compiled.items[item].title, similarity=similarity)
             for item, similarity in suggester.suggest(wording)
         ]
         listed.append(QuestionSuggestions(**entry.model_dump(), suggested=suggested))
     return SuggestionPage(questions=listed, next=cursor)
 
 
-def question_sheet(connection: Connection, course_id: int) -> bytes:
+def question_sheet(connection: Connection, course_pk: int) -> bytes:
     """Every question, the unmapped ones first."""
-    known = _questions(connection, load_content(connection, course_id))
+    known = _questions(connection, load_compiled(connection, course_pk))
     rows = []
-    for entry in suggest_items(connection, course_id).questions:
+    for entry in suggest_items(connection, course_pk).questions:
         suggested = [suggestion.item for suggestion in entry.suggested]
         rows.append(
             SheetRow(entry.question, entry.text, (), suggested, entry.held, known.pop(entry.question).parent)
@@ -75,7 +75,7 @@ def question_sheet(connection: Connection, course_id: int) -> bytes:
 def load_question_map(
     database: Database,
     caller: Caller,
-    course_id: int,
+    course_pk: int,
     data: bytes,
     *,
     quiz: str | None = None,
@@ -83,9 +83,9 @@ def load_question_map(
 ) -> MapChange:
     """Apply a filled-in sheet, or take the wording from Moodle's Responses report."""
     with database.read() as connection:
-        content = load_content(connection, course_id)
-        known = _questions(connection, content)
-    kind, rows, notes = _read(data, content, quiz)
+        compiled = load_compiled(connection, course_pk)
+        known = _questions(connection, compiled)
+    kind, rows, notes = _read(data, compiled, quiz)
     rows = _under_known_ids(rows, known)
 
     mappings, descriptions = [], {}
@@ -97,8 +97,8 @@ def load_question_map(
             descriptions[row.question] = Description(row.text)
 
     def store(connection: Connection) -> None:
-        map_questions(connection, caller, course_id, mappings)
-        describe_questions(connection, course_id, descriptions)
+        map_questions(connection, caller, course_pk, mappings)
+        describe_questions(connection, course_pk, descriptions)
 
     if not dry_run:
         database.write(store)
@@ -115,11 +115,11 @@ def load_question_map(
     )
 
 
-def _read(data: bytes, content: Content, quiz: str | None) -> tuple[str, list[MapRow], list[str]]:
+def _read(data: bytes, compiled: CompiledCourse, quiz: str | None) -> tuple[str, list[MapRow], list[str]]:
     check_size(data)
     report = read_question_texts(data, quiz=quiz)
     if report is None:
-        names = ItemNames((item.id, item.title) for item in content.items.values())
+        names = ItemNames((item.id, item.title) for item in compiled.items.values())
         rows = read_question_map(read_grid(data), names=names)
         if quiz:
             rows = [row._replace(question=f"{quiz}/{row.question.removeprefix(f'{quiz}/')}") for row in rows]
@@ -156,11 +156,11 @@ def _under_known_ids(rows: Sequence[MapRow], known: Collection[str]) -> list[Map
     return list(found.values())
 
 
-def _questions(connection: Connection, content: Content) -> dict[str, _Question]:
+def _questions(connection: Connection, compiled: CompiledCourse) -> dict[str, _Question]:
     query = select(*questions.c["name", "items", "text", "parent"]).where(
-        questions.c.course_id == content.course.id
+        questions.c.course_pk == compiled.course.pk
     )
     return {
-        name: _Question(tuple(item for item in items or () if item in content.items), text, parent)
+        name: _Question(tuple(item for item in items or () if item in compiled.items), text, parent)
         for name, items, text, parent in connection.execute(query.order_by(questions.c.name))
     }

@@ -2,9 +2,9 @@ from typing import Annotated, Any
 
 from fastapi import Form, Path, Response, UploadFile
 
-from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.courses.documents import read_course
 from app.courses.schemas import CourseDocument
 from app.courses.setup import copying, course_files, question_map
@@ -16,7 +16,7 @@ from app.kit.http.replies import download
 
 router = api_router("/v1", "Course set-up")
 
-_SHEET: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"text/csv": {}}}}}
+_SHEET: dict[str, Any] = {"response_class": Response, "responses": {200: {"compiled": {"text/csv": {}}}}}
 DryRun = Annotated[bool, Form(description="Report what would change, and store nothing.")]
 
 
@@ -63,29 +63,29 @@ def load_course_file(
 
 
 @router.get("/courses/{course}/file", openapi_extra=allow("teacher"), **_SHEET)
-def download_course_sheet(course_id: CourseRow, database: Db) -> Response:
+def download_course_sheet(course_pk: CoursePk, database: Db) -> Response:
     """The items and prerequisites as a sheet, to edit and send back."""
     with database.read() as connection:
-        content = load_content(connection, course_id)
+        compiled = load_compiled(connection, course_pk)
     return download(
-        course_files.course_sheet(content), filename=f"{content.course.name}.csv", media_type="text/csv"
+        course_files.course_sheet(compiled), filename=f"{compiled.course.id}.csv", media_type="text/csv"
     )
 
 
 @router.get("/courses/{course}/question-map", openapi_extra=allow("teacher"), **_SHEET)
-def download_question_map(course_id: CourseRow, database: Db) -> Response:
+def download_question_map(course_pk: CoursePk, database: Db) -> Response:
     """Every question as a sheet: the unmapped ones first, with their wording and suggested items."""
     with database.read() as connection:
         name, sheet = (
-            get_course(connection, course_id).name,
-            question_map.question_sheet(connection, course_id),
+            get_course(connection, course_pk).id,
+            question_map.question_sheet(connection, course_pk),
         )
     return download(sheet, filename=f"{name}-questions.csv", media_type="text/csv")
 
 
 @router.post("/courses/{course}/question-map", openapi_extra=allow("teacher"))
 def load_question_map(
-    course_id: CourseRow,
+    course_pk: CoursePk,
     database: Db,
     caller: CurrentCaller,
     file: UploadFile,
@@ -94,15 +94,15 @@ def load_question_map(
 ) -> MapChange:
     """Apply a filled-in map, so that held evidence counts, or take wording from Moodle's Responses report."""
     return question_map.load_question_map(
-        database, caller, course_id, read_file(file.file), quiz=quiz, dry_run=dry_run
+        database, caller, course_pk, read_file(file.file), quiz=quiz, dry_run=dry_run
     )
 
 
 @router.get("/courses/{course}/suggestions", openapi_extra=allow("teacher"))
-def suggest_items(course_id: CourseRow, database: Db, page: Paging) -> SuggestionPage:
+def suggest_items(course_pk: CoursePk, database: Db, page: Paging) -> SuggestionPage:
     """The unmapped questions, with the items that their wording points to. None counts until it is mapped."""
     with database.read() as connection:
-        return question_map.suggest_items(connection, course_id, page=page)
+        return question_map.suggest_items(connection, course_pk, page=page)
 
 
 @router.post(
@@ -112,9 +112,9 @@ def suggest_items(course_id: CourseRow, database: Db, page: Paging) -> Suggestio
     response_model_exclude_unset=True,
 )
 def copy_course(
-    body: CopyRequest, course_id: CourseRow, database: Db, caller: CurrentCaller
+    body: CopyRequest, course_pk: CoursePk, database: Db, caller: CurrentCaller
 ) -> CourseDocument:
     """Copy a course with its question map and fitted parameters, and without its students."""
-    copy_id = database.write(lambda connection: copying.copy_course(connection, caller, course_id, body))
+    copy_id = database.write(lambda connection: copying.copy_course(connection, caller, course_pk, body))
     with database.read() as connection:
         return read_course(connection, copy_id)

@@ -22,8 +22,8 @@ def use_earlier_ids(
 
     `known` has the student of each id in the file.
     """
-    others = _other_ids(connection, course.id, known)
-    identify = record_ids(course.name)
+    others = _other_ids(connection, course.pk, known)
+    identify = record_ids(course.id)
     places = [place for place, answer in enumerate(answers) if answer.student in others]
     for some in chunks(places):
         candidates = {
@@ -33,20 +33,20 @@ def use_earlier_ids(
             # The file's own id comes last, so that it wins where the answer is stored under it.
             for name in (*others[answer.student], answer.student)
         }
-        stored = read_versions(connection, course.id, candidates)
+        stored = read_versions(connection, course.pk, candidates)
         for record_id, (place, name) in candidates.items():
             if record_id in stored:
                 answers[place] = answers[place]._replace(student=name)
 
 
-def _other_ids(connection: Connection, course_id: int, known: Mapping[str, Student]) -> dict[str, list[str]]:
+def _other_ids(connection: Connection, course_pk: int, known: Mapping[str, Student]) -> dict[str, list[str]]:
     """For ids in the file, the same student's ids that only earlier files use."""
-    imported = exists().where(evidence.c.student_id == students.c.id, evidence.c.import_id.is_not(None))
+    imported = exists().where(evidence.c.student_pk == students.c.id, evidence.c.import_id.is_not(None))
     by_owner = defaultdict(list)
     aliases = students.alias()
-    has_several = OWNER.in_(select(aliases.c.primary_id).where(aliases.c.course_id == course_id))
-    query = select(students.c.name, OWNER).where(students.c.course_id == course_id, has_several, imported)
+    has_several = OWNER.in_(select(aliases.c.primary_id).where(aliases.c.course_pk == course_pk))
+    query = select(students.c.name, OWNER).where(students.c.course_pk == course_pk, has_several, imported)
     for name, owner in connection.execute(query.order_by(students.c.id)):
         if name not in known:
             by_owner[owner].append(name)
-    return {name: by_owner[student.id] for name, student in known.items() if student.id in by_owner}
+    return {name: by_owner[student.pk] for name, student in known.items() if student.pk in by_owner}

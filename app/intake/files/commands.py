@@ -57,12 +57,12 @@ def import_file(
     data = file.read_bytes()
     with open_database() as database:
         with database.read() as connection:
-            course_id = find_course(connection, course).id
+            course_pk = find_course(connection, course).pk
         while True:
             arguments = job_arguments(ImportOptions(**given), file.name)
             try:
                 result = run_job(
-                    database, run, "Importing", course_id=course_id, arguments=arguments, upload=data
+                    database, run, "Importing", course_pk=course_pk, arguments=arguments, upload=data
                 )
                 break
             except OptionsNeeded as asked:
@@ -79,7 +79,7 @@ def import_file(
 def list_imports(course: Course) -> None:
     """The course's latest imports."""
     with open_database() as database, database.read() as connection:
-        entries = history.list_imports(connection, find_course(connection, course).id, page=Page()).imports
+        entries = history.list_imports(connection, find_course(connection, course).pk, page=Page()).imports
     print_table(
         ("id", "when (UTC)", "file", "quiz", "stored", "regraded", "status"),
         (
@@ -103,7 +103,7 @@ def undo_import(course: Course, import_id: Annotated[int, typer.Argument(metavar
     with open_database() as database:
         removed = database.write(
             lambda connection: history.undo_import(
-                connection, COMMAND_LINE, find_course(connection, course).id, import_id
+                connection, COMMAND_LINE, find_course(connection, course).pk, import_id
             )
         )
     typer.echo(f"Undid import {import_id}: {removed:,} records removed.")

@@ -16,8 +16,8 @@ from app.kit.paging import Page, read_page
 from app.students.tables import students
 
 
-def list_imports(connection: Connection, course_id: int, *, page: Page) -> ImportPage:
-    query = select(imports).where(imports.c.course_id == course_id)
+def list_imports(connection: Connection, course_pk: int, *, page: Page) -> ImportPage:
+    query = select(imports).where(imports.c.course_pk == course_pk)
     rows, cursor = read_page(connection, query, by=imports.c.id, page=page, newest_first=True)
     entries = [ImportEntry(**row._asdict() | {"at": times.to_datetime(row.at)}) for row in rows]
     return ImportPage(imports=entries, next=cursor)
@@ -26,19 +26,19 @@ def list_imports(connection: Connection, course_id: int, *, page: Page) -> Impor
 def begin_import(
     connection: Connection,
     caller: Caller,
-    course_id: int,
+    course_pk: int,
     *,
     job_id: str | None,
     file_name: str | None,
     format: str,
     quiz: str | None,
 ) -> int:
-    lock_course(connection, course_id)
+    lock_course(connection, course_pk)
     row = {
-        **{"course_id": course_id, "job_id": job_id, "at": times.now(), "key_name": caller.name},
+        **{"course_pk": course_pk, "job_id": job_id, "at": times.now(), "key_name": caller.name},
         **{"file_name": file_name, "format": format, "quiz": quiz, "status": "unfinished"},
-        "last_student_id": _newest(connection, students, course_id),
-        "last_question_id": _newest(connection, questions, course_id),
+        "last_student_pk": _newest(connection, students, course_pk),
+        "last_question_pk": _newest(connection, questions, course_pk),
         **Counts().model_dump(),
     }
     import_id: int = connection.execute(insert(imports).returning(imports.c.id), row).scalar_one()
@@ -58,10 +58,10 @@ def forget_import(connection: Connection, import_id: int) -> None:
     connection.execute(delete(imports).where(imports.c.id == import_id))
 
 
-def left_unfinished(connection: Connection, course_id: int, job_id: str) -> int | None:
+def left_unfinished(connection: Connection, course_pk: int, job_id: str) -> int | None:
     """The import that an earlier run of this job began."""
     query = select(imports.c.id, imports.c.status).where(
-        imports.c.course_id == course_id, imports.c.job_id == job_id
+        imports.c.course_pk == course_pk, imports.c.job_id == job_id
     )
     row = connection.execute(query).first()
     if row and row.status == "undone":
@@ -69,10 +69,10 @@ def left_unfinished(connection: Connection, course_id: int, job_id: str) -> int 
     return row.id if row else None
 
 
-def undo_import(connection: Connection, caller: Caller, course_id: int, import_id: int) -> int:
+def undo_import(connection: Connection, caller: Caller, course_pk: int, import_id: int) -> int:
     """Remove an import's records, so that marks it regraded stand again. Gives their number."""
-    lock_course(connection, course_id)
-    own = (imports.c.course_id == course_id) & (imports.c.id == import_id)
+    lock_course(connection, course_pk)
+    own = (imports.c.course_pk == course_pk) & (imports.c.id == import_id)
     entry = connection.execute(select(imports).where(own)).first() if 0 < import_id < 2**63 else None
     if entry is None or entry.status == "undone":
         raise NotFound(f"This course has no import {import_id} in force.")
@@ -81,17 +81,17 @@ def undo_import(connection: Connection, caller: Caller, course_id: int, import_i
         query = select(evidence.c[column]).where(evidence.c.import_id == import_id).distinct()
         return [row for row in connection.scalars(query) if row is not None and row > after]
 
-    new_students = brought("student_id", entry.last_student_id)
-    new_questions = brought("question_id", entry.last_question_id)
-    removed = remove_import(connection, caller, course_id, import_id)
+    new_students = brought("student_pk", entry.last_student_pk)
+    new_questions = brought("question_pk", entry.last_question_pk)
+    removed = remove_import(connection, caller, course_pk, import_id)
     _drop_unused_students(connection, new_students)
-    _drop_unused_questions(connection, course_id, new_questions)
+    _drop_unused_questions(connection, course_pk, new_questions)
     connection.execute(update(imports).where(own).values(status="undone"))
     return removed
 
 
-def _newest(connection: Connection, table: Table, course_id: int) -> int:
-    return connection.scalar(select(func.max(table.c.id)).where(table.c.course_id == course_id)) or 0
+def _newest(connection: Connection, table: Table, course_pk: int) -> int:
+    return connection.scalar(select(func.max(table.c.id)).where(table.c.course_pk == course_pk)) or 0
 
 
 def _drop_unused_students(connection: Connection, rows: list[int]) -> None:
@@ -103,16 +103,16 @@ def _drop_unused_students(connection: Connection, rows: list[int]) -> None:
                 students.c.id.in_(some),
                 *(students.c[field].is_(None) for field in ("primary_id", "display_name", "section")),
                 ~exists().where(aliases.c.primary_id == students.c.id),
-                ~exists().where(evidence.c.student_id == students.c.id),
+                ~exists().where(evidence.c.student_pk == students.c.id),
             )
         )
 
 
-def _drop_unused_questions(connection: Connection, course_id: int, rows: list[int]) -> None:
+def _drop_unused_questions(connection: Connection, course_pk: int, rows: list[int]) -> None:
     if not rows:
         return
     used = connection.scalars(
-        select(evidence.c.question_id).where(evidence.c.course_id == course_id).distinct()
+        select(evidence.c.question_pk).where(evidence.c.course_pk == course_pk).distinct()
     )
     unmapped = questions.c["items"].is_(None) & questions.c.parent.is_(None)
     for some in chunks(list(set(rows).difference(used))):

@@ -9,7 +9,7 @@ from functools import partial
 
 from sqlalchemy import Connection, select
 
-from app.courses.compiled import Content, load_content
+from app.courses.compiled import CompiledCourse, load_compiled
 from app.courses.questions import Description, describe_questions, map_questions
 from app.courses.schemas import QuestionDocument
 from app.courses.tables import questions
@@ -45,25 +45,25 @@ def _collector_paused() -> Iterator[None]:
 
 @_collector_paused()
 def run(job: Job) -> work.Outcome:
-    assert job.course_id is not None
-    course_id = job.course_id
+    assert job.course_pk is not None
+    course_pk = job.course_pk
     options = ImportOptions(**job.arguments["options"])
     with job.database.read() as connection:
-        interrupted = job.lease and history.left_unfinished(connection, course_id, job.lease.job_id)
+        interrupted = job.lease and history.left_unfinished(connection, course_pk, job.lease.job_id)
     if interrupted:
-        _take_back(job, course_id, interrupted)
+        _take_back(job, course_pk, interrupted)
 
     with job.database.read() as connection:
-        content = load_content(connection, course_id)
-        known = set(connection.scalars(select(questions.c.name).where(questions.c.course_id == course_id)))
-        fed = fed_by_xapi(connection, course_id)
-    results = reading.read_file(job.upload, options, content, questions=known, fed_by_xapi=fed)
-    mappings = reading.new_mappings(results, content)
-    mapped = {**content.questions, **{question.id: tuple(question.items) for question in mappings}}
+        compiled = load_compiled(connection, course_pk)
+        known = set(connection.scalars(select(questions.c.name).where(questions.c.course_pk == course_pk)))
+        fed = fed_by_xapi(connection, course_pk)
+    results = reading.read_file(job.upload, options, compiled, questions=known, fed_by_xapi=fed)
+    mappings = reading.new_mappings(results, compiled)
+    mapped = {**compiled.questions, **{question.id: tuple(question.items) for question in mappings}}
     students = {answer.student for answer in results.answers}
     with job.database.read() as connection:
-        enrolled = find_students(connection, course_id, students)
-        use_earlier_ids(connection, content.course, results.answers, enrolled)
+        enrolled = find_students(connection, course_pk, students)
+        use_earlier_ids(connection, compiled.course, results.answers, enrolled)
     new_students = len(students) - len(enrolled)
     describe = partial(
         report.describe,
@@ -75,14 +75,14 @@ def run(job: Job) -> work.Outcome:
     )
 
     if options.dry_run:
-        counts = _preview(job, replace(content, questions=mapped), results)
+        counts = _preview(job, replace(compiled, questions=mapped), results)
         return describe(counts, import_id=None).model_dump(mode="json")
 
     import_id = job.write(
         lambda connection: history.begin_import(
             connection,
             job.caller,
-            course_id,
+            course_pk,
             job_id=job.lease.job_id if job.lease else None,
             file_name=job.arguments["file_name"],
             format=results.format,
@@ -90,75 +90,75 @@ def run(job: Job) -> work.Outcome:
         )
     )
     try:
-        counts = _store(job, content, results, mappings, import_id)
+        counts = _store(job, compiled, results, mappings, import_id)
     except BaseException as error:
         # After these two a queued job runs again, and clears up then.
         if not (job.lease and isinstance(error, LeaseLost | Unavailable)):
-            _take_back(job, course_id, import_id)
+            _take_back(job, course_pk, import_id)
         raise
     changed = counts.accepted + counts.held + counts.regraded + counts.retimed
     result = describe(counts, import_id=import_id if changed else None).model_dump(mode="json")
 
     def finish(connection: Connection) -> work.Result:
-        lock_course(connection, course_id)
+        lock_course(connection, course_pk)
         history.note_counts(connection, import_id, counts, done=True)
         if not changed:
             history.forget_import(connection, import_id)
-        _tell_inbox(connection, course_id, counts)
+        _tell_inbox(connection, course_pk, counts)
         return result
 
     return finish
 
 
-def _preview(job: Job, content: Content, results: Results) -> Counts:
+def _preview(job: Job, compiled: CompiledCourse, results: Results) -> Counts:
     outcomes: Counter[Outcome] = Counter()
-    for records in _batches(job, content, results):
+    for records in _batches(job, compiled, results):
         with job.database.read() as connection:
-            submission = Submission(job.caller, content.course.id, records, "replace")
-            outcomes.update(preview_evidence(connection, content, submission))
+            submission = Submission(job.caller, compiled.course.pk, records, "replace")
+            outcomes.update(preview_evidence(connection, compiled, submission))
     return report.count(outcomes, results)
 
 
 def _store(
-    job: Job, content: Content, results: Results, mappings: Sequence[QuestionDocument], import_id: int
+    job: Job, compiled: CompiledCourse, results: Results, mappings: Sequence[QuestionDocument], import_id: int
 ) -> Counts:
-    course_id = content.course.id
+    course_pk = compiled.course.pk
     outcomes: Counter[Outcome] = Counter()
     if mappings:
-        job.write(lambda connection: map_questions(connection, job.caller, course_id, mappings))
+        job.write(lambda connection: map_questions(connection, job.caller, course_pk, mappings))
 
     def store(connection: Connection, records: list[Record]) -> None:
         outcomes.update(
-            add_evidence(connection, Submission(job.caller, course_id, records, "replace", import_id))
+            add_evidence(connection, Submission(job.caller, course_pk, records, "replace", import_id))
         )
         history.note_counts(connection, import_id, report.count(outcomes, results))
 
-    for records in _batches(job, content, results):
+    for records in _batches(job, compiled, results):
         job.write(partial(store, records=records))
     answered = {answer.question for answer in results.answers}
     if texts := {
         name: Description(text) for name, text in results.question_texts.items() if name in answered
     }:
-        job.write(lambda connection: describe_questions(connection, course_id, texts))
+        job.write(lambda connection: describe_questions(connection, course_pk, texts))
     return report.count(outcomes, results)
 
 
-def _batches(job: Job, content: Content, results: Results) -> Iterator[list[Record]]:
+def _batches(job: Job, compiled: CompiledCourse, results: Results) -> Iterator[list[Record]]:
     """Reports progress, and warns of marks that the course has since replaced."""
     with job.database.read() as connection:
         # Both conditions on `kind`, so that the database sees that its index of amendments will do.
         query = select(evidence.c.record_id).where(
-            evidence.c.course_id == content.course.id,
+            evidence.c.course_pk == compiled.course.pk,
             evidence.c.kind != ORIGINAL,
             evidence.c.kind == CORRECTION,
         )
         amended = set(connection.scalars(query))
     done = outdated = 0
-    for records in reading.batches(results, content.course.name):
+    for records in reading.batches(results, compiled.course.id):
         job.progress(_READING_SHARE + (1 - _READING_SHARE) * done / len(results.answers))
         if scores := {record.id: record.score for record in records if record.id and record.id in amended}:
             with job.database.read() as connection:
-                for record_id, versions in read_versions(connection, content.course.id, scores).items():
+                for record_id, versions in read_versions(connection, compiled.course.pk, scores).items():
                     *earlier, current = (version.record.score for version in versions)
                     outdated += scores[record_id] in earlier and scores[record_id] != current
         yield records
@@ -171,16 +171,16 @@ def _batches(job: Job, content: Content, results: Results) -> Iterator[list[Reco
         )
 
 
-def _take_back(job: Job, course_id: int, import_id: int) -> None:
+def _take_back(job: Job, course_pk: int, import_id: int) -> None:
     def take_back(connection: Connection) -> None:
-        history.undo_import(connection, job.caller, course_id, import_id)
+        history.undo_import(connection, job.caller, course_pk, import_id)
         history.forget_import(connection, import_id)
 
     with suppress(NotFound):  # Somebody has undone it, or deleted the course.
         job.write(take_back)
 
 
-def _tell_inbox(connection: Connection, course_id: int, counts: Counts) -> None:
+def _tell_inbox(connection: Connection, course_pk: int, counts: Counts) -> None:
     arrivals = {
         Kind("accepted"): counts.accepted,
         Kind("held"): counts.held,
@@ -188,4 +188,4 @@ def _tell_inbox(connection: Connection, course_id: int, counts: Counts) -> None:
         Kind("regraded"): counts.regraded,
         Kind("ignored", "Rows that an import skipped; its report gives the reasons."): counts.skipped_count,
     }
-    count_arrivals(connection, course_id, source="file", counts=arrivals)
+    count_arrivals(connection, course_pk, source="file", counts=arrivals)

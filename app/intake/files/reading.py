@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.courses.schemas import QuestionDocument
 from app.errors import name_some
 from app.evidence.records import Record, fault_in
@@ -26,11 +26,11 @@ _OVERLAP = Need(
 
 
 def read_file(
-    data: bytes, options: ImportOptions, content: Content, *, questions: set[str], fed_by_xapi: bool
+    data: bytes, options: ImportOptions, compiled: CompiledCourse, *, questions: set[str], fed_by_xapi: bool
 ) -> Results:
     """`questions` are all that the course has seen, mapped or not."""
     needs = [_OVERLAP] if fed_by_xapi and not options.not_in_xapi else []
-    names = CourseNames({name: item.title for name, item in content.items.items()}, questions)
+    names = CourseNames({name: item.title for name, item in compiled.items.items()}, questions)
     try:
         results = read_results(data, Options(**options.model_dump(exclude={"dry_run", "not_in_xapi"})), names)
     except OptionsNeeded as asked:
@@ -40,14 +40,14 @@ def read_file(
     return results
 
 
-def new_mappings(results: Results, content: Content) -> list[QuestionDocument]:
+def new_mappings(results: Results, compiled: CompiledCourse) -> list[QuestionDocument]:
     """What the file says its unmapped questions test, where the course has all those items."""
     mappings, unknown, differing = [], set(), []
     for question, items in results.question_items.items():
-        if question in content.questions:
-            if set(items) != set(content.questions[question]):
+        if question in compiled.questions:
+            if set(items) != set(compiled.questions[question]):
                 differing.append(question)
-        elif missing := {item for item in items if item not in content.items}:
+        elif missing := {item for item in items if item not in compiled.items}:
             unknown |= missing
         elif items:
             mappings.append(QuestionDocument(id=question, items=items))

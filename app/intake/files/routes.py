@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import Form, Path, UploadFile
 
-from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
 from app.intake.files import history
 from app.intake.files.schemas import ImportOptions, ImportPage
@@ -18,7 +18,7 @@ class ImportForm(ImportOptions):
 
 @router.post("/imports", status_code=202, openapi_extra=allow("teacher"))
 def import_file(
-    course_id: CourseRow,
+    course_pk: CoursePk,
     database: Db,
     caller: CurrentCaller,
     form: Annotated[ImportForm, Form(media_type="multipart/form-data")],
@@ -29,19 +29,19 @@ def import_file(
     If the file leaves something open, the job fails and `problem.needs` names each option to add.
     """
     data = form.file.file.read()
-    return start_import(database, caller, course_id, data, options=form, file_name=form.file.filename)
+    return start_import(database, caller, course_pk, data, options=form, file_name=form.file.filename)
 
 
 @router.get("/imports", openapi_extra=allow("teacher"))
-def list_imports(course_id: CourseRow, database: Db, page: Paging) -> ImportPage:
+def list_imports(course_pk: CoursePk, database: Db, page: Paging) -> ImportPage:
     """The imports that stored something."""
     with database.read() as connection:
-        return history.list_imports(connection, course_id, page=page)
+        return history.list_imports(connection, course_pk, page=page)
 
 
 @router.delete("/imports/{import_id}", status_code=204, openapi_extra=allow("teacher"))
 def undo_import(
-    import_id: Annotated[int, Path(examples=[1])], course_id: CourseRow, database: Db, caller: CurrentCaller
+    import_id: Annotated[int, Path(examples=[1])], course_pk: CoursePk, database: Db, caller: CurrentCaller
 ) -> None:
     """Undo an import as a whole. Marks that it regraded stand again."""
-    database.write(lambda connection: history.undo_import(connection, caller, course_id, import_id))
+    database.write(lambda connection: history.undo_import(connection, caller, course_pk, import_id))

@@ -19,7 +19,7 @@ def job_arguments(options: ImportOptions, file_name: str | None) -> dict[str, An
 def start_import(
     database: Database,
     caller: Caller,
-    course_id: int,
+    course_pk: int,
     data: bytes,
     *,
     options: ImportOptions,
@@ -30,6 +30,6 @@ def start_import(
     arguments = job_arguments(options, file_name)
     return database.write(
         lambda connection: queue.enqueue(
-            connection, caller, "import", course_id=course_id, arguments=arguments, upload=data
+            connection, caller, "import", course_pk=course_pk, arguments=arguments, upload=data
         )
     )

@@ -7,7 +7,9 @@ imports = Table(
     "imports",
     metadata,
     Column("id", RowId, primary_key=True),
-    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column(
+        "course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", nullable=False, index=True
+    ),
     Column("job_id", Name),
     Column("at", BigInteger, nullable=False),
     Column("key_name", Text, nullable=False),
@@ -22,7 +24,7 @@ imports = Table(
     Column("retimed", Integer, nullable=False),
     Column("skipped_count", Integer, nullable=False),
     # The course's newest student and question beforehand. An undo clears away only later ones.
-    Column("last_student_id", BigInteger, nullable=False),
-    Column("last_question_id", BigInteger, nullable=False),
+    Column("last_student_id", BigInteger, key="last_student_pk", nullable=False),
+    Column("last_question_id", BigInteger, key="last_question_pk", nullable=False),
     sqlite_autoincrement=True,
 )

@@ -22,7 +22,7 @@ _MAX_CHARACTERS = 300
 _KEY = tallies.c["source", "outcome", "reason", "subject"]
 _BEYOND_LIMIT = (
     select(*_KEY, tallies.c["count"], tallies.c.last_at)
-    .where(tallies.c.course_id == bindparam("course"), tallies.c.subject != "")
+    .where(tallies.c.course_pk == bindparam("course"), tallies.c.subject != "")
     .order_by(tallies.c.last_at.desc(), tallies.c.subject)
     .offset(MAX_SUBJECTS)
 )
@@ -45,53 +45,53 @@ class Rejected(NamedTuple):
 
 
 def count_arrivals(
-    connection: Connection, course_id: int, *, source: Source, counts: Mapping[Kind, int]
+    connection: Connection, course_pk: int, *, source: Source, counts: Mapping[Kind, int]
 ) -> None:
     """Add to the counts. The oldest subjects are forgotten, but their counts stay under their reason."""
     kept: Counter[tuple[str, ...]] = Counter()
     for place, (kind, count) in enumerate((+Counter(counts)).items()):
         kept[source, kind.outcome, kind.reason, _shown(kind.subject) if place < MAX_SUBJECTS else ""] += count
-    _add(connection, course_id, kept, at=times.now())
+    _add(connection, course_pk, kept, at=times.now())
     if any(kind.subject for kind in counts) and (
-        old := connection.execute(_BEYOND_LIMIT, {"course": course_id}).all()
+        old := connection.execute(_BEYOND_LIMIT, {"course": course_pk}).all()
     ):
         among = tuple_(*_KEY).in_([row[:4] for row in old])
-        connection.execute(delete(tallies).where(tallies.c.course_id == course_id, among))
+        connection.execute(delete(tallies).where(tallies.c.course_pk == course_pk, among))
         folded: Counter[tuple[str, ...]] = Counter()
         for row in old:
             folded[*row[:3], ""] += row[4]
-        _add(connection, course_id, folded, at=old[0].last_at)
+        _add(connection, course_pk, folded, at=old[0].last_at)
 
 
-def list_rejected(connection: Connection, course_id: int, rejected: Sequence[Rejected]) -> None:
+def list_rejected(connection: Connection, course_pk: int, rejected: Sequence[Rejected]) -> None:
     rejected = rejected[-MAX_REJECTIONS:]
     if not rejected:
         return
     known = find_students(
-        connection, course_id, {r.student for r in rejected if r.student and is_id(r.student)}
+        connection, course_pk, {r.student for r in rejected if r.student and is_id(r.student)}
     )
     rows = [
         {
-            "course_id": course_id,
+            "course_pk": course_pk,
             "at": times.now(),
             "reason": reason,
             "statement": statement,
             "position": position,
         }
-        | {"subject": _shown(subject), "student_id": known[student].id if student in known else None}
+        | {"subject": _shown(subject), "student_pk": known[student].pk if student in known else None}
         for reason, statement, position, subject, student in rejected
     ]
     connection.execute(insert(rejections), rows)
-    own = rejections.c.course_id == course_id
+    own = rejections.c.course_pk == course_pk
     newest = select(rejections.c.id).where(own).order_by(rejections.c.id.desc()).limit(MAX_REJECTIONS)
     connection.execute(delete(rejections).where(own, rejections.c.id.not_in(newest)))
 
 
-def _add(connection: Connection, course_id: int, counts: Mapping[tuple[str, ...], int], *, at: int) -> None:
+def _add(connection: Connection, course_pk: int, counts: Mapping[tuple[str, ...], int], *, at: int) -> None:
     if not counts:
         return
     rows = [
-        {"course_id": course_id, **dict(zip(_KEY.keys(), key, strict=True)), "count": count, "last_at": at}
+        {"course_pk": course_pk, **dict(zip(_KEY.keys(), key, strict=True)), "count": count, "last_at": at}
         for key, count in counts.items()
     ]
     connection.execute(_increment(connection), rows)

@@ -5,7 +5,7 @@ from typing import get_args
 
 from sqlalchemy import Connection, select
 
-from app.courses.compiled import Content, load_content
+from app.courses.compiled import CompiledCourse, load_compiled
 from app.courses.tables import questions
 from app.evidence.reading import count_by_question
 from app.intake.inbox.schemas import Arrivals, Fate, Inbox, Rejection, WaitingQuestion
@@ -16,8 +16,8 @@ from app.students.tables import students
 MAX_WAITING = 1000
 
 
-def read_inbox(connection: Connection, course_id: int) -> Inbox:
-    counted = select(tallies).where(tallies.c.course_id == course_id)
+def read_inbox(connection: Connection, course_pk: int) -> Inbox:
+    counted = select(tallies).where(tallies.c.course_pk == course_pk)
     newest_first = counted.order_by(tallies.c.last_at.desc(), *tallies.primary_key)
     arrivals = [
         Arrivals(
@@ -33,23 +33,23 @@ def read_inbox(connection: Connection, course_id: int) -> Inbox:
     totals: Counter[Fate] = Counter()
     for entry in arrivals:
         totals[entry.outcome] += entry.count
-    waiting = waiting_questions(connection, load_content(connection, course_id))
+    waiting = waiting_questions(connection, load_compiled(connection, course_pk))
     return Inbox(
         totals={fate: totals[fate] for fate in get_args(Fate)},
         arrivals=arrivals,
-        rejected=_rejections(connection, course_id),
+        rejected=_rejections(connection, course_pk),
         waiting=waiting[:MAX_WAITING],
         waiting_count=len(waiting),
         held=sum(question.held for question in waiting),
     )
 
 
-def waiting_questions(connection: Connection, content: Content) -> list[WaitingQuestion]:
+def waiting_questions(connection: Connection, compiled: CompiledCourse) -> list[WaitingQuestion]:
     """The unmapped questions, those with most records first. One that only groups others needs no mapping."""
     query = select(questions.c.name, questions.c.text, questions.c.parent)
-    rows = connection.execute(query.where(questions.c.course_id == content.course.id)).all()
-    unmapped = [row for row in rows if row.name not in content.questions]
-    held = count_by_question(connection, content.course.id) if unmapped else {}
+    rows = connection.execute(query.where(questions.c.course_pk == compiled.course.pk)).all()
+    unmapped = [row for row in rows if row.name not in compiled.questions]
+    held = count_by_question(connection, compiled.course.pk) if unmapped else {}
     parents = {row.parent for row in rows}
     waiting = [
         WaitingQuestion(question=name, text=text, held=held.get(name, 0))
@@ -59,18 +59,18 @@ def waiting_questions(connection: Connection, content: Content) -> list[WaitingQ
     return sorted(waiting, key=lambda entry: (-entry.held, entry.question))
 
 
-def fed_by_xapi(connection: Connection, course_id: int) -> bool:
+def fed_by_xapi(connection: Connection, course_pk: int) -> bool:
     """Whether the course has stored any answer that came by xAPI."""
     stored = select(tallies.c.outcome).where(
-        tallies.c.course_id == course_id,
+        tallies.c.course_pk == course_pk,
         tallies.c.source == "xapi",
         tallies.c.outcome.in_(["accepted", "held"]),
     )
     return connection.execute(stored).first() is not None
 
 
-def _rejections(connection: Connection, course_id: int) -> list[Rejection]:
-    query = select(rejections, students.c.name).outerjoin(students).where(rejections.c.course_id == course_id)
+def _rejections(connection: Connection, course_pk: int) -> list[Rejection]:
+    query = select(rejections, students.c.name).outerjoin(students).where(rejections.c.course_pk == course_pk)
     return [
         Rejection(
             at=times.to_datetime(row.at),

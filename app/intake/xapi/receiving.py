@@ -35,13 +35,13 @@ def receive(connection: Connection, caller: Caller, batches: Sequence[Sequence[S
     ]
     deliveries = route(connection, caller, placed)
     conflicting: set[int] = set()
-    for course_id in sorted(deliveries):  # Every writer locks courses in this order, so none can deadlock.
-        conflicting |= _deliver(connection, caller, course_id, deliveries[course_id])
+    for course_pk in sorted(deliveries):  # Every writer locks courses in this order, so none can deadlock.
+        conflicting |= _deliver(connection, caller, course_pk, deliveries[course_pk])
     return [number in conflicting for number in range(len(batches))]
 
 
-def _deliver(connection: Connection, caller: Caller, course_id: int, delivery: Delivery) -> set[int]:
-    lock_course(connection, course_id)
+def _deliver(connection: Connection, caller: Caller, course_pk: int, delivery: Delivery) -> set[int]:
+    lock_course(connection, course_pk)
     answers: list[tuple[Place, Answer]] = []
     unused: list[tuple[Place, Unused]] = []
     voids: list[str] = []
@@ -56,24 +56,24 @@ def _deliver(connection: Connection, caller: Caller, course_id: int, delivery: D
             answers.append((place, statement))
 
     counts = Counter({Kind("void"): len(voids)})
-    outcomes = _store(connection, caller, course_id, [answer for _, answer in answers]) if answers else []
+    outcomes = _store(connection, caller, course_pk, [answer for _, answer in answers]) if answers else []
     for (place, answer), outcome in zip(answers, outcomes, strict=True):
         if outcome is Outcome.CONFLICT:
             unused.append((place, _rejected(answer, CONFLICT)))
         else:
             counts[_KINDS[outcome]] += 1
     if voids:
-        void_records(connection, caller, course_id, voids)
+        void_records(connection, caller, course_pk, voids)
 
     counts.update(Kind("rejected" if u.rejected else "ignored", u.reason, u.subject or "") for _, u in unused)
-    count_arrivals(connection, course_id, source="xapi", counts=counts)
+    count_arrivals(connection, course_pk, source="xapi", counts=counts)
     faulty = sorted((place, entry) for place, entry in unused if entry.rejected)
     rejected = [Rejected(u.reason, u.id, place.position, u.subject or "", u.student) for place, u in faulty]
-    list_rejected(connection, course_id, rejected)
+    list_rejected(connection, course_pk, rejected)
     return {place.batch for place, entry in faulty if entry.reason == CONFLICT}
 
 
-def _store(connection: Connection, caller: Caller, course_id: int, answers: list[Answer]) -> list[Outcome]:
+def _store(connection: Connection, caller: Caller, course_pk: int, answers: list[Answer]) -> list[Outcome]:
     # Parents come first: a mapping on one decides whether its parts are held.
     descriptions = {
         answer.parent: Description() for answer in answers if answer.parent and is_id(answer.parent)
@@ -82,9 +82,9 @@ def _store(connection: Connection, caller: Caller, course_id: int, answers: list
         descriptions[answer.question] = Description(
             answer.text, answer.parent if answer.parent in descriptions else None
         )
-    describe_questions(connection, course_id, descriptions)
+    describe_questions(connection, course_pk, descriptions)
 
-    outcomes = add_evidence(connection, Submission(caller, course_id, list(map(_record, answers)), "keep"))
+    outcomes = add_evidence(connection, Submission(caller, course_pk, list(map(_record, answers)), "keep"))
     # An id that we derived stands for one answer in one attempt, so another mark under it is a regrade.
     # It goes without its time, which leaves alone a time that a teacher has corrected.
     places = [
@@ -92,7 +92,7 @@ def _store(connection: Connection, caller: Caller, course_id: int, answers: list
     ]
     if places:
         regrades = [_record(answers[place])._replace(at=None) for place in places]
-        stored = add_evidence(connection, Submission(caller, course_id, regrades, "replace"))
+        stored = add_evidence(connection, Submission(caller, course_pk, regrades, "replace"))
         for place, outcome in zip(places, stored, strict=True):
             outcomes[place] = outcome
     return outcomes

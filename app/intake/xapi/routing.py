@@ -53,8 +53,8 @@ def route(connection: Connection, caller: Caller, statements: Delivery) -> dict[
             found = []
         if not found:
             found, statement = reached[:MAX_TOLD_OF_STRAYS], _as_stray(statement)
-        for course_id in found:
-            deliveries[course_id].append((place, statement))
+        for course_pk in found:
+            deliveries[course_pk].append((place, statement))
     return deliveries
 
 
@@ -65,19 +65,19 @@ def _courses_of(connection: Connection, caller: Caller) -> tuple[list[int], dict
         # A failure makes the sender keep its statements and try again, where success would lose them.
         raise NotFound("This key reaches no course. Create the course, and send the statements again.")
     listing = defaultdict(list)
-    for course_id, external_id in rows:
+    for course_pk, external_id in rows:
         if external_id is not None:
-            listing[external_id].append(course_id)
-    return sorted({course_id for course_id, _ in rows}, reverse=True), listing
+            listing[external_id].append(course_pk)
+    return sorted({course_pk for course_pk, _ in rows}, reverse=True), listing
 
 
-def _holders(connection: Connection, course_ids: list[int], record_ids: list[str]) -> dict[str, list[int]]:
+def _holders(connection: Connection, course_pks: list[int], record_ids: list[str]) -> dict[str, list[int]]:
     holders = defaultdict(list)
-    query = select(evidence.c.record_id, evidence.c.course_id).distinct()
+    query = select(evidence.c.record_id, evidence.c.course_pk).distinct()
     for some in chunks(record_ids):
-        among = evidence.c.course_id.in_(course_ids) & evidence.c.record_id.in_(some)
-        for record_id, course_id in connection.execute(query.where(among, evidence.c.kind != VOID)):
-            holders[record_id].append(course_id)
+        among = evidence.c.course_pk.in_(course_pks) & evidence.c.record_id.in_(some)
+        for record_id, course_pk in connection.execute(query.where(among, evidence.c.kind != VOID)):
+            holders[record_id].append(course_pk)
     return holders
 
 

@@ -26,9 +26,9 @@ def calibrate(
 
     with open_database() as database:
         with database.read() as connection:
-            course_id = find_course(connection, course).id
+            course_pk = find_course(connection, course).pk
         arguments = {"replace_tables": replace_tables}
-        result = run_job(database, run, "Calibrating", course_id=course_id, arguments=arguments)
+        result = run_job(database, run, "Calibrating", course_pk=course_pk, arguments=arguments)
     typer.echo(result["summary"])
     if result["version"] is not None:
         print_table(
@@ -46,7 +46,7 @@ def list_calibrations(course: Course) -> None:
     from app.mastery.calibration import versions
 
     with open_database() as database, database.read() as connection:
-        page = versions.list_versions(connection, find_course(connection, course).id)
+        page = versions.list_versions(connection, find_course(connection, course).pk)
     rows: list[list[Any]] = [
         [
             v.version,
@@ -73,7 +73,7 @@ def activate(
     with open_database() as database:
         database.write(
             lambda connection: versions.activate_version(
-                connection, COMMAND_LINE, find_course(connection, course).id, version
+                connection, COMMAND_LINE, find_course(connection, course).pk, version
             )
         )
     typer.echo(f"Version {version} is in use.")

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from app.courses.compiled import learner_items, load_content
+from app.courses.compiled import learner_items, load_compiled
 from app.courses.parameters import activate_parameters, add_parameters
 from app.courses.versions import lock_course
 from app.evidence.reading import read_trails
@@ -16,20 +16,20 @@ from app.students.directory import list_students
 
 
 def run(job: Job) -> Outcome:
-    course_id = job.course_id
-    assert course_id is not None
+    course_pk = job.course_pk
+    assert course_pk is not None
     options = CalibrationOptions.model_validate(job.arguments)
     with job.database.read() as connection:
-        content = load_content(connection, course_id)
-        compared_with = active_version(connection, course_id)
-        students, _ = list_students(connection, course_id)
-        trails = read_trails(connection, content, [student.id for student in students])
+        compiled = load_compiled(connection, course_pk)
+        compared_with = active_version(connection, course_pk)
+        students, _ = list_students(connection, course_pk)
+        trails = read_trails(connection, compiled, [student.pk for student in students])
     try:
         fitted = calibrate(
-            learner_items(content.items.values()),
-            content.questions,
-            {student.name: trail.records for student, trail in zip(students, trails, strict=True)},
-            current=content.parameters,
+            learner_items(compiled.items.values()),
+            compiled.questions,
+            {student.id: trail.records for student, trail in zip(students, trails, strict=True)},
+            current=compiled.parameters,
             replace_tables=options.replace_tables,
             progress=job.progress,
         )
@@ -47,16 +47,16 @@ def run(job: Job) -> Outcome:
     ).model_dump()
 
     def store(connection: Connection) -> Result:
-        lock_course(connection, course_id)
-        undisturbed = active_version(connection, course_id) == compared_with
-        version = add_parameters(connection, course_id, parameters=fitted.parameters, report=report)
+        lock_course(connection, course_pk)
+        undisturbed = active_version(connection, course_pk) == compared_with
+        version = add_parameters(connection, course_pk, parameters=fitted.parameters, report=report)
         if not fitted.better:
             verdict = "does not predict held-out students any better, so it is kept but not in use"
         elif not undisturbed:
             verdict = "is kept but not in use, because another version was put to use while it was fitted"
         else:
             verdict = "predicts held-out students better, and is now in use"
-            activate_parameters(connection, job.caller, course_id, number=version)
+            activate_parameters(connection, job.caller, course_pk, number=version)
         active = fitted.better and undisturbed
         return {"version": version, "active": active, "summary": f"Version {version} {verdict}.", **report}
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.courses.compiled import Content
+from app.courses.compiled import CompiledCourse
 from app.errors import Conflict, Invalid, TooLarge
 from app.evidence.reading import to_array
 from app.evidence.records import Record
@@ -16,10 +16,10 @@ from app.learner.conditional_tables import Floats
 MAX_WORK = 60_000_000
 
 
-def replay(content: Content, records: Sequence[Record]) -> Floats:
+def replay(compiled: CompiledCourse, records: Sequence[Record]) -> Floats:
     """Each record's expected score, or NaN. Records are timed and told apart as posted evidence is."""
-    originals = _originals(content, records)
-    now, model = times.now(), content.model
+    originals = _originals(compiled, records)
+    now, model = times.now(), compiled.model
     timed = [
         record._replace(at=now + place) if record.at is None else record
         for place, record in enumerate(records)
@@ -34,18 +34,18 @@ def replay(content: Content, records: Sequence[Record]) -> Floats:
     places_of = defaultdict(list)
     for place in dict.fromkeys(originals):
         places_of[records[place].student].append(place)
-    array, expected = to_array(content, timed), np.full(len(records), np.nan)
+    array, expected = to_array(compiled, timed), np.full(len(records), np.nan)
     for places in places_of.values():
         expected[places] = model.replay(array.take(places))
     return expected.take(originals)
 
 
-def _originals(content: Content, records: Sequence[Record]) -> list[int]:
+def _originals(compiled: CompiledCourse, records: Sequence[Record]) -> list[int]:
     """Each record's own place or, for a resend, that of the original, whose answer it must not see."""
     originals: list[int] = []
     first: dict[str, int] = {}
     for place, record in enumerate(records):
-        if record.item is not None and record.item not in content.items:
+        if record.item is not None and record.item not in compiled.items:
             raise Invalid(f"evidence[{place}]: the course has no item {record.item!r}.")
         originals.append(first.setdefault(record.id, place) if record.id else place)
         if records[originals[-1]] != record:

@@ -2,9 +2,9 @@ from typing import Annotated
 
 from fastapi import Path, Response
 
-from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.evidence.schemas import EvidenceBody
 from app.jobs.schemas import JobStarted
 from app.kit.http.replies import JsonReply
@@ -19,47 +19,47 @@ VersionNumber = Annotated[int, Path(ge=0, lt=2**31, description="0 stands for th
 
 @router.post("/calibration", status_code=202, openapi_extra=allow("teacher"))
 def start_calibration(
-    course_id: CourseRow, database: Db, caller: CurrentCaller, options: CalibrationOptions | None = None
+    course_pk: CoursePk, database: Db, caller: CurrentCaller, options: CalibrationOptions | None = None
 ) -> JobStarted:
     """Fit the course to its evidence, and put the fit to use if it predicts held-out students better.
 
     The job's result has `version`, `active` and a `summary`, and the figures that the list of versions shows.
     """
     return database.write(
-        lambda connection: versions.start_calibration(connection, caller, course_id, options)
+        lambda connection: versions.start_calibration(connection, caller, course_pk, options)
     )
 
 
 @router.get("/calibration", openapi_extra=allow("teacher"))
-def list_calibrations(course_id: CourseRow, database: Db, page: Paging) -> VersionPage:
+def list_calibrations(course_pk: CoursePk, database: Db, page: Paging) -> VersionPage:
     """The versions, newest first, each with its check."""
     with database.read() as connection:
-        return versions.list_versions(connection, course_id, page=page)
+        return versions.list_versions(connection, course_pk, page=page)
 
 
 @router.get("/calibration/{version}", openapi_extra=allow("teacher"))
-def read_calibration(version: VersionNumber, course_id: CourseRow, database: Db) -> Figures:
+def read_calibration(version: VersionNumber, course_pk: CoursePk, database: Db) -> Figures:
     """What a version has learned of each item and question."""
     with database.read() as connection:
-        return versions.read_figures(connection, course_id, version)
+        return versions.read_figures(connection, course_pk, version)
 
 
 @router.post("/calibration/{version}/activation", openapi_extra=allow("teacher"))
 def activate_calibration(
-    version: VersionNumber, course_id: CourseRow, database: Db, caller: CurrentCaller
+    version: VersionNumber, course_pk: CoursePk, database: Db, caller: CurrentCaller
 ) -> Activation:
     """Put a version to use. To roll back, activate an older one, or 0 for the defaults."""
     return database.write(
-        lambda connection: versions.activate_version(connection, caller, course_id, version)
+        lambda connection: versions.activate_version(connection, caller, course_pk, version)
     )
 
 
 @router.post("/replay", response_model=Predictions, openapi_extra=allow("teacher"))
-def replay_evidence(body: EvidenceBody, course_id: CourseRow, database: Db) -> Response:
+def replay_evidence(body: EvidenceBody, course_pk: CoursePk, database: Db) -> Response:
     """Each scored record's expected score, given only its student's strictly earlier records in this request.
 
     Nothing is stored, and stored evidence plays no part. Other records and unmapped questions give null.
     """
     with database.read() as connection:
-        content = load_content(connection, course_id)
-    return JsonReply({"predictions": replay(content, body.to_records())})
+        compiled = load_compiled(connection, course_pk)
+    return JsonReply({"predictions": replay(compiled, body.to_records())})

@@ -5,7 +5,7 @@ from sqlalchemy import Connection, select
 
 from app.access import audit
 from app.access.callers import Caller
-from app.courses.compiled import learner_items, load_content
+from app.courses.compiled import learner_items, load_compiled
 from app.courses.parameters import activate_parameters
 from app.courses.tables import parameter_versions
 from app.courses.versions import lock_course
@@ -28,24 +28,24 @@ from app.mastery.calibration.schemas import (
 
 
 def start_calibration(
-    connection: Connection, caller: Caller, course_id: int, options: CalibrationOptions | None = None
+    connection: Connection, caller: Caller, course_pk: int, options: CalibrationOptions | None = None
 ) -> JobStarted:
-    course = lock_course(connection, course_id)
-    audit.record(connection, caller, "calibration.start", course=course.name)
+    course = lock_course(connection, course_pk)
+    audit.record(connection, caller, "calibration.start", course=course.id)
     arguments = (options or CalibrationOptions()).model_dump()
-    return queue.enqueue(connection, caller, "calibration", course_id=course_id, arguments=arguments)
+    return queue.enqueue(connection, caller, "calibration", course_pk=course_pk, arguments=arguments)
 
 
-def active_version(connection: Connection, course_id: int) -> int:
+def active_version(connection: Connection, course_pk: int) -> int:
     """0 stands for the defaults."""
-    in_use = (parameter_versions.c.course_id == course_id) & parameter_versions.c.active
+    in_use = (parameter_versions.c.course_pk == course_pk) & parameter_versions.c.active
     return connection.scalar(select(parameter_versions.c.number).where(in_use)) or 0
 
 
-def list_versions(connection: Connection, course_id: int, *, page: Page | None = None) -> VersionPage:
+def list_versions(connection: Connection, course_pk: int, *, page: Page | None = None) -> VersionPage:
     """Newest first."""
     query = select(*parameter_versions.c["number", "active", "created_at", "report"]).where(
-        parameter_versions.c.course_id == course_id
+        parameter_versions.c.course_pk == course_pk
     )
     rows, cursor = read_page(
         connection, query, by=parameter_versions.c.number, page=page or Page(), newest_first=True
@@ -54,25 +54,25 @@ def list_versions(connection: Connection, course_id: int, *, page: Page | None =
         Version(version=number, active=active, created_at=times.to_datetime(created_at), **report)
         for number, active, created_at, report in rows
     ]
-    return VersionPage(active=active_version(connection, course_id), versions=versions, next=cursor)
+    return VersionPage(active=active_version(connection, course_pk), versions=versions, next=cursor)
 
 
-def activate_version(connection: Connection, caller: Caller, course_id: int, version: int) -> Activation:
-    activate_parameters(connection, caller, course_id, number=version)
+def activate_version(connection: Connection, caller: Caller, course_pk: int, version: int) -> Activation:
+    activate_parameters(connection, caller, course_pk, number=version)
     return Activation(active=version)
 
 
-def read_figures(connection: Connection, course_id: int, version: int) -> Figures:
-    content = load_content(connection, course_id)
-    wanted = (parameter_versions.c.course_id == course_id) & (parameter_versions.c.number == version)
+def read_figures(connection: Connection, course_pk: int, version: int) -> Figures:
+    compiled = load_compiled(connection, course_pk)
+    wanted = (parameter_versions.c.course_pk == course_pk) & (parameter_versions.c.number == version)
     parameters = connection.scalar(select(parameter_versions.c.parameters).where(wanted))
     if parameters is None and version != 0:
-        raise NotFound(f"Course {content.course.name!r} has no calibration {version}.")
-    model = build_model(learner_items(content.items.values()), content.questions, parameters)
+        raise NotFound(f"Course {compiled.course.id!r} has no calibration {version}.")
+    model = build_model(learner_items(compiled.items.values()), compiled.questions, parameters)
     rows = model.parameters.questions[list(QuestionFigures.model_fields)][:-1].tolist()
     return Figures(
         version=version,
-        items={name: _item_figures(model, model.item_index[name]) for name in content.items},
+        items={name: _item_figures(model, model.item_index[name]) for name in compiled.items},
         questions={
             name: QuestionFigures(difficulty=difficulty, discrimination=discrimination, weight=weight)
             for name, (difficulty, discrimination, weight) in zip(model.questions, rows, strict=True)

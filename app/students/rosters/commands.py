@@ -26,8 +26,8 @@ def roster(
     """Add a class list. The ids on one row become one student, with a display name and a section."""
     with file.open("rb") as opened, open_database() as database:
         with database.read() as connection:
-            course_id = find_course(connection, course).id
-        change = load_roster(database, COMMAND_LINE, course_id, read_file(opened), site=site, dry_run=dry_run)
+            course_pk = find_course(connection, course).pk
+        change = load_roster(database, COMMAND_LINE, course_pk, read_file(opened), site=site, dry_run=dry_run)
     print(
         f"{'Dry run. ' if dry_run else ''}Students: {change.added} added, {change.updated} updated, "
         f"{change.unchanged} unchanged. Ids came from: {', '.join(change.id_columns)}."

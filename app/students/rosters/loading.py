@@ -36,7 +36,7 @@ class _Step(NamedTuple):
 def load_roster(
     database: Database,
     caller: Caller,
-    course_id: int,
+    course_pk: int,
     data: bytes,
     *,
     site: str | None = None,
@@ -49,24 +49,22 @@ def load_roster(
             raise Invalid(f"Row {entry.row} has an id, name or section that breaks this rule: {ID_RULE}.")
     if dry_run:
         with database.read() as connection:
-            return _report(roster, *_plan(connection, course_id, roster.entries), dry_run=True)
+            return _report(roster, *_plan(connection, course_pk, roster.entries), dry_run=True)
 
     def store(connection: Connection) -> RosterChange:
-        course = lock_course(connection, course_id)
-        steps, skipped = _plan(connection, course_id, roster.entries)
-        _apply(connection, caller, course_id, steps)
-        audit.record(
-            connection, caller, "student.roster", course=course.name, detail=f"{len(steps)} students"
-        )
+        course = lock_course(connection, course_pk)
+        steps, skipped = _plan(connection, course_pk, roster.entries)
+        _apply(connection, caller, course_pk, steps)
+        audit.record(connection, caller, "student.roster", course=course.id, detail=f"{len(steps)} students")
         return _report(roster, steps, skipped, dry_run=False)
 
     return database.write(store)
 
 
 def _plan(
-    connection: Connection, course_id: int, entries: Sequence[RosterEntry]
+    connection: Connection, course_pk: int, entries: Sequence[RosterEntry]
 ) -> tuple[list[_Step], list[Skipped]]:
-    known = find_students(connection, course_id, [name for entry in entries for name in entry.ids])
+    known = find_students(connection, course_pk, [name for entry in entries for name in entry.ids])
     claims = Counter(student for entry in entries for student in {known[n] for n in entry.ids if n in known})
     steps, skipped = [], []
     for entry in entries:
@@ -100,17 +98,17 @@ def _words(name: str) -> frozenset[str]:
     return frozenset(filter(None, map(header_key, re.split(r"[\s,]+", name))))
 
 
-def _apply(connection: Connection, caller: Caller, course_id: int, steps: Sequence[_Step]) -> None:
+def _apply(connection: Connection, caller: Caller, course_pk: int, steps: Sequence[_Step]) -> None:
     named = [name for step in steps for name in (step.anchor, *step.new_ids, *step.other_students)]
-    rows = student_rows(connection, course_id, named)
+    rows = student_rows(connection, course_pk, named)
     with_aliases = set(
-        connection.scalars(select(students.c.primary_id).where(students.c.course_id == course_id))
+        connection.scalars(select(students.c.primary_id).where(students.c.course_pk == course_pk))
     )
     joins, profiles, merged = [], [], []
     for entry, anchor, student, new_ids, other_students in steps:
-        owner = student.id if student else rows[anchor]
-        if families := [name for name, other in other_students.items() if other.id in with_aliases]:
-            merge(connection, caller, course_id, anchor, families)
+        owner = student.pk if student else rows[anchor]
+        if families := [name for name, other in other_students.items() if other.pk in with_aliases]:
+            merge(connection, caller, course_pk, anchor, families)
         # `merge` takes milliseconds for each student. An id that stands alone needs only this one link.
         alone = [*new_ids, *(name for name in other_students if name not in families)]
         joins += [{"row": rows[name], "owner": owner, "link": rows[anchor]} for name in alone]

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import Form, UploadFile
 
-from app.access.dependencies import CourseRow, CurrentCaller, Db
+from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow, api_router
 from app.formats.sheets.own_sheets import read_file
 from app.kit.fields import Id
@@ -14,7 +14,7 @@ router = api_router("/v1/courses/{course}/roster", "Students")
 
 @router.post("", openapi_extra=allow("teacher"))
 def load_roster(
-    course_id: CourseRow,
+    course_pk: CoursePk,
     database: Db,
     caller: CurrentCaller,
     file: UploadFile,
@@ -25,4 +25,4 @@ def load_roster(
 ) -> RosterChange:
     """Add a class list. The ids on one row become one student, with a display name and a section."""
     data = read_file(file.file)
-    return loading.load_roster(database, caller, course_id, data, site=site, dry_run=dry_run)
+    return loading.load_roster(database, caller, course_pk, data, site=site, dry_run=dry_run)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import Path, Request, Response
 
-from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.mastery.calibration import versions
 from app.mastery.calibration.schemas import CalibrationOptions
 from app.web.pages.jobs import follow
@@ -18,22 +18,22 @@ TEACHER = allow("teacher")
 
 
 @router.get("", openapi_extra=TEACHER)
-def calibration_page(request: Request, course_id: CourseRow, database: Db, page: Paging) -> Response:
+def calibration_page(request: Request, course_pk: CoursePk, database: Db, page: Paging) -> Response:
     with database.read() as connection:
-        content, listed = (
-            load_content(connection, course_id),
-            versions.list_versions(connection, course_id, page=page),
+        compiled, listed = (
+            load_compiled(connection, course_pk),
+            versions.list_versions(connection, course_pk, page=page),
         )
-    return render(request, "calibration.html", content=content, listed=listed)
+    return render(request, "calibration.html", compiled=compiled, listed=listed)
 
 
 @router.post("", openapi_extra=TEACHER)
 def calibrate(
-    request: Request, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+    request: Request, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     options = CalibrationOptions(replace_tables="replace_tables" in fields)
     started = database.write(
-        lambda connection: versions.start_calibration(connection, caller, course_id, options)
+        lambda connection: versions.start_calibration(connection, caller, course_pk, options)
     )
     return follow(request, started)
 
@@ -42,9 +42,9 @@ def calibrate(
 def activate(
     request: Request,
     version: Annotated[int, Path(ge=0, lt=2**31)],
-    course_id: CourseRow,
+    course_pk: CoursePk,
     database: Db,
     caller: CurrentCaller,
 ) -> Response:
-    database.write(lambda connection: versions.activate_version(connection, caller, course_id, version))
+    database.write(lambda connection: versions.activate_version(connection, caller, course_pk, version))
     return redirect(request, course_url(request, "calibration", done="activated"))

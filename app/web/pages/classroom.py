@@ -8,7 +8,7 @@ from fastapi import Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, model_validator
 
-from app.access.dependencies import CourseRow, Db
+from app.access.dependencies import CoursePk, Db
 from app.access.guard import allow
 from app.kit import times
 from app.kit.fields import Id, Text
@@ -44,23 +44,23 @@ class Filters(BaseModel):
 
 @router.get("", openapi_extra=allow("teacher"))
 def class_page(
-    request: Request, course_id: CourseRow, database: Db, filters: Annotated[Filters, Query()]
+    request: Request, course_pk: CoursePk, database: Db, filters: Annotated[Filters, Query()]
 ) -> Response:
     since = times.to_microseconds(datetime.combine(filters.since, time(), UTC)) if filters.since else None
-    view = read_class(database, course_id, section=filters.section, since=since)
+    view = read_class(database, course_pk, section=filters.section, since=since)
     with database.read() as connection:
-        sections, steps = list_sections(connection, course_id), read_steps(connection, view.content)
+        sections, steps = list_sections(connection, course_pk), read_steps(connection, view.compiled)
     items = choose_items(view, chapter=filters.chapter, assessed_only=filters.assessed)
-    overall = classes.distributions(view, page=Page(limit=len(view.content.items)))
+    overall = classes.distributions(view, page=Page(limit=len(view.compiled.items)))
     in_view = view.within([item.id for item in items]) if filters.chapter else view
     return render(
         request,
         "class.html",
-        content=view.content,
+        compiled=view.compiled,
         filters=filters,
         kept=filters.model_dump(exclude_defaults=True),
         sections=sorted(sections, key=natural_order),
-        chapters=list(filter(None, chapters(view.content))),
+        chapters=list(filter(None, chapters(view.compiled))),
         steps=steps,
         assessed=bool(view.figures.evidence.any()),
         overall=overall,
@@ -73,8 +73,8 @@ def class_page(
 
 
 @router.get("/mastery.csv", openapi_extra=allow("teacher"))
-def download_mastery(course: str, course_id: CourseRow, database: Db, section: Id | None = None) -> Response:
-    lines = class_csv(database, course_id, section=section)
+def download_mastery(course: str, course_pk: CoursePk, database: Db, section: Id | None = None) -> Response:
+    lines = class_csv(database, course_pk, section=section)
     # Without the byte order mark, Excel misreads names that are not ASCII.
     return StreamingResponse(
         chain(["\ufeff" + next(lines)], lines),

@@ -60,7 +60,7 @@ def create_course(
         name = new_course_id(connection, caller, wanted=fields.get("id", "").strip(), title=title)
     change = course_files.load_course_file(database, caller, name, data, title=title or None)
     if change.notes:
-        return render(request, "outcomes/course.html", change=change, course_id=name)
+        return render(request, "outcomes/course.html", change=change, course_pk=name)
     return redirect(request, url("courses", name, done="created"))
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from app.access.dependencies import CourseRow, Db
+from app.access.dependencies import CoursePk, Db
 from app.access.guard import allow
 from app.kit.fields import Text
 from app.kit.paging import Page
@@ -27,14 +27,14 @@ _PER_PAGE = 100
 @router.get("", openapi_extra=allow("teacher"))
 def items_page(
     request: Request,
-    course_id: CourseRow,
+    course_pk: CoursePk,
     database: Db,
     show: Text = "",
     section: Text = "",
     page: Annotated[int, Query(ge=1)] = 1,
 ) -> Response:
-    view = read_class(database, course_id, section=section or None)
-    grouped = chapters(view.content)
+    view = read_class(database, course_pk, section=section or None)
+    grouped = chapters(view.compiled)
     of_interest = next((entry.item for entry in classes.reteach(view, limit=1).items), None)
     return render(
         request,
@@ -42,35 +42,33 @@ def items_page(
         **_shared(database, view),
         chapters=grouped,
         listed=window([item for items in grouped.values() for item in items], number=page, size=_PER_PAGE),
-        drawing=draw(view.content, choose_part(view.content, show, of_interest=of_interest)),
+        drawing=draw(view.compiled, choose_part(view.compiled, show, of_interest=of_interest)),
     )
 
 
 @router.get("/{item}", openapi_extra=allow("teacher"))
-def item_page(
-    request: Request, item: str, course_id: CourseRow, database: Db, section: Text = ""
-) -> Response:
-    view = read_class(database, course_id, section=section or None)
-    content, place = view.content, find_item(view.content, item)
-    figures = [to_figure(content, view.figures.of(row), place) for row in range(len(view.students))]
+def item_page(request: Request, item: str, course_pk: CoursePk, database: Db, section: Text = "") -> Response:
+    view = read_class(database, course_pk, section=section or None)
+    compiled, place = view.compiled, find_item(view.compiled, item)
+    figures = [to_figure(compiled, view.figures.of(row), place) for row in range(len(view.students))]
     ranked = sorted(zip(view.students, figures, strict=True), key=lambda pair: natural_order(name(pair[0])))
     return render(
         request,
         "item.html",
         **_shared(database, view),
-        item=content.items[item],
+        item=compiled.items[item],
         by_standing={label: [pair for pair in ranked if pair[1].standing == label] for label in STANDINGS},
-        quality=question_quality(database, course_id, item=item),
-        drawing=draw(content, neighbourhood(content, item)),
+        quality=question_quality(database, course_pk, item=item),
+        drawing=draw(compiled, neighbourhood(compiled, item)),
     )
 
 
 def _shared(database: Db, view: ClassView) -> dict[str, Any]:
     with database.read() as connection:
-        sections = sorted(list_sections(connection, view.content.course.id), key=natural_order)
-    overall = classes.distributions(view, page=Page(limit=len(view.content.items)))
+        sections = sorted(list_sections(connection, view.compiled.course.pk), key=natural_order)
+    overall = classes.distributions(view, page=Page(limit=len(view.compiled.items)))
     return {
-        "content": view.content,
+        "compiled": view.compiled,
         "section": view.section,
         "sections": sections,
         "overall": overall,

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response, UploadFile
 
-from app.access.dependencies import CourseRow, CurrentCaller, Db
+from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.courses.questions import list_questions, map_questions
 from app.courses.schemas import MAX_QUESTIONS, Questions
 from app.courses.setup import question_map
@@ -34,26 +34,26 @@ class MapForm(Body):
 @router.get("/questions", openapi_extra=TEACHER)
 def questions_page(
     request: Request,
-    course_id: CourseRow,
+    course_pk: CoursePk,
     database: Db,
     show: Literal["waiting", "mapped"] | None = None,
     page: Annotated[int, Query(ge=1)] = 1,
 ) -> Response:
     with database.read() as connection:
-        content = load_content(connection, course_id)
+        compiled = load_compiled(connection, course_pk)
         waiting = {
-            entry.question: entry for entry in question_map.suggest_items(connection, course_id).questions
+            entry.question: entry for entry in question_map.suggest_items(connection, course_pk).questions
         }
-        known = list_questions(connection, content, page=Page(limit=MAX_QUESTIONS)).questions
-    show = show or ("mapped" if content.questions and not waiting else "waiting")
-    among = waiting if show == "waiting" else content.questions
+        known = list_questions(connection, compiled, page=Page(limit=MAX_QUESTIONS)).questions
+    show = show or ("mapped" if compiled.questions and not waiting else "waiting")
+    among = waiting if show == "waiting" else compiled.questions
     listed = sorted((q for q in known if q.id in among), key=lambda question: natural_order(question.id))
-    size = min(_PER_PAGE, max(1, _MOST_OPTIONS // len(content.items)))
+    size = min(_PER_PAGE, max(1, _MOST_OPTIONS // len(compiled.items)))
     return render(
         request,
         "questions.html",
-        content=content,
-        chapters=chapters(content),
+        compiled=compiled,
+        chapters=chapters(compiled),
         show=show,
         waiting=waiting,
         questions=window(listed, number=page, size=size),
@@ -62,11 +62,11 @@ def questions_page(
 
 @router.post("/questions", openapi_extra=TEACHER)
 def save_map(
-    request: Request, course_id: CourseRow, form: WholeForm, database: Db, caller: CurrentCaller
+    request: Request, course_pk: CoursePk, form: WholeForm, database: Db, caller: CurrentCaller
 ) -> Response:
     """Row 3 is `question-3`, with its items in `items-3`."""
     with database.read() as connection:
-        mapped = load_content(connection, course_id).questions
+        mapped = load_compiled(connection, course_pk).questions
     changed = []
     for field, name in form.items():
         if field.startswith("question-") and isinstance(name, str):
@@ -76,26 +76,26 @@ def save_map(
             if set(items) != set(mapped.get(name, ())):
                 changed.append({"id": name, "items": items})
     listed = Questions.model_validate({"questions": changed}).questions
-    database.write(lambda connection: map_questions(connection, caller, course_id, listed))
+    database.write(lambda connection: map_questions(connection, caller, course_pk, listed))
     return redirect(request, course_url(request, "questions", done="mapped"))
 
 
 @router.get("/questions.csv", openapi_extra=TEACHER)
-def download_map(course: str, course_id: CourseRow, database: Db) -> Response:
+def download_map(course: str, course_pk: CoursePk, database: Db) -> Response:
     with database.read() as connection:
-        sheet = question_map.question_sheet(connection, course_id)
+        sheet = question_map.question_sheet(connection, course_pk)
     return download(sheet, filename=f"{course}-questions.csv", media_type="text/csv")
 
 
 @router.post("/question-map", openapi_extra=TEACHER)
 def upload_map(
     request: Request,
-    course_id: CourseRow,
+    course_pk: CoursePk,
     file: UploadFile,
     fields: Fields,
     database: Db,
     caller: CurrentCaller,
 ) -> Response:
     quiz = MapForm.model_validate(fields).quiz
-    change = question_map.load_question_map(database, caller, course_id, read_file(file.file), quiz=quiz)
+    change = question_map.load_question_map(database, caller, course_pk, read_file(file.file), quiz=quiz)
     return render(request, "outcomes/map.html", change=change)

@@ -2,9 +2,9 @@
 
 from fastapi import Request, Response, UploadFile
 
-from app.access.dependencies import CourseRow, CurrentCaller, Db, Paging
+from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.errors import Invalid
 from app.intake.files import history
 from app.intake.files.schemas import ImportOptions
@@ -19,17 +19,17 @@ _POINTS = "max_points:"
 
 
 @router.get("", openapi_extra=TEACHER)
-def results_page(request: Request, course_id: CourseRow, database: Db, page: Paging) -> Response:
+def results_page(request: Request, course_pk: CoursePk, database: Db, page: Paging) -> Response:
     with database.read() as connection:
-        content = load_content(connection, course_id)
-        listed = history.list_imports(connection, course_id, page=page)
-    return render(request, "results.html", content=content, listed=listed)
+        compiled = load_compiled(connection, course_pk)
+        listed = history.list_imports(connection, course_pk, page=page)
+    return render(request, "results.html", compiled=compiled, listed=listed)
 
 
 @router.post("", openapi_extra=TEACHER)
 def upload_results(
     request: Request,
-    course_id: CourseRow,
+    course_pk: CoursePk,
     file: UploadFile,
     fields: Fields,
     database: Db,
@@ -37,16 +37,16 @@ def upload_results(
 ) -> Response:
     options = ImportOptions.model_validate({"random_questions": "ask"} | _with_points_gathered(fields))
     started = start_import(
-        database, caller, course_id, file.file.read(), options=options, file_name=file.filename
+        database, caller, course_pk, file.file.read(), options=options, file_name=file.filename
     )
     return follow(request, started)
 
 
 @router.post("/{import_id}/undo", openapi_extra=TEACHER)
 def undo_import(
-    request: Request, import_id: int, course_id: CourseRow, database: Db, caller: CurrentCaller
+    request: Request, import_id: int, course_pk: CoursePk, database: Db, caller: CurrentCaller
 ) -> Response:
-    database.write(lambda connection: history.undo_import(connection, caller, course_id, import_id))
+    database.write(lambda connection: history.undo_import(connection, caller, course_pk, import_id))
     return redirect(request, course_url(request, "results", done="undone"))
 
 

@@ -2,10 +2,10 @@
 
 from fastapi import Request, Response, UploadFile
 
-from app.access.dependencies import CourseRow, CurrentCaller, Db
+from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
 from app.courses import documents
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.courses.schemas import CourseDocument
 from app.courses.setup import copying, course_files
 from app.courses.setup.schemas import CopyRequest
@@ -31,16 +31,16 @@ class RosterForm(Body):
 
 
 @router.get("/setup", openapi_extra=TEACHER)
-def setup_page(request: Request, course_id: CourseRow, database: Db) -> Response:
+def setup_page(request: Request, course_pk: CoursePk, database: Db) -> Response:
     with database.read() as connection:
-        content = load_content(connection, course_id)
-        return render(request, "setup.html", content=content, steps=read_steps(connection, content))
+        compiled = load_compiled(connection, course_pk)
+        return render(request, "setup.html", compiled=compiled, steps=read_steps(connection, compiled))
 
 
 @router.get("/items.csv", openapi_extra=TEACHER)
-def download_items(course: str, course_id: CourseRow, database: Db) -> Response:
+def download_items(course: str, course_pk: CoursePk, database: Db) -> Response:
     with database.read() as connection:
-        sheet = course_files.course_sheet(load_content(connection, course_id))
+        sheet = course_files.course_sheet(load_compiled(connection, course_pk))
     return download(sheet, filename=f"{course}.csv", media_type="text/csv")
 
 
@@ -51,15 +51,15 @@ def update_from_file(
     change = course_files.load_course_file(
         database, caller, course, read_file(file.file), dry_run="dry_run" in fields
     )
-    return render(request, "outcomes/course.html", change=change, course_id=course)
+    return render(request, "outcomes/course.html", change=change, course_pk=course)
 
 
 @router.post("/title", openapi_extra=TEACHER)
 def rename(
-    request: Request, course: str, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+    request: Request, course: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     with database.read() as connection:
-        items = list(load_content(connection, course_id).items.values())
+        items = list(load_compiled(connection, course_pk).items.values())
     document = CourseDocument(title=fields.get("title", "").strip() or None, items=items)
     documents.save_course(database, caller, course, document)
     return redirect(request, course_url(request, "setup", done="saved"))
@@ -67,21 +67,21 @@ def rename(
 
 @router.post("/typed-items", openapi_extra=TEACHER)
 def add_typed_items(
-    request: Request, course: str, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+    request: Request, course: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     with database.read() as connection:
-        content = load_content(connection, course_id)
-    data = typed_course_file(fields.get("items", ""), onto=content.items.values())
-    change = course_files.load_course_file(database, caller, course, data, title=content.title)
+        compiled = load_compiled(connection, course_pk)
+    data = typed_course_file(fields.get("items", ""), onto=compiled.items.values())
+    change = course_files.load_course_file(database, caller, course, data, title=compiled.title)
     if change.notes:
-        return render(request, "outcomes/course.html", change=change, course_id=course)
+        return render(request, "outcomes/course.html", change=change, course_pk=course)
     return redirect(request, course_url(request, "setup", done="saved"))
 
 
 @router.post("/roster", openapi_extra=TEACHER)
 def upload_roster(
     request: Request,
-    course_id: CourseRow,
+    course_pk: CoursePk,
     file: UploadFile,
     fields: Fields,
     database: Db,
@@ -89,34 +89,34 @@ def upload_roster(
 ) -> Response:
     form = RosterForm.model_validate(fields)
     change = load_roster(
-        database, caller, course_id, read_file(file.file), site=form.site, dry_run=form.dry_run
+        database, caller, course_pk, read_file(file.file), site=form.site, dry_run=form.dry_run
     )
     return render(request, "outcomes/roster.html", change=change)
 
 
 @router.post("/copy", openapi_extra=TEACHER)
 def copy_course(
-    request: Request, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+    request: Request, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     title = fields.get("title", "").strip()
     with database.read() as connection:
         copy = CopyRequest(id=new_course_id(connection, caller, wanted="", title=title), title=title or None)
-    database.write(lambda connection: copying.copy_course(connection, caller, course_id, copy))
+    database.write(lambda connection: copying.copy_course(connection, caller, course_pk, copy))
     return redirect(request, url("courses", copy.id, "setup", done="copied"))
 
 
 @router.post("/delete", openapi_extra=TEACHER)
 def delete_course(
-    request: Request, course: str, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+    request: Request, course: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     if fields.get("confirm", "").strip() != course:
         raise Invalid(f"To delete the course, type its id: `{course}`.")
-    database.write(lambda connection: documents.delete_course(connection, caller, course_id))
+    database.write(lambda connection: documents.delete_course(connection, caller, course_pk))
     return redirect(request, url(done="deleted"))
 
 
 @router.get("/inbox", openapi_extra=TEACHER)
-def inbox_page(request: Request, course_id: CourseRow, database: Db) -> Response:
+def inbox_page(request: Request, course_pk: CoursePk, database: Db) -> Response:
     with database.read() as connection:
-        content, inbox = load_content(connection, course_id), read_inbox(connection, course_id)
-    return render(request, "inbox.html", content=content, inbox=inbox)
+        compiled, inbox = load_compiled(connection, course_pk), read_inbox(connection, course_pk)
+    return render(request, "inbox.html", compiled=compiled, inbox=inbox)

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from fastapi import Request, Response
 from pydantic import Field
 
-from app.access.dependencies import CourseRow, CurrentCaller, Db
+from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.evidence import log
 from app.evidence.log import Submission
 from app.evidence.reading import read_records
@@ -49,10 +49,10 @@ class Amendment(Body):
 
 @router.get("", openapi_extra=TEACHER)
 def student_page(
-    request: Request, student: str, course_id: CourseRow, database: Db, show: Text = ""
+    request: Request, student: str, course_pk: CoursePk, database: Db, show: Text = ""
 ) -> Response:
-    view = read_student(database, course_id, student)
-    content, steps = view.content, students.next_steps(view, limit=5)
+    view = read_student(database, course_pk, student)
+    compiled, steps = view.compiled, students.next_steps(view, limit=5)
     of_interest = next((figure.item for figure in (*steps.ready, *steps.gaps)), None)
     history = explanations.course_history(view, points=20)
     latest = view.trail.rows[::-1][:_LATEST].tolist()
@@ -61,19 +61,21 @@ def student_page(
     return render(
         request,
         "student.html",
-        content=content,
+        compiled=compiled,
         student=view.student,
-        chapters=chapters(content),
+        chapters=chapters(compiled),
         steps=steps,
         counts={label: int((view.figures.standing == code).sum()) for code, label in enumerate(STANDINGS)},
-        figures={item: view.figure(item) for item in content.items},
+        figures={item: view.figure(item) for item in compiled.items},
         probabilities=_probabilities(view),
-        drawing=draw(content, choose_part(content, show, of_interest=of_interest)),
+        drawing=draw(compiled, choose_part(compiled, show, of_interest=of_interest)),
         history=history,
         chart=charts.course_chart(history) if history.points else None,
         record_count=len(view.trail.rows),
         records=[
-            RecordDocument.from_record(record, held=content.holds(question=record.question, item=record.item))
+            RecordDocument.from_record(
+                record, held=compiled.holds(question=record.question, item=record.item)
+            )
             for record in filter(None, map(records.get, latest))
         ],
     )
@@ -81,21 +83,21 @@ def student_page(
 
 @router.get("/items/{item}", openapi_extra=TEACHER)
 def figure_page(
-    request: Request, student: str, item: str, course_id: CourseRow, database: Db, after: Id | None = None
+    request: Request, student: str, item: str, course_pk: CoursePk, database: Db, after: Id | None = None
 ) -> Response:
-    view = read_student(database, course_id, student)
+    view = read_student(database, course_pk, student)
     explanation = explanations.explain(database, view, item, page=Page(_RECORDS_PER_PAGE, after))
-    history, part = explanations.item_history(view, item), neighbourhood(view.content, item)
+    history, part = explanations.item_history(view, item), neighbourhood(view.compiled, item)
     return render(
         request,
         "figure.html",
-        content=view.content,
+        compiled=view.compiled,
         student=view.student,
-        item=view.content.items[item],
+        item=view.compiled.items[item],
         explanation=explanation,
         gap=students.gap(view, item),
         figures={key: view.figure(key) for key in part.items},
-        drawing=draw(view.content, part),
+        drawing=draw(view.compiled, part),
         history=history,
         chart=charts.item_chart(history) if history.points else None,
     )
@@ -103,20 +105,20 @@ def figure_page(
 
 @router.post("/ratings", openapi_extra=TEACHER)
 def add_rating(
-    request: Request, student: str, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+    request: Request, student: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     rating = Rating.model_validate(fields)
     record = RecordDocument(student=student, item=rating.item, state=rating.state).to_record()
     with database.read() as connection:
-        find_student(connection, course_id, student)  # A stale page must not bring an erased student back.
-        find_item(load_content(connection, course_id), rating.item)
-    database.write(lambda connection: log.add_evidence(connection, Submission(caller, course_id, [record])))
+        find_student(connection, course_pk, student)  # A stale page must not bring an erased student back.
+        find_item(load_compiled(connection, course_pk), rating.item)
+    database.write(lambda connection: log.add_evidence(connection, Submission(caller, course_pk, [record])))
     return _back(request, student, rating.item, done="rated")
 
 
 @router.post("/corrections", openapi_extra=TEACHER)
 def correct_record(
-    request: Request, student: str, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+    request: Request, student: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     # The record stays under the id that it was sent with, so that undoing a merge still takes it along.
     sent_as, form = fields.pop("student", student), Amendment.model_validate(fields)
@@ -125,16 +127,16 @@ def correct_record(
         student=sent_as, question=form.question, item=form.item, score=score, state=form.state
     )
     record = document.to_record()
-    database.write(lambda connection: log.correct_record(connection, caller, course_id, form.record, record))
+    database.write(lambda connection: log.correct_record(connection, caller, course_pk, form.record, record))
     return _back(request, student, form.shown_on, done="corrected")
 
 
 @router.post("/voids", openapi_extra=TEACHER)
 def void_record(
-    request: Request, student: str, course_id: CourseRow, fields: Fields, database: Db, caller: CurrentCaller
+    request: Request, student: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     form = Amendment.model_validate(fields)
-    database.write(lambda connection: log.void_record(connection, caller, course_id, form.record))
+    database.write(lambda connection: log.void_record(connection, caller, course_pk, form.record))
     return _back(request, student, form.shown_on, done="voided")
 
 
@@ -145,5 +147,5 @@ def _back(request: Request, student: str, item: str | None, *, done: str) -> Res
 
 
 def _probabilities(view: StudentView) -> dict[str, dict[str, float]]:
-    rows = zip(view.content.model.items, view.probabilities.tolist(), strict=True)
+    rows = zip(view.compiled.model.items, view.probabilities.tolist(), strict=True)
     return {item: dict(zip(STATES, row, strict=True)) for item, row in rows}

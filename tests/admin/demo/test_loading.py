@@ -1,6 +1,6 @@
 from app.access.callers import COMMAND_LINE
 from app.admin.demo import load_demo
-from app.courses.compiled import load_content
+from app.courses.compiled import load_compiled
 from app.courses.documents import read_course, save_course
 from app.courses.schemas import CourseDocument
 from app.courses.versions import find_course
@@ -10,9 +10,9 @@ from app.students.directory import list_students
 
 def read_class(database):
     with database.read() as connection:
-        content = load_content(connection, find_course(connection, "cpp").id)
-        students, _ = list_students(connection, content.course.id)
-        overlays = load_overlays(database, connection, content, [student.id for student in students])
+        content = load_compiled(connection, find_course(connection, "cpp").pk)
+        students, _ = list_students(connection, content.course.pk)
+        overlays = load_overlays(database, connection, content, [student.pk for student in students])
     return content, students, content.model.mastery(overlays)
 
 
@@ -38,6 +38,6 @@ def test_a_real_course_of_the_same_id_is_left_alone(database):
     save_course(database, COMMAND_LINE, "cpp", CourseDocument(items=[{"id": "templates"}]))
     load_demo(database)
     with database.read() as connection:
-        course_id = find_course(connection, "cpp").id
+        course_id = find_course(connection, "cpp").pk
         assert [item.id for item in read_course(connection, course_id).items] == ["templates"]
         assert list_students(connection, course_id)[0] == []

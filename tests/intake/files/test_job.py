@@ -26,7 +26,7 @@ class Importer:
         self.database = database
         save_course(database, COMMAND_LINE, "c", CourseDocument(items=[{"id": "a"}]))
         with database.read() as connection:
-            self.course = find_course(connection, "c").id
+            self.course = find_course(connection, "c").pk
 
     def run(self, midway=lambda: None, lease=None):
         def progress(fraction):

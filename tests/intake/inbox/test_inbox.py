@@ -21,7 +21,7 @@ VIEWED = "http://id.tincanapi.com/verb/viewed"
 def row(database):
     save_course(database, COMMAND_LINE, "c", CourseDocument.model_validate(COURSE))
     with database.read() as connection:
-        return find_course(connection, "c").id
+        return find_course(connection, "c").pk
 
 
 def deliver(database, batch):

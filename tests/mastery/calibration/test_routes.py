@@ -93,7 +93,7 @@ def test_a_roll_back_during_the_job_is_respected(server, course, course_id):
 
     with closing(Database(server.database_url)) as database:
         with database.read() as connection:
-            row = find_course(connection, course_id).id
+            row = find_course(connection, course_id).pk
         result = database.write(run(Job(database, COMMAND_LINE, row, {}, b"", lambda _: roll_back())))
     assert (result["version"], result["better"], result["active"]) == (2, True, False)
     assert ok(server.admin.get(f"{course}/calibration"))["active"] == 0
