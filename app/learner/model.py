@@ -107,9 +107,6 @@ class StudentModel:
         )
         return Overlay.of(last_at=max(last_at, start.last_at), tallies=tallies, cells=cells)
 
-    def load_overlay(self, data: bytes) -> Overlay:
-        return Overlay.from_bytes(data)
-
     def mastery(self, overlays: Sequence[Overlay]) -> Mastery:
         cells, sizes, tallies = stack(overlays)
         items, _, ability = self.parameters

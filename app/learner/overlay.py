@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from app.learner.parameters import AVERAGE_ANSWERS, MEMORIES, Rows
 
-FORMAT = 1
+# Raise this whenever the layout or the meaning of an overlay changes. Stored ones are then rebuilt.
+MODEL_VERSION = 1
 
 CELL = np.dtype(
     [
@@ -22,7 +23,7 @@ CELL = np.dtype(
     ]
 )
 
-# The format, the time of the last record, and a sum and a count for each memory.
+# The model's version, the time of the last record, and a sum and a count for each memory.
 _HEADER = struct.Struct(f"<qq{2 * len(MEMORIES)}d")
 _STAMP = struct.Struct("<qq")
 
@@ -35,16 +36,12 @@ class Overlay:
 
     @classmethod
     def of(cls, *, last_at: int, tallies: NDArray[np.float64], cells: Rows) -> "Overlay":
-        return cls(_STAMP.pack(FORMAT, last_at) + tallies.tobytes() + cells.tobytes())
+        return cls(_STAMP.pack(MODEL_VERSION, last_at) + tallies.tobytes() + cells.tobytes())
 
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "Overlay":
-        if _STAMP.unpack_from(data)[0] != FORMAT:
-            raise ValueError("the overlay was stored in another format, and must be rebuilt")
-        return cls(bytes(data))
-
-    def to_bytes(self) -> bytes:
-        return self.data
+    @property
+    def is_current(self) -> bool:
+        """Whether this version of the model made it."""
+        return int.from_bytes(self.data[:8], "little") == MODEL_VERSION
 
     @property
     def last_at(self) -> int:

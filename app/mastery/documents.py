@@ -1,17 +1,14 @@
-"""A student's mastery as JSON.
-
-A dict for each item would cost several times the propagation itself. So orjson writes all of a
-student's probabilities as one flat array, and each comma in it gives way to the text that belongs there.
-"""
+"""A student's mastery as JSON."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import orjson
 
 from app.kit.db.database import chunks
 from app.learner.course import STATES
 from app.learner.model import Overlay, StudentModel
+
+LEVELS = (*STATES, None)  # A level of -1 reads as None.
 
 
 def mastery_document(model: StudentModel, name: str, overlay: Overlay) -> orjson.Fragment:
@@ -21,26 +18,24 @@ def mastery_document(model: StudentModel, name: str, overlay: Overlay) -> orjson
 def mastery_documents(
     model: StudentModel, names: Sequence[str], overlays: Sequence[Overlay]
 ) -> list[orjson.Fragment]:
-    openings = _openings(model.items)
-    between = [b',"F":', b',"A":', b',"N":', b""] * len(openings)
+    """Each student is serialised at once, because a class's dicts would take several times the memory."""
     documents = []
     rows = (row for some in chunks(overlays, 256) for row in zip(*model.mastery(some), strict=True))
-    for name, (probabilities, levels, counts, inferred) in zip(names, rows, strict=True):
-        endings = map(_ending, levels.tolist(), counts.tolist(), inferred.tolist())
-        between[3::4] = map(bytes.__add__, endings, (*openings[1:], b"}}"))
-        numbers = orjson.dumps(probabilities.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
-        head = b'{"student":%b,"exact":%b,"items":{' % (orjson.dumps(name), orjson.dumps(model.exact))
-        body = (numbers.replace(b",", b"%b") + b"%b") % tuple(between)
-        documents.append(orjson.Fragment(head + openings[0][1:] + body))
+    for name, (probabilities, *others) in zip(names, rows, strict=True):
+        columns = (column.tolist() for column in (*probabilities.T, *others))
+        items = {
+            item: {
+                "E": e,
+                "F": f,
+                "A": a,
+                "N": n,
+                "level": LEVELS[level],
+                "evidence": count,
+                "inferred": flag,
+            }
+            for item, e, f, a, n, level, count, flag in zip(model.items, *columns, strict=True)
+        }
+        documents.append(
+            orjson.Fragment(orjson.dumps({"student": name, "exact": model.exact, "items": items}))
+        )
     return documents
-
-
-@lru_cache(maxsize=64)
-def _openings(items: tuple[str, ...]) -> tuple[bytes, ...]:
-    return tuple(b',%b:{"E":' % orjson.dumps(item) for item in items)
-
-
-@lru_cache(maxsize=4096)
-def _ending(level: int, count: int, inferred: bool) -> bytes:
-    rest = {"level": STATES[level] if level >= 0 else None, "evidence": count, "inferred": inferred}
-    return b"," + orjson.dumps(rest)[1:]

@@ -55,12 +55,12 @@ def _bring_up_to_date(
 
     def save(student_pk: int, trail: Trail) -> None:
         stamp = {"student_pk": student_pk, "version": version, "revision": stored[student_pk].revision}
-        unsaved.append(stamp | {"last_row": int(trail.rows.max()), "data": current[student_pk].to_bytes()})
+        unsaved.append(stamp | {"last_row": int(trail.rows.max()), "data": current[student_pk].data})
 
-    if holding := [student_pk for student_pk, row in stored.items() if row.data is not None]:
+    if holding := [pk for pk, row in stored.items() if row.data and Overlay(row.data).is_current]:
         newer = query_trails(connection, compiled, _NEWER_ROWS, holding)
         for student_pk, trail in zip(holding, newer, strict=True):
-            overlay = model.load_overlay(stored[student_pk].data)
+            overlay = Overlay(stored[student_pk].data)
             if len(trail.rows) == 0:
                 current[student_pk] = overlay
             elif trail.records["at"][0] > overlay.last_at:  # Otherwise a record came late.
@@ -76,7 +76,7 @@ def _bring_up_to_date(
 
 
 def _save(connection: Connection, *, rows: list[dict[str, Any]]) -> None:
-    """A row that has been overtaken does no harm: its stamp shows it. An erased student's must not land."""
+    """Skip students who were erased meanwhile. An outdated row is harmless, because its stamp shows it."""
     statement = upsert(connection, overlays)
     news = {name: statement.excluded[name] for name in ("version", "revision", "last_row", "data")}
     for some in chunks(sorted(rows, key=lambda row: row["student_pk"])):

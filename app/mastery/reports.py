@@ -15,14 +15,13 @@ from app.kit.db.database import Database
 from app.kit.paging import Page
 from app.learner.course import STATES
 from app.learner.model import Overlay, StudentModel
-from app.mastery.documents import mastery_documents
+from app.mastery.documents import LEVELS, mastery_documents
 from app.mastery.overlays import load_overlays
 from app.students.directory import Student, find_students, list_students
 
 # Students times items in one JSON reply, which is then about 130 MB.
 MAX_CELLS = 1_000_000
 ALWAYS_FITS = MAX_CELLS // MAX_ITEMS
-_LEVELS = (*STATES, "")  # A level of -1 reads as empty.
 
 
 def check_size(database: Database, course_pk: int, *, students: int) -> None:
@@ -67,16 +66,10 @@ def class_csv(database: Database, course_pk: int, *, section: str | None) -> Ite
         model, listed, overlays, cursor = _read_class(database, course_pk, section, page)
         items = [cell(item) for item in model.items]
         for student, probabilities, levels, counts, _ in zip(listed, *model.mastery(overlays), strict=True):
-            # Only ids need the csv module, and orjson writes numbers ten times as fast as it does.
-            numbers = (
-                orjson.dumps(probabilities, option=orjson.OPT_SERIALIZE_NUMPY).decode()[2:-2].split("],[")
-            )
-            name = _csv_cell(student.id)
+            name, columns = _csv_cell(student.id), (probabilities.tolist(), levels.tolist(), counts.tolist())
             lines += (
-                f"{name},{item},{four},{_LEVELS[level]},{count}\r\n"
-                for item, four, level, count in zip(
-                    items, numbers, levels.tolist(), counts.tolist(), strict=True
-                )
+                f"{name},{item},{e},{f},{a},{n},{LEVELS[level] or ''},{count}\r\n"
+                for item, (e, f, a, n), level, count in zip(items, *columns, strict=True)
             )
         yield "".join(lines)
         lines = []

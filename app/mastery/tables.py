@@ -3,7 +3,7 @@ from sqlalchemy import BigInteger, Column, ForeignKey, Integer, LargeBinary, Tab
 from app.kit.db.database import RowId, metadata
 
 # A cache. A row holds while the course's version and the student's revision are those it is stamped
-# with, and covers the student's records up to `last_row` of the log.
+# with, and `data` begins with the model's version. It covers the log up to `last_row`.
 overlays = Table(
     "overlays",
     metadata,

@@ -9,6 +9,6 @@ def warm_up() -> None:
     model = build_model([Item("a"), Item("b", ("a",))], {"q": ["b"]})
     records = blank_records(1)
     records["question"], records["score"] = 0, 1
-    overlay = model.load_overlay(model.overlay(records).to_bytes())
+    overlay = model.overlay(records)
     model.mastery([overlay, model.overlay(records[:0], start=overlay)])
     model.expected_scores(overlay)

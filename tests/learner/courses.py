@@ -20,6 +20,15 @@ def chain(length):
     return [Item(f"i{n:04}", (f"i{n - 1:04}",) if n else ()) for n in range(length)]
 
 
+def wide(size=160):
+    """A generated course with prerequisites from anywhere earlier, which is too wide for exact inference."""
+    rng = np.random.default_rng(0)
+    return [
+        Item(f"w{n:03}", tuple(f"w{before:03}" for before in rng.permutation(n)[: rng.integers(1, 5)]))
+        for n in range(size)
+    ]
+
+
 def questions_on(items, each):
     return {f"{item.id}/{n}": [item.id] for item in items for n in range(each)}
 

@@ -20,12 +20,14 @@ from tests.learner.courses import (
     questions_on,
     simulate,
     true_model,
+    wide,
 )
 
 REAL = [
     *("metacademy-linear-algebra", "common-core-6-8", "alcpl-precalculus", "junyi-hiercdf"),
     *("common-core-k5", "common-core", "metacademy"),
 ]
+GENERATED = {"diamond": DIAMOND, "wide": wide()}
 LONE = Item("~lone")
 
 
@@ -33,7 +35,7 @@ LONE = Item("~lone")
 def course(name):
     """Items, questions and parameters. The last item by id is connected to nothing."""
     source = name.removeprefix("calibrated ")
-    items = [*(DIAMOND if source == "diamond" else curriculum_items(source)), LONE]
+    items = [*(GENERATED.get(source) or curriculum_items(source)), LONE]
     rng = np.random.default_rng(0)
     questions = questions_on(items, 1)
     for n in range(len(items)):
@@ -46,12 +48,12 @@ def course(name):
     return items, questions, calibrate(items, questions, records).parameters
 
 
-@pytest.fixture(params=["diamond", *REAL])
+@pytest.fixture(params=[*GENERATED, *REAL])
 def model(request):
     return build_model(*course(request.param))
 
 
-@pytest.fixture(params=["diamond", *REAL, "calibrated diamond", "calibrated common-core-k5"])
+@pytest.fixture(params=[*GENERATED, *REAL, "calibrated diamond", "calibrated common-core-k5"])
 def any_course(request):
     return course(request.param)
 
@@ -62,6 +64,10 @@ def some_items(model):
 
 def children(model, item):
     return [child for child, before in enumerate(model.prerequisites) if item in before]
+
+
+def test_the_generated_course_is_too_wide_for_exact_inference():
+    assert not build_model(*course("wide")).exact
 
 
 def test_1_before_any_evidence(model):
@@ -118,7 +124,7 @@ def test_6_only_the_records_and_their_times_matter(any_course):
     overlay = None
     for start in range(0, 200, 7):
         batch = records[(records["at"] >= start) & (records["at"] < start + 7)]
-        overlay = model.load_overlay(model.overlay(batch, start=overlay).to_bytes())
+        overlay = model.overlay(batch, start=overlay)
     assert overlay == model.overlay(records)
     assert model.overlay(records, until=70) == model.overlay(records[records["at"] <= 70])
 

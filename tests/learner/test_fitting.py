@@ -6,7 +6,7 @@ import pytest
 from app.learner.course import Item
 from app.learner.fitting import accuracy
 from app.learner.fitting.calibrate import TooLittleEvidence, calibrate
-from app.learner.fitting.descent import Descent, Student, trace
+from app.learner.fitting.descent import Descent, History, trace
 from app.learner.fitting.gradient import gradient, touch_losses
 from app.learner.model import build_model
 from app.learner.records import time_order
@@ -34,7 +34,7 @@ def fitted(records):
 def test_the_gradient_is_that_of_the_loss_of_replay(rng):
     model = build_model(DIAMOND, QUESTIONS)
     histories = [mixed_records(model, 60, rng) for _ in range(4)]
-    students = [Student.unsupported(model, own[time_order(own)]).under(model) for own in histories]
+    students = [History.unsupported(model, own[time_order(own)]).under(model) for own in histories]
     coding = Descent.prepare(model, students).coding
 
     def loss(parameters):

@@ -1,8 +1,13 @@
 import csv
 import io
+from contextlib import closing
 
 import pytest
 
+from app.courses.versions import find_course
+from app.kit.db.database import Database, upsert
+from app.mastery.tables import overlays
+from app.students.directory import find_student
 from tests.conftest import COURSE
 from tests.helpers import answer, assert_same_mastery, mastery, post
 from tests.server import Server, ok
@@ -49,3 +54,22 @@ def test_mastery_reads_the_same_after_a_restart(new_database_url):
         server.kill()
         server.start()
         assert_same_mastery(mastery(server.admin, "/v1/courses/c", "ada"), before)
+
+
+@pytest.mark.parametrize("data", [b"", b"\0" * 64, b"\xff" * 7])
+def test_an_overlay_from_another_version_of_the_model_is_rebuilt(server, course, course_id, data):
+    post(server.admin, course, answer("ada", "q1", 1))
+    before = mastery(server.admin, course, "ada")
+
+    def spoil(connection):
+        found = find_course(connection, course_id)
+        ada = find_student(connection, found.pk, "ada")
+        row = {"student_pk": ada.pk, "version": found.version, "revision": 0, "last_row": 2**40, "data": data}
+        statement = upsert(connection, overlays).values(row)
+        connection.execute(
+            statement.on_conflict_do_update(index_elements=overlays.primary_key, set_={"data": data})
+        )
+
+    with closing(Database(server.database_url)) as database:
+        database.write(spoil)
+    assert_same_mastery(mastery(server.admin, course, "ada"), before)

@@ -10,7 +10,7 @@ import numpy as np
 from app.learner.conditional_tables import Floats
 from app.learner.course import Item
 from app.learner.fitting.accuracy import log_losses
-from app.learner.fitting.descent import Descent, Progress, Student, affordable, part
+from app.learner.fitting.descent import Descent, History, Progress, affordable, part
 from app.learner.fitting.strengths import learn_strengths, with_strengths
 from app.learner.model import StudentModel, build_model
 from app.learner.parameters import Parameters, write_parameters
@@ -106,12 +106,12 @@ def calibrate(
 
 def fit(
     model: StudentModel,
-    students: Sequence[Student],
+    students: Sequence[History],
     *,
     stride: int = 1,
     share: float = 1,
     progress: Progress = lambda _: None,
-) -> tuple[Parameters, list[Student]]:
+) -> tuple[Parameters, list[History]]:
     """Parameters for the uncalibrated `model`, and the students with what their network says of them."""
     descent = Descent.prepare(model, students)
     if not model.structure.linked.any():
@@ -130,19 +130,19 @@ def fit(
     return with_strengths(model, descent.coding.decode(free), strengths), supported
 
 
-def _students(model: StudentModel, records: Mapping[str, Records]) -> tuple[list[Student], list[int]]:
+def _students(model: StudentModel, records: Mapping[str, Records]) -> tuple[list[History], list[int]]:
     """Those with answers, shuffled by a hash of their ids, and the fold of each."""
     students, folds = [], []
     for digest, name in sorted((hashlib.sha256(name.encode()).digest(), name) for name in records):
         counted = records[name].compress(model.widths(records[name]) > 0)
-        student = Student.unsupported(model, counted.take(time_order(counted)))
+        student = History.unsupported(model, counted.take(time_order(counted)))
         if _answers(student):
             students.append(student)
             folds.append(int.from_bytes(digest[-4:]) % FOLDS)
     return students, folds
 
 
-def _folds_to_check(students: Sequence[Student], folds: Sequence[int]) -> list[int]:
+def _folds_to_check(students: Sequence[History], folds: Sequence[int]) -> list[int]:
     present = sorted(set(folds))
     if len(present) < 2:
         raise TooLittleEvidence(
@@ -155,5 +155,5 @@ def _folds_to_check(students: Sequence[Student], folds: Sequence[int]) -> list[i
     return present[: lacking.sum() + 1]
 
 
-def _answers(student: Student) -> int:
+def _answers(student: History) -> int:
     return int((student.records["score"] >= 0).sum())

@@ -26,23 +26,23 @@ _FACILITY_ANSWERS = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Student:
+class History:
     records: Records  # In time order.
     supports: Floats  # What the network says at each touch. It is held while the other parameters move.
 
     @classmethod
-    def unsupported(cls, model: StudentModel, records: Records) -> "Student":
+    def unsupported(cls, model: StudentModel, records: Records) -> "History":
         return cls(records, np.ones((model.widths(records).sum(), 4)))
 
-    def under(self, model: StudentModel, *, stride: int = 1) -> "Student":
-        return Student(self.records, model.supports(model.trace(self.records), reuse=True, stride=stride))
+    def under(self, model: StudentModel, *, stride: int = 1) -> "History":
+        return History(self.records, model.supports(model.trace(self.records), reuse=True, stride=stride))
 
     def cost(self, model: StudentModel) -> int:
         """Of following the student through the network, in `StudentModel.propagation_cost`."""
         return model.propagation_cost * int(propagation_points(model.trace(self.records), reuse=True)[-1] + 1)
 
 
-def affordable(model: StudentModel, students: Sequence[Student], *, budget: float) -> Sequence[Student]:
+def affordable(model: StudentModel, students: Sequence[History], *, budget: float) -> Sequence[History]:
     """The first students, until they have cost `budget`."""
     spent = np.cumsum([student.cost(model) for student in students])
     return students[: int(spent.searchsorted(budget)) + 1]
@@ -53,7 +53,7 @@ def part(progress: Progress, start: float, stop: float) -> Progress:
     return lambda fraction: progress(start + (stop - start) * fraction)
 
 
-def trace(model: StudentModel, parameters: Parameters, students: Sequence[Student]) -> tuple[Rows, Floats]:
+def trace(model: StudentModel, parameters: Parameters, students: Sequence[History]) -> tuple[Rows, Floats]:
     """The touches and supports of several students, end to end."""
     model = replace(model, parameters=parameters)  # A trace does not read the network.
     supports = np.concatenate([student.supports for student in students])
@@ -71,7 +71,7 @@ class Descent:
     answers: Floats  # For each free number.
 
     @classmethod
-    def prepare(cls, model: StudentModel, students: Sequence[Student]) -> "Descent":
+    def prepare(cls, model: StudentModel, students: Sequence[History]) -> "Descent":
         """Count the answers, and with them the mean scores against which ability is measured."""
         items, questions = model.parameters.items.copy(), model.parameters.questions.copy()
         touches = [model.trace(student.records) for student in students]
@@ -95,7 +95,7 @@ class Descent:
 
     def run(
         self,
-        students: Sequence[Student],
+        students: Sequence[History],
         *,
         start: Floats | None = None,
         effort: float = 1.0,

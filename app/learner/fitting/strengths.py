@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.learner.conditional_tables import Floats, derive_tables
-from app.learner.fitting.descent import Descent, Progress, Student, affordable, trace
+from app.learner.fitting.descent import Descent, History, Progress, affordable, trace
 from app.learner.fitting.gradient import touch_losses
 from app.learner.model import StudentModel
 from app.learner.parameters import Parameters
@@ -40,7 +40,7 @@ def with_strengths(model: StudentModel, parameters: Parameters, strengths: Float
 
 
 def learn_strengths(
-    descent: Descent, students: Sequence[Student], *, free: Floats, budget: float, progress: Progress
+    descent: Descent, students: Sequence[History], *, free: Floats, budget: float, progress: Progress
 ) -> Floats:
     """A strength for each item and, last, the course's. `free` is a fit that ignored the network.
 
@@ -81,7 +81,7 @@ def _strengths(ranks: Floats) -> Floats:
     return np.asarray(np.interp(ranks, _RANKS, _STRENGTHS))
 
 
-def _family_likelihoods(model: StudentModel, students: Sequence[Student]) -> Floats:
+def _family_likelihoods(model: StudentModel, students: Sequence[History]) -> Floats:
     """(items, strengths): the log-likelihood of each item's evidence, given that on its prerequisites."""
     structure = model.structure
     beliefs: Floats = np.zeros((len(model.node_names), len(students), 4))

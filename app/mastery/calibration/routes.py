@@ -10,7 +10,13 @@ from app.jobs.schemas import JobStarted
 from app.kit.http.replies import JsonReply
 from app.mastery.calibration import versions
 from app.mastery.calibration.replay import replay
-from app.mastery.calibration.schemas import Activation, CalibrationOptions, Figures, Predictions, VersionPage
+from app.mastery.calibration.schemas import (
+    Activation,
+    CalibrationOptions,
+    CalibrationPage,
+    CalibrationParameters,
+    Predictions,
+)
 
 router = api_router("/v1/courses/{course}", "Calibration")
 
@@ -31,17 +37,17 @@ def start_calibration(
 
 
 @router.get("/calibration", openapi_extra=allow("teacher"))
-def list_calibrations(course_pk: CoursePk, database: Db, page: Paging) -> VersionPage:
+def list_calibrations(course_pk: CoursePk, database: Db, page: Paging) -> CalibrationPage:
     """The versions, newest first, each with its check."""
     with database.read() as connection:
         return versions.list_versions(connection, course_pk, page=page)
 
 
 @router.get("/calibration/{version}", openapi_extra=allow("teacher"))
-def read_calibration(version: VersionNumber, course_pk: CoursePk, database: Db) -> Figures:
+def read_calibration(version: VersionNumber, course_pk: CoursePk, database: Db) -> CalibrationParameters:
     """What a version has learned of each item and question."""
     with database.read() as connection:
-        return versions.read_figures(connection, course_pk, version)
+        return versions.read_parameters(connection, course_pk, version)
 
 
 @router.post("/calibration/{version}/activation", openapi_extra=allow("teacher"))

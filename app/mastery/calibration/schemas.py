@@ -35,15 +35,15 @@ class Report(BaseModel):
     replace_tables: bool
 
 
-class Version(Report):
+class Calibration(Report):
     version: int
     active: bool
     created_at: datetime
 
 
-class VersionPage(BaseModel):
+class CalibrationPage(BaseModel):
     active: int = Field(description="The version in use, or 0 for the defaults.")
-    versions: list[Version]
+    versions: list[Calibration]
     next: str | None
 
 
@@ -51,7 +51,7 @@ class Activation(BaseModel):
     active: int
 
 
-class ItemFigures(BaseModel):
+class ItemParameters(BaseModel):
     prior: ByState
     right: ByState = Field(description="The chance of a right answer to a typical question, in each state.")
     learning: dict[str, float] = Field(
@@ -63,18 +63,18 @@ class ItemFigures(BaseModel):
     )
 
 
-class QuestionFigures(BaseModel):
+class QuestionParameters(BaseModel):
     difficulty: float = Field(description="In logits, against a typical question on its items.")
     discrimination: float = Field(description="How sharply it tells states apart. 1 is typical.")
     weight: float = Field(description="How many answers one answer counts for.")
 
 
-class Figures(BaseModel):
+class CalibrationParameters(BaseModel):
     """What a version says of the course as it now stands."""
 
     version: int
-    items: dict[str, ItemFigures]
-    questions: dict[str, QuestionFigures]
+    items: dict[str, ItemParameters]
+    questions: dict[str, QuestionParameters]
 
 
 class Predictions(BaseModel):

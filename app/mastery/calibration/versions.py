@@ -18,12 +18,12 @@ from app.learner.course import STATES
 from app.learner.model import StudentModel, build_model
 from app.mastery.calibration.schemas import (
     Activation,
+    Calibration,
     CalibrationOptions,
-    Figures,
-    ItemFigures,
-    QuestionFigures,
-    Version,
-    VersionPage,
+    CalibrationPage,
+    CalibrationParameters,
+    ItemParameters,
+    QuestionParameters,
 )
 
 
@@ -42,7 +42,7 @@ def active_version(connection: Connection, course_pk: int) -> int:
     return connection.scalar(select(parameter_versions.c.number).where(in_use)) or 0
 
 
-def list_versions(connection: Connection, course_pk: int, *, page: Page | None = None) -> VersionPage:
+def list_versions(connection: Connection, course_pk: int, *, page: Page | None = None) -> CalibrationPage:
     """Newest first."""
     query = select(*parameter_versions.c["number", "active", "created_at", "report"]).where(
         parameter_versions.c.course_pk == course_pk
@@ -51,10 +51,10 @@ def list_versions(connection: Connection, course_pk: int, *, page: Page | None =
         connection, query, by=parameter_versions.c.number, page=page or Page(), newest_first=True
     )
     versions = [
-        Version(version=number, active=active, created_at=times.to_datetime(created_at), **report)
+        Calibration(version=number, active=active, created_at=times.to_datetime(created_at), **report)
         for number, active, created_at, report in rows
     ]
-    return VersionPage(active=active_version(connection, course_pk), versions=versions, next=cursor)
+    return CalibrationPage(active=active_version(connection, course_pk), versions=versions, next=cursor)
 
 
 def activate_version(connection: Connection, caller: Caller, course_pk: int, version: int) -> Activation:
@@ -62,28 +62,28 @@ def activate_version(connection: Connection, caller: Caller, course_pk: int, ver
     return Activation(active=version)
 
 
-def read_figures(connection: Connection, course_pk: int, version: int) -> Figures:
+def read_parameters(connection: Connection, course_pk: int, version: int) -> CalibrationParameters:
     compiled = load_compiled(connection, course_pk)
     wanted = (parameter_versions.c.course_pk == course_pk) & (parameter_versions.c.number == version)
     parameters = connection.scalar(select(parameter_versions.c.parameters).where(wanted))
     if parameters is None and version != 0:
         raise NotFound(f"Course {compiled.course.id!r} has no calibration {version}.")
     model = build_model(learner_items(compiled.items.values()), compiled.questions, parameters)
-    rows = model.parameters.questions[list(QuestionFigures.model_fields)][:-1].tolist()
-    return Figures(
+    rows = model.parameters.questions[list(QuestionParameters.model_fields)][:-1].tolist()
+    return CalibrationParameters(
         version=version,
-        items={name: _item_figures(model, model.item_index[name]) for name in compiled.items},
+        items={name: _item_parameters(model, model.item_index[name]) for name in compiled.items},
         questions={
-            name: QuestionFigures(difficulty=difficulty, discrimination=discrimination, weight=weight)
+            name: QuestionParameters(difficulty=difficulty, discrimination=discrimination, weight=weight)
             for name, (difficulty, discrimination, weight) in zip(model.questions, rows, strict=True)
         },
     )
 
 
-def _item_figures(model: StudentModel, item: int) -> ItemFigures:
+def _item_parameters(model: StudentModel, item: int) -> ItemParameters:
     row = model.parameters.items[item]
     derived = model.prerequisites[item] and item not in model.structure.expert_tables
-    return ItemFigures(
+    return ItemParameters(
         prior=dict(zip(STATES, row["prior"], strict=True)),
         right=dict(zip(STATES, 1 / (1 + np.exp(row["difficulty"] - row["logits"])), strict=True)),
         learning=dict(zip(STATES[1:], row["learning"], strict=True)),
