@@ -8,12 +8,14 @@ Problem
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from http import HTTPStatus
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from app.formats.errors import FormatError, OptionsNeeded
 from app.learner.course import CourseError
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class Problem(Exception):
@@ -63,6 +65,14 @@ class Unavailable(Problem):
 
 # The numeric core and the file readers know nothing of HTTP, so they refuse with errors of their own.
 REFUSALS = (Problem, FormatError, CourseError, ValidationError)
+
+
+def validated(model: type[Model], fields: Mapping[str, Any]) -> Model:
+    """What a caller sent, as a model. Any other pydantic error is our own fault, and so a 500."""
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise invalid_fields(error.errors()) from error
 
 
 def as_problem(refusal: Exception) -> Problem:
