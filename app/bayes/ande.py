@@ -5,12 +5,12 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from app.bayes.counting import Counts, Sample, Slots, TooLargeError, count_against
 from app.bayes.discretise import Codes
 from app.bayes.estimator import DiscreteClassifier, Explanation, State, softmax
 from app.bayes.table import Floats, Ints
+from app.inference.jit import inlined, kernel
 
 _MAX_PARENT_SETS = 50_000
 
@@ -106,7 +106,7 @@ def _count_order(sample: Sample, parents: Ints, seen: list[Ints]) -> State:
     }
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _key(codes: Codes, row: int, sizes: Ints, members: Ints) -> int:
     """A row's values of the members as one number, or -1 if any is missing."""
     key = 0
@@ -115,7 +115,7 @@ def _key(codes: Codes, row: int, sizes: Ints, members: Ints) -> int:
     return key
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _keys(codes: Codes, sizes: Ints, members: Ints) -> Ints:
     keys = np.empty(len(codes), dtype=np.int64)
     for row in range(len(codes)):
@@ -123,7 +123,7 @@ def _keys(codes: Codes, sizes: Ints, members: Ints) -> Ints:
     return keys
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _score(
     codes: Codes,
     sizes: Ints,

@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from numba import njit
 
 from app.bayes.counting import Sample, Slots, class_counts, count_pairs, single_counts
 from app.bayes.discretise import Codes
@@ -12,15 +11,13 @@ from app.bayes.lanes import (
     BLOCK,
     WIDTH,
     Runs,
-    add,
     find_offsets,
     join_runs,
-    load,
-    multiply,
     score_in_lanes,
-    store,
 )
 from app.bayes.table import Floats, Ints, Mask
+from app.inference.jit import kernel
+from app.inference.vectors import add, load_eight, multiply, store
 
 _SMALLEST_SAFE_LOG = -690.0
 
@@ -77,7 +74,7 @@ class AODE(DiscreteClassifier):
         return scores
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _score(runs: Runs, usable: Mask, in_logs: bool, codes: Codes, terms: Floats, scores: Floats) -> None:
     totals, one = np.empty((min(BLOCK, len(codes)), WIDTH)), np.empty(WIDTH)
     for start in range(0, len(codes), BLOCK):
@@ -90,17 +87,17 @@ def _score(runs: Runs, usable: Mask, in_logs: bool, codes: Codes, terms: Floats,
                 if not usable[slot]:
                     continue
                 line = slot * terms.shape[1] * WIDTH
-                term = load(terms, line + offsets[row, 0])
+                term = load_eight(terms, line + offsets[row, 0])
                 if in_logs:
                     for run in range(1, offsets.shape[1]):
-                        term = add(term, load(terms, line + offsets[row, np.uint64(run)]))
+                        term = add(term, load_eight(terms, line + offsets[row, np.uint64(run)]))
                     store(one, 0, term)
                     for c in range(scores.shape[1]):
                         totals[row, c] = np.logaddexp(totals[row, c], one[c])
                 else:
                     for run in range(1, offsets.shape[1]):
-                        term = multiply(term, load(terms, line + offsets[row, np.uint64(run)]))
-                    store(totals, row * WIDTH, add(load(totals, row * WIDTH), term))
+                        term = multiply(term, load_eight(terms, line + offsets[row, np.uint64(run)]))
+                    store(totals, row * WIDTH, add(load_eight(totals, row * WIDTH), term))
         for row in range(len(block)):
             for c in range(scores.shape[1]):
                 scores[start + row, c] = totals[row, c] if in_logs else np.log(totals[row, c])

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from app.bayes.discretise import Codes
 from app.bayes.table import Floats, Ints
+from app.inference.jit import kernel
 
 Counts = NDArray[np.uint32]
 Cells = NDArray[np.uint32]
@@ -80,7 +81,7 @@ def lay_out(scopes: Sequence[Sequence[int]], sizes: Ints, *, classes: int) -> Sc
     return Scopes(members, sizes[members] + 1, np.cumsum([0, *map(len, scopes)]), np.cumsum([0, *cells]))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def find_cells(codes: Codes, start: int, scopes: Scopes, scope: int, cells: Cells) -> None:
     """Fills `cells` with the place in one table of each row from `start`."""
     cells[:] = 0
@@ -105,7 +106,7 @@ def count_cells(sample: Sample, attributes: Sequence[int]) -> Floats:
     return count_scopes(sample, [attributes])[0]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_scopes(codes: Codes, scopes: Scopes, labels: Ints, weights: Floats, counts: Floats) -> None:
     for start in range(0, len(codes), ROWS_AT_ONCE):
         cells = np.empty(min(ROWS_AT_ONCE, len(codes) - start), dtype=np.uint32)
@@ -134,7 +135,7 @@ def count_pairs(sample: Sample) -> Floats:
     return np.ascontiguousarray((lower + np.tril(lower, -1).transpose(0, 2, 1)).transpose(1, 2, 0))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_pairs(codes: Codes, starts: Ints, rows: Ints, weights: Floats, lower: Floats) -> None:
     """One class, and one attribute for a block of rows at a time, keeps the writes within the cache."""
     slots = np.empty((min(2048, len(rows)), len(starts)), dtype=np.uint16)
@@ -158,7 +159,7 @@ def _ones(typing: Any, word: Any) -> Any:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _intersect_bit_sets(codes: Codes, starts: Ints, labels: Ints, words: Ints, lower: Floats) -> None:
     """Each slot gets one bit per row, with class c's rows in the words from `words[c]`."""
     by_word = np.zeros((words[-1], lower.shape[1]), dtype=np.int64)
@@ -188,7 +189,7 @@ def count_against(sample: Sample, lines: Ints, line_count: int) -> Counts:
     return counts
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_against(codes: Codes, starts: Ints, labels: Ints, lines: Ints, counts: Counts) -> None:
     for row in range(len(codes)):
         if lines[row] >= 0:
@@ -222,7 +223,7 @@ def cross_dependence(counts: Floats, down: Slots, across: Slots) -> Floats:
     return np.where(bits < 1e-12, 0, bits)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _information(counts: Floats, heights: Ints, widths: Ints) -> Floats:
     """For each pair of attributes, the sum of n log2(n * total / (row * column)) over its known cells."""
     bits = np.zeros((len(heights), len(widths)))

@@ -1,9 +1,9 @@
 """Class-conditional likelihoods of one attribute, for the dynamic classifier."""
 
 import numpy as np
-from numba import njit
 
 from app.bayes.table import Floats, Ints
+from app.inference.jit import kernel
 
 # Past this many different values, each moves to the nearest of as many quantiles.
 MAX_POINTS = 256
@@ -54,7 +54,7 @@ def log_densities(
     return densities
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _log_densities(
     points: Floats, counts: Floats, cells: Floats, bandwidth: float, pooled_rows: float
 ) -> Floats:
@@ -78,7 +78,7 @@ def _log_densities(
     return densities
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _log_kernel_sum(points: Floats, weights: Floats, cell: float, width: float) -> float:
     cell, rate = min(max(cell, -1e6), 1e6), 0.5 / width**2
     nearest = np.inf

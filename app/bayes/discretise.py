@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from app.bayes.table import Floats, Ints, Table
+from app.inference.jit import kernel
 
 # (rows, attributes). 0 stands for a missing value, and an attribute's levels are 1, 2, ...
 Codes = NDArray[np.uint16]
@@ -33,7 +33,7 @@ def mdl_cuts(values: Floats, labels: Ints) -> list[float]:
     return sorted(cuts)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _describe(below: Ints, start: int, stop: int) -> tuple[int, int, float]:
     """The rows, the classes present, and the entropy in bits times the rows, of a range of values."""
     rows, classes, bits = 0, 0, 0.0
@@ -46,7 +46,7 @@ def _describe(below: Ints, start: int, stop: int) -> tuple[int, int, float]:
     return rows, classes, bits + rows * math.log2(rows)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _accepted_split(below: Ints, start: int, stop: int) -> int:
     """How many distinct values go left of the best cut, or 0 if that cut does not pay for itself."""
     rows, classes, bits = _describe(below, start, stop)
@@ -102,7 +102,7 @@ def mdl_bins(table: Table, labels: Ints) -> Bins:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _encode(
     values: Floats, is_text: NDArray[np.bool_], sizes: Ints, cuts: Floats, starts: Ints, codes: Codes
 ) -> None:

@@ -4,12 +4,12 @@ from abc import abstractmethod
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from app.bayes.counting import ROWS_AT_ONCE, Sample, Scopes, count_scopes, find_cells, lay_out
 from app.bayes.discretise import Codes
 from app.bayes.estimator import DiscreteClassifier, State
 from app.bayes.table import Floats
+from app.inference.jit import kernel
 
 
 class Factor(NamedTuple):
@@ -69,7 +69,7 @@ def log_conditional(counts: Floats, *, parents: int, smoothing: float) -> Floats
     return np.log((cells + smoothing) / (totals + smoothing * outcomes))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_factors(codes: Codes, scopes: Scopes, tables: Floats, scores: Floats) -> None:
     for start in range(0, len(codes), ROWS_AT_ONCE):
         cells = np.empty(min(ROWS_AT_ONCE, len(codes) - start), dtype=np.uint32)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from numba import njit
 
 from app.bayes.counting import (
     Sample,
@@ -21,17 +20,14 @@ from app.bayes.lanes import (
     BLOCK,
     WIDTH,
     Runs,
-    add,
     find_offsets,
-    first,
     in_lanes,
     join_runs,
-    load,
-    multiply,
     score_in_lanes,
-    store,
 )
 from app.bayes.table import Floats, Ints
+from app.inference.jit import kernel
+from app.inference.vectors import add, first, load_eight, multiply, store
 
 
 class HNB(DiscreteClassifier):
@@ -79,7 +75,7 @@ class IWHNB(HNB):
         return super()._count(replace(sample, weights=frequency_weights(sample.codes, sample.sizes)))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _score(runs: Runs, codes: Codes, prior: Floats, mixtures: Floats, alone: Floats, scores: Floats) -> None:
     attributes = codes.shape[1]
     products = np.empty((min(BLOCK, len(codes)), WIDTH))
@@ -87,7 +83,7 @@ def _score(runs: Runs, codes: Codes, prior: Floats, mixtures: Floats, alone: Flo
         block, logs = codes[start : start + BLOCK], scores[start : start + BLOCK]
         offsets = find_offsets(block, runs)
         for row in range(len(block)):
-            store(products, row * WIDTH, load(prior, 0))
+            store(products, row * WIDTH, load_eight(prior, 0))
         logs[:] = 0
         for i in range(attributes):
             for row in range(len(block)):
@@ -95,12 +91,12 @@ def _score(runs: Runs, codes: Codes, prior: Floats, mixtures: Floats, alone: Flo
                     continue
                 slot = runs.starts[i] + block[row, i]
                 line = slot * mixtures.shape[1] * WIDTH
-                term = load(mixtures, line + offsets[row, 0])
+                term = load_eight(mixtures, line + offsets[row, 0])
                 for run in range(1, offsets.shape[1]):
-                    term = add(term, load(mixtures, line + offsets[row, np.uint64(run)]))
+                    term = add(term, load_eight(mixtures, line + offsets[row, np.uint64(run)]))
                 if first(term) == 0:
-                    term = load(alone, slot * WIDTH)
-                store(products, row * WIDTH, multiply(load(products, row * WIDTH), term))
+                    term = load_eight(alone, slot * WIDTH)
+                store(products, row * WIDTH, multiply(load_eight(products, row * WIDTH), term))
             # Logarithms are the dearest step, so one is taken only at the end or when underflow nears.
             last = i == attributes - 1
             if last or i % 4 == 3:

@@ -1,84 +1,25 @@
-"""Eight classes at a time: a vector type for the kernels that visit every pair of attributes.
+"""Tables laid out for the kernels that visit every pair of attributes, eight classes at a time.
 
-Those kernels spend their time combining short runs of per-class figures that lie scattered through a
-table. numba only vectorises long loops, so the vector instructions are asked for by name here.
+Those kernels combine short runs of per-class figures that lie scattered through a table. Each run is
+one vector, with a class in each lane.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
 from app.bayes.counting import Slots, check_cells
 from app.bayes.discretise import Codes
 from app.bayes.table import Floats, Ints
+from app.inference.jit import kernel
 
 WIDTH = 8
 # Rows scored together. One attribute's part of the table then stays in the first-level cache.
 BLOCK = 256
 _RUN_COLUMNS = 32
 Offsets = NDArray[np.uint32]
-
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
-
-
-class _Lanes(types.Type):  # type: ignore[misc]
-    pass
-
-
-_lanes = _Lanes("masterymap.lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
-
-
-@intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
-    """Eight numbers of a contiguous array, from a flat index."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=8)
-
-    return _lanes(array, index), generate
-
-
-@intrinsic
-def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
-        return context.get_dummy_value()
-
-    return types.none(array, index, lanes), generate
-
-
-@intrinsic
-def first(typing: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.extract_element(arguments[0], ir.IntType(32)(0))
-
-    return types.float64(lanes), generate
-
-
-def _operator(instruction: str) -> Callable[..., Any]:
-    def define(typing: Any, left: Any, right: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(*arguments)
-
-        return _lanes(left, right), generate
-
-    operator: Callable[..., Any] = intrinsic(define)
-    return operator
-
-
-add, multiply = _operator("fadd"), _operator("fmul")
 
 
 def in_lanes(table: Floats) -> Floats:
@@ -126,15 +67,15 @@ def join_runs(table: Floats, slots: Slots, combine: np.ufunc) -> tuple[Floats, R
     )
 
 
-def score_in_lanes(kernel: Callable[..., None], codes: Codes, classes: int, *tables: Floats) -> Floats:
-    """Runs `kernel(codes, *one group's tables, scores)` for each group of eight classes."""
+def score_in_lanes(score: Callable[..., None], codes: Codes, classes: int, *tables: Floats) -> Floats:
+    """Runs `score(codes, *one group's tables, scores)` for each group of eight classes."""
     scores = [np.empty((len(codes), min(WIDTH, classes - start))) for start in range(0, classes, WIDTH)]
     for group, part in enumerate(scores):
-        kernel(codes, *(table[group] for table in tables), part)
+        score(codes, *(table[group] for table in tables), part)
     return np.hstack(scores) if len(scores) > 1 else scores[0]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def find_offsets(codes: Codes, runs: Runs) -> Offsets:
     """(rows, runs): where in a table's line the lanes for each row's values lie."""
     offsets = np.empty((len(codes), len(runs.columns)), dtype=np.uint32)

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from app.inference.jit import entry, inner
+from app.inference.jit import bare_helper, bare_kernel
 
 WIDEST = 16
 FACTOR = np.dtype(
@@ -25,13 +25,13 @@ _HEAT = 0.2
 _A, _B, _RESULT = 1, 2, 4
 
 
-@inner
+@bare_helper
 def _cost(union: int, size: int, messages: int) -> float:
     """A product and the messages back through it. Storing a cell takes about as long as three terms."""
     return float((1 + messages) * (1 << 2 * union) + 6 * (1 << 2 * size))
 
 
-@entry
+@bare_kernel
 def total_cost(factors: np.ndarray, first_product: int) -> float:
     total = 0.0
     for factor in factors[first_product:]:
@@ -40,7 +40,7 @@ def total_cost(factors: np.ndarray, first_product: int) -> float:
     return total
 
 
-@entry
+@bare_kernel
 def anneal(factors: np.ndarray, first_product: int, marks: np.ndarray, sweeps: int) -> None:
     """`marks` has a zero for each variable. The heat falls evenly to nothing over the sweeps."""
     state = 1

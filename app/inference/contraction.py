@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from app.inference import vectors as v
-from app.inference.jit import inlined, inner
+from app.inference.jit import bare_helper, inlined
 
 STEP = np.dtype(
     [
@@ -48,12 +48,12 @@ LARGEST = 1e140
 _SHARED, _ONE, _FOUR = np.intp(0), np.uintp(1), np.uintp(4)
 
 
-@inner
+@bare_helper
 def address(place: int, scratch: int, tables: int) -> int:
     return scratch + 8 * place if place >= 0 else tables + 8 * ~place
 
 
-@inner
+@bare_helper
 def run_steps(steps: np.ndarray, offsets: np.ndarray, scratch: int, tables: int) -> bool:
     """False if some table came to span more orders of magnitude than doubles can multiply."""
     for step in steps:
@@ -132,7 +132,7 @@ def _run_step(
     return bool(v.any_below(low, v.spread(SMALLEST)) or v.any_below(v.spread(LARGEST), high))
 
 
-@inner
+@bare_helper
 def rescale(table: int, cells: int) -> bool:
     """Centres a table's magnitudes on 1. False if they then still leave the safe range."""
     low, high = math.inf, 0.0
@@ -142,11 +142,11 @@ def rescale(table: int, cells: int) -> bool:
             low, high = min(low, value), max(high, value)
     scale = 1 / (math.sqrt(low) * math.sqrt(high))
     for cell in range(cells):
-        v.write(table, cell, v.read(table, cell) * scale)
+        v.store(table, cell, v.read(table, cell) * scale)
     return high * scale <= LARGEST
 
 
-@inner
+@bare_helper
 def run_steps_in_logs(steps: np.ndarray, offsets: np.ndarray, scratch: int, tables: int) -> None:
     """The same steps on logarithms: far slower, but no evidence is too extreme for it."""
     for step in steps:
@@ -172,8 +172,8 @@ def run_steps_in_logs(steps: np.ndarray, offsets: np.ndarray, scratch: int, tabl
                             peak = value
                         elif value > peak - 50:
                             total += math.exp(value - peak)
-                v.write(result, cell, peak if total == 1 else peak + math.log(total))
+                v.store(result, cell, peak if total == 1 else peak + math.log(total))
                 cell, highest = cell + 1, max(highest, peak)
         if highest > -math.inf:
             for cell in range(step.cells):
-                v.write(result, cell, v.read(result, cell) - highest)
+                v.store(result, cell, v.read(result, cell) - highest)

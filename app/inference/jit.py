@@ -1,25 +1,72 @@
-"""How this package's functions are compiled. None allocates, so numba's reference counting is left out."""
+"""How every numba function in the project is compiled, and how the result is cached on disk."""
 
+import hashlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import config, njit
+from numba.core import caching
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_ALWAYS = {"error_model": "numpy", "_nrt": False}
+_HERE = Path(__file__).parent
 _NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-def entry(function: _Function) -> _Function:
+@cache
+def _digest(folder: Path) -> str:
+    """Of what a kernel may call: its own folder, the package around that, and the vector helpers."""
+    around = [] if folder.parent == _HERE.parent else folder.parent.glob("*.py")
+    sources = sorted({*folder.glob("*.py"), *around, _HERE / "jit.py", _HERE / "vectors.py"})
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+
+
+class _KeyedOnSources:
+    """numba stamps a kernel with its own file alone, and so would miss a changed helper or constant."""
+
+    _py_file: str
+
+    def get_source_stamp(self) -> str:
+        return _digest(Path(self._py_file).parent)
+
+
+class InGivenFolder(_KeyedOnSources, caching.UserProvidedCacheLocator): ...  # type: ignore[misc]
+
+
+class BesideTheSource(_KeyedOnSources, caching.InTreeCacheLocator): ...  # type: ignore[misc]
+
+
+class InHomeFolder(_KeyedOnSources, caching.UserWideCacheLocator): ...  # type: ignore[misc]
+
+
+config.CACHE_LOCATOR_CLASSES = ",".join(f"{__name__}.{c.__name__}" for c in _KeyedOnSources.__subclasses__())
+
+
+def kernel(function: _Function, **options: bool) -> _Function:
     """Called from Python, and cached on disk with all that it calls."""
-    return cast(_Function, njit(cache=True, nogil=True, **_ALWAYS)(function))
+    compiled = njit(nogil=True, error_model="numpy", **options)(function)
+    # numba raises this when no cache folder is writable. Each process then compiles for itself.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(_Function, compiled)
 
 
-def inner(function: _Function) -> _Function:
-    """Called from compiled code only, so it needs no wrapper for Python."""
-    return cast(_Function, njit(**_ALWAYS, **_NO_WRAPPERS)(function))
+def helper(function: _Function, **options: bool) -> _Function:
+    """Called from kernels only. Leaving out the wrapper for Python halves the time to compile it."""
+    return cast(_Function, njit(error_model="numpy", **_NO_WRAPPERS, **options)(function))
+
+
+def bare_kernel(function: _Function) -> _Function:
+    """A kernel that allocates nothing, and so can do without numba's reference counting."""
+    return kernel(function, _nrt=False)
+
+
+def bare_helper(function: _Function) -> _Function:
+    return helper(function, _nrt=False)
 
 
 def inlined(function: _Function) -> _Function:
-    """The same, and copied into each caller however long it is."""
-    return cast(_Function, njit(forceinline=True, **_ALWAYS, **_NO_WRAPPERS)(function))
+    """A bare helper that is copied into each caller, however long it is."""
+    return helper(function, _nrt=False, forceinline=True)

@@ -4,7 +4,7 @@ Where edges were cut, a node has several copies. Each round runs the exact steps
 copy, as its likelihood, what all the other copies heard from the tree (edge-deletion belief
 propagation; Choi and Darwiche 2006).
 
-numba's disk cache notices changes to this file only: delete `__pycache__` after editing its imports.
+`reference.py` has the exact case in plain NumPy.
 """
 
 import math
@@ -14,7 +14,7 @@ import numpy as np
 
 from app.inference import vectors as v
 from app.inference.contraction import SMALLEST, address, run_steps, run_steps_in_logs
-from app.inference.jit import entry, inner
+from app.inference.jit import bare_helper, bare_kernel
 from app.inference.network import Floats
 
 # A variable's node, with the places of its likelihood and of the message that comes back.
@@ -34,30 +34,30 @@ _FLOOR = 1e-30
 Vector = Any
 
 
-@inner
+@bare_helper
 def _normalised(vector: Vector) -> Vector:
     return v.divide(vector, v.lane_sums(vector, vector, vector, vector))
 
 
-@inner
+@bare_helper
 def _is_positive(vector: Vector) -> bool:
     return bool(v.any_below(v.spread(0.0), vector))
 
 
-@inner
+@bare_helper
 def _logs(place: int, vector_address: int) -> None:
     for state in range(4):
-        v.write(place, state, math.log(v.read(vector_address, state)))
+        v.store(place, state, math.log(v.read(vector_address, state)))
 
 
-@inner
+@bare_helper
 def _unlog(place: int) -> None:
     peak = max(v.read(place, 0), v.read(place, 1), v.read(place, 2), v.read(place, 3))
     for state in range(4):
-        v.write(place, state, math.exp(v.read(place, state) - peak) if peak > -math.inf else 0.0)
+        v.store(place, state, math.exp(v.read(place, state) - peak) if peak > -math.inf else 0.0)
 
 
-@inner
+@bare_helper
 def _run(steps: np.ndarray, offsets: np.ndarray, scratch: int, tables: int, in_logs: bool) -> bool:
     if in_logs:
         run_steps_in_logs(steps, offsets, scratch, tables)
@@ -65,7 +65,7 @@ def _run(steps: np.ndarray, offsets: np.ndarray, scratch: int, tables: int, in_l
     return run_steps(steps, offsets, scratch, tables)
 
 
-@inner
+@bare_helper
 def _enter(ports: np.ndarray, given: int, scratch: int, in_logs: bool) -> bool:
     """Writes the likelihoods of nodes that are whole. False if one is too extreme to multiply."""
     low = v.spread(1.0)
@@ -79,7 +79,7 @@ def _enter(ports: np.ndarray, given: int, scratch: int, in_logs: bool) -> bool:
     return in_logs or not v.any_below(low, v.spread(SMALLEST))
 
 
-@inner
+@bare_helper
 def _likelihood(given: int, node: int) -> Vector:
     """Normalised. One that rules out every state says nothing."""
     likelihood = v.larger(v.load(given, 4 * node), v.spread(0.0))
@@ -89,7 +89,7 @@ def _likelihood(given: int, node: int) -> Vector:
     return _normalised(likelihood) if _is_positive(likelihood) else v.spread(0.25)
 
 
-@inner
+@bare_helper
 def _read(ports: np.ndarray, marginals: int, scratch: int, tables: int, in_logs: bool) -> bool:
     """Writes the marginals of nodes that are whole. False if the evidence is impossible."""
     for port in ports:
@@ -107,7 +107,7 @@ def _read(ports: np.ndarray, marginals: int, scratch: int, tables: int, in_logs:
     return True
 
 
-@inner
+@bare_helper
 def _listen(ports: np.ndarray, heard: int, scratch: int, tables: int, in_logs: bool, damped: bool) -> int:
     """Notes what each copy heard in this round: -1 if the evidence is impossible, 0 if nothing new."""
     moved = 0
@@ -126,7 +126,7 @@ def _listen(ports: np.ndarray, heard: int, scratch: int, tables: int, in_logs: b
     return moved
 
 
-@inner
+@bare_helper
 def _tell(ports: np.ndarray, heard: int, given: int, marginals: int, scratch: int, in_logs: bool) -> None:
     """Writes the marginal of each split node, and gives each copy what the others heard."""
     first = 0
@@ -146,7 +146,7 @@ def _tell(ports: np.ndarray, heard: int, given: int, marginals: int, scratch: in
         first = last
 
 
-@entry
+@bare_kernel
 def propagate(
     parts: np.ndarray,
     ports: np.ndarray,

@@ -1,9 +1,7 @@
-"""Four doubles as one value in numba code: the four states of a variable.
+"""Several doubles as one value in numba code: the four states of a variable, or eight classes.
 
-numba does not vectorise loops of length four over computed addresses by itself. These are plain LLVM
-vector operations, which compile for any processor.
-
-numba's disk cache does not notice a change to this file: delete `__pycache__` after editing it.
+numba does not vectorise short loops over computed addresses by itself. These are plain LLVM vector
+operations, which compile for any processor. A `place` is a memory address or a contiguous array.
 """
 
 from collections.abc import Callable
@@ -21,27 +19,49 @@ _DOUBLES = ir.VectorType(ir.DoubleType(), 4)
 _BITS = ir.VectorType(ir.IntType(64), 4)
 
 
-class _VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__(name="four_doubles")
+class _Vector(types.Type):  # type: ignore[misc]
+    def __init__(self, lanes: int) -> None:
+        super().__init__(name=f"doubles_x{lanes}")
+        self.lanes = lanes
 
 
-@register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _DOUBLES)
+@register_model(_Vector)
+def _model(manager: Any, vector: _Vector) -> Any:
+    return models.PrimitiveModel(manager, vector, ir.VectorType(ir.DoubleType(), vector.lanes))
 
 
-_VECTOR = _VectorType()
+_FOUR = _Vector(4)
 
 
 def _emit(signature: Any, build: Callable[..., Any]) -> Any:
     return signature, lambda context, builder, _, values: build(builder, *values)
 
 
-def _pointer(builder: Any, address: Any, cell: Any, pointee: Any) -> Any:
-    first = builder.inttoptr(address, ir.DoubleType().as_pointer())
-    return builder.bitcast(builder.gep(first, [cell]), pointee.as_pointer())
+def _pointer(context: Any, builder: Any, place: Any, values: Any, pointee: Any) -> Any:
+    if isinstance(place, types.Array):
+        start = context.make_array(place)(context, builder, values[0]).data
+    else:
+        start = builder.inttoptr(values[0], ir.DoubleType().as_pointer())
+    return builder.bitcast(builder.gep(start, [values[1]]), context.get_value_type(pointee).as_pointer())
+
+
+def _loader(kind: Any) -> Callable[..., Any]:
+    def load(typing: Any, place: Any, cell: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            return builder.load(_pointer(context, builder, place, values, kind), align=8)
+
+        return kind(place, types.intp), generate
+
+    return _intrinsic(load)
+
+
+def _operator(instruction: str) -> Callable[..., Any]:
+    return _intrinsic(lambda typing, a, b: _emit(a(a, a), getattr(ir.IRBuilder, instruction)))
+
+
+# Each takes a place, and the number of doubles to go past it.
+read, load, load_eight = _loader(types.float64), _loader(_FOUR), _loader(_Vector(8))
+add, multiply, divide = _operator("fadd"), _operator("fmul"), _operator("fdiv")
 
 
 def _shuffle(builder: Any, a: Any, b: Any, lanes: Any) -> Any:
@@ -64,36 +84,21 @@ def address_of(typing: Any, array: Any) -> Any:
 
 
 @_intrinsic
-def read(typing: Any, address: Any, cell: Any) -> Any:
-    """One double, `cell` doubles after a memory address."""
+def store(typing: Any, place: Any, cell: Any, value: Any) -> Any:
+    """Store one double, or a vector."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        builder.store(values[2], _pointer(context, builder, place, values, kind), align=8)
+
+    kind = value if isinstance(value, _Vector) else types.float64
+    return types.void(place, types.intp, kind), generate
+
+
+@_intrinsic
+def first(typing: Any, vector: Any) -> Any:
     return _emit(
-        types.float64(types.intp, types.intp),
-        lambda builder, address, cell: builder.load(_pointer(builder, address, cell, ir.DoubleType())),
+        types.float64(vector), lambda builder, lanes: builder.extract_element(lanes, ir.IntType(32)(0))
     )
-
-
-@_intrinsic
-def write(typing: Any, address: Any, cell: Any, value: Any) -> Any:
-    def build(builder: Any, address: Any, cell: Any, value: Any) -> Any:
-        builder.store(value, _pointer(builder, address, cell, ir.DoubleType()))
-
-    return _emit(types.void(types.intp, types.intp, types.float64), build)
-
-
-@_intrinsic
-def load(typing: Any, address: Any, cell: Any) -> Any:
-    return _emit(
-        _VECTOR(types.intp, types.intp),
-        lambda builder, address, cell: builder.load(_pointer(builder, address, cell, _DOUBLES), align=8),
-    )
-
-
-@_intrinsic
-def store(typing: Any, address: Any, cell: Any, vector: Any) -> Any:
-    def build(builder: Any, address: Any, cell: Any, vector: Any) -> Any:
-        builder.store(vector, _pointer(builder, address, cell, _DOUBLES), align=8)
-
-    return _emit(types.void(types.intp, types.intp, _VECTOR), build)
 
 
 @_intrinsic
@@ -104,22 +109,7 @@ def spread(typing: Any, value: Any) -> Any:
         vector = builder.insert_element(ir.Constant(_DOUBLES, None), value, ir.IntType(32)(0))
         return _shuffle(builder, vector, vector, [0, 0, 0, 0])
 
-    return _emit(_VECTOR(types.float64), build)
-
-
-@_intrinsic
-def add(typing: Any, a: Any, b: Any) -> Any:
-    return _emit(_VECTOR(_VECTOR, _VECTOR), lambda builder, a, b: builder.fadd(a, b))
-
-
-@_intrinsic
-def multiply(typing: Any, a: Any, b: Any) -> Any:
-    return _emit(_VECTOR(_VECTOR, _VECTOR), lambda builder, a, b: builder.fmul(a, b))
-
-
-@_intrinsic
-def divide(typing: Any, a: Any, b: Any) -> Any:
-    return _emit(_VECTOR(_VECTOR, _VECTOR), lambda builder, a, b: builder.fdiv(a, b))
+    return _emit(_FOUR(types.float64), build)
 
 
 @_intrinsic
@@ -130,12 +120,12 @@ def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
             cgutils.get_or_insert_function(builder.module, kind, "llvm.fmuladd.v4f64"), values
         )
 
-    return _emit(_VECTOR(_VECTOR, _VECTOR, _VECTOR), build)
+    return _emit(_FOUR(_FOUR, _FOUR, _FOUR), build)
 
 
 @_intrinsic
 def larger(typing: Any, a: Any, b: Any) -> Any:
-    return _emit(_VECTOR(_VECTOR, _VECTOR), lambda builder, a, b: _pick(builder, ">", a, b))
+    return _emit(_FOUR(_FOUR, _FOUR), lambda builder, a, b: _pick(builder, ">", a, b))
 
 
 @_intrinsic
@@ -147,7 +137,7 @@ def smaller_unless_zero(typing: Any, a: Any, b: Any) -> Any:
         below = builder.sub(builder.bitcast(a, _BITS), ir.Constant(_BITS, [1] * 4))
         return _pick(builder, "<", builder.bitcast(below, _DOUBLES), b)
 
-    return _emit(_VECTOR(_VECTOR, _VECTOR), build)
+    return _emit(_FOUR(_FOUR, _FOUR), build)
 
 
 @_intrinsic
@@ -156,7 +146,7 @@ def any_below(typing: Any, a: Any, b: Any) -> Any:
         lanes = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(4))
         return builder.icmp_unsigned("!=", lanes, ir.IntType(4)(0))
 
-    return _emit(types.boolean(_VECTOR, _VECTOR), build)
+    return _emit(types.boolean(_FOUR, _FOUR), build)
 
 
 @_intrinsic
@@ -170,4 +160,4 @@ def lane_sums(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
         ab, cd = (fold(x, y, [0, 4, 2, 6], [1, 5, 3, 7]) for x, y in ((a, b), (c, d)))
         return fold(ab, cd, [0, 1, 6, 7], [2, 3, 4, 5])
 
-    return _emit(_VECTOR(_VECTOR, _VECTOR, _VECTOR, _VECTOR), build)
+    return _emit(_FOUR(_FOUR, _FOUR, _FOUR, _FOUR), build)

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from app.inference.jit import helper, kernel
 from app.learner.conditional_tables import Floats
 from app.learner.filters import ability, right_chances, step
 from app.learner.parameters import MEMORIES, Rows
-from app.learner.vectors import Vector, affine, helper, kernel, load, normalised, over, store, times, total
+from app.learner.vectors import Vector, affine, load, normalised, over, store, times, total
 
 # The chance that an answered item goes its own way, whatever the network expects. Without it, old
 # failures on many neighbours would outweigh any number of right answers.

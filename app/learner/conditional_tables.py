@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.inference import CompiledNetwork, Network, compile_network
+from app.inference.jit import kernel
 from app.learner.course import Item, check_items, direct_prerequisites, teaching_order
-from app.learner.vectors import affine, kernel, load, normalised, over, plus, store, times
+from app.learner.vectors import affine, load, normalised, over, plus, store, times
 
 Floats = NDArray[np.float64]
 

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from app.inference.jit import helper, kernel
 from app.learner.overlay import CELL
 from app.learner.parameters import AVERAGE_ANSWERS, MEMORIES, Rows
-from app.learner.vectors import Vector, affine, helper, kernel, load, normalised, plus, store, times
+from app.learner.vectors import Vector, affine, load, normalised, plus, store, times
 
 # One record's bearing on one item. Replay and calibration read these, so they see what an overlay saw.
 TOUCH = np.dtype(

@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.inference import CompiledNetwork
+from app.inference.jit import kernel
 from app.learner.beliefs import node_likelihood, support
 from app.learner.conditional_tables import Floats
 from app.learner.parameters import Rows
-from app.learner.vectors import kernel, load, store
+from app.learner.vectors import load, store
 
 # Sittings are propagated in batches of about this many nodes, to bound memory.
 _BATCH_NODES = 250_000

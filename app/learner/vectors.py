@@ -1,24 +1,10 @@
 """Arithmetic on one number for each state. Tuples stay in registers, where arrays would be allocated."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-from numba import njit
+from app.inference.jit import helper
 
 Vector = tuple[float, float, float, float]
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def kernel(function: _Function) -> _Function:
-    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
-
-
-def helper(function: _Function) -> _Function:
-    """For functions that only kernels call. Leaving out the wrapper for Python halves their compile time."""
-    return cast(
-        _Function, njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
-    )
 
 
 @helper

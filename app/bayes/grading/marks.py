@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from app.bayes.table import Floats, Ints, Table
+from app.inference.jit import kernel
 
 GRADE_BINS = 20
 # The share of the uniform distribution that is mixed in where a member could otherwise say "never".
@@ -105,7 +105,7 @@ def quantile_cuts(values: Floats, *, bins: int = 5) -> list[float]:
     return [float(cut) for cut in cuts if cut < known.max()]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def log_bands(below: Floats, order: Ints) -> Floats:
     """Log probabilities by class, from the weight up to and with each class in `order`."""
     logs = np.empty(below.shape)

@@ -1,13 +1,13 @@
 """The three hidden naive Bayes members of the blend: Select, Exponents and Change."""
 
 import numpy as np
-from numba import njit
 
 from app.bayes.discretise import mdl_cuts
 from app.bayes.estimator import State
 from app.bayes.grading.marks import Cohort, log_bands, quantile_cuts, resolution, whole_grains
 from app.bayes.grading.network import Counts, Network, Rule, fit_powers, summed_loss
 from app.bayes.table import Floats, Ints
+from app.inference.jit import kernel
 
 MAX_SELECTED = 8
 # An attribute joins Select only if it lowers the mean leave-one-out log-loss by this much.
@@ -131,7 +131,7 @@ class Change:
         return scores
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _shares_below(changes: Floats, below: Floats, reached: Ints) -> Floats:
     """Spreads each class of change over the steps seen in it, and adds up those short of each edge."""
     shares = np.zeros(reached.shape)

@@ -7,10 +7,9 @@ The powers are fitted on leave-one-out terms: a row's own weight is taken out of
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numba import njit
 
 from app.bayes.counting import (
     Sample,
@@ -26,6 +25,7 @@ from app.bayes.discretise import Bins, Codes
 from app.bayes.estimator import State, softmax
 from app.bayes.grading.marks import spread_rows
 from app.bayes.table import Floats, Ints
+from app.inference.jit import kernel
 
 Rule = Sequence[float] | int
 
@@ -110,7 +110,10 @@ class Network:
             slots.starts, slots.sizes, spreading.diagonal(), dependence(spread, slots), self._classes,
             slots.sum_known(singles), singles, slots.sum_known(spread), spread,
         )  # fmt: skip
-        self._tables = (*(np.array(table, order="C") for table in tables), float(state["strength"]))
+        self._tables: tuple[Any, ...] = (
+            *(np.array(table, order="C") for table in tables),
+            float(state["strength"]),
+        )
         self._attributes = np.arange(len(self._columns))
         powers = np.asarray(state.get("powers", [1.0]))
         # An attribute with a power of 0 still serves as a parent.
@@ -120,7 +123,7 @@ class Network:
     def log_scores(self, values: Floats) -> Floats:
         codes = self._bins.encode(values.take(self._columns, axis=1))
         terms = np.zeros((len(codes), len(self._classes), len(self._powers)))
-        _fill_terms(codes, _NO_LABELS, _NO_WEIGHTS, self._children, self._attributes, *self._tables, terms)
+        _fill_terms(codes, _NO_LABELS, _NO_WEIGHTS, self._children, self._attributes, terms, *self._tables)
         scores: Floats = terms @ self._powers
         return scores
 
@@ -128,7 +131,8 @@ class Network:
         """(rows, classes, 1 + attributes): log P(c), then each log h_i(c), without the row itself."""
         attributes = self._attributes if only is None else np.array(only)
         terms = np.zeros((len(sample.labels), len(self._classes), 1 + len(attributes)))
-        _fill_terms(sample.codes, sample.labels, sample.weights, attributes, attributes, *self._tables, terms)
+        weights = np.ones(len(sample.labels)) if sample.weights is None else sample.weights
+        _fill_terms(sample.codes, sample.labels, weights, attributes, attributes, terms, *self._tables)
         return terms
 
 
@@ -142,11 +146,11 @@ def _spreading(slots: Slots, widths: Sequence[float]) -> Floats:
     return spreading
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _fill_terms(
-    codes: Codes, labels: Ints, weights: Floats, children: Ints, parents: Ints, starts: Ints, sizes: Ints,
-    kept: Floats, mixing: Floats, classes: Floats, known: Floats, singles: Floats, totals: Floats,
-    pairs: Floats, strength: float, terms: Floats,
+    codes: Codes, labels: Ints, weights: Floats, children: Ints, parents: Ints, terms: Floats, starts: Ints,
+    sizes: Ints, kept: Floats, mixing: Floats, classes: Floats, known: Floats, singles: Floats,
+    totals: Floats, pairs: Floats, strength: float,
 ) -> None:  # fmt: skip
     """`kept` is the share of a row's weight that stays in its own bin. New rows have no labels."""
     mixture, own = np.empty(len(classes)), np.zeros(len(classes))

@@ -4,11 +4,11 @@ Counts cannot tell that a mark of 13 lies between 12 and 14 in its effect. This 
 """
 
 import numpy as np
-from numba import njit
 
 from app.bayes.estimator import State
 from app.bayes.grading.marks import Cohort, log_bands, spread_rows
 from app.bayes.table import Floats, Ints
+from app.inference.jit import kernel
 
 RIDGE = 60.0
 GRADE_RIDGE = 0.3
@@ -54,7 +54,7 @@ def _features(state: State) -> tuple[np.ndarray, ...]:
     return tuple(state[name] for name in ("columns", "levels", "centres", "spreads", "slopes"))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _design(
     values: Floats, columns: Ints, levels: Ints, centres: Floats, spreads: Floats, slopes: Floats
 ) -> tuple[Floats, Floats]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from app.inference.jit import helper, kernel
 from app.learner.beliefs import (
     ability_shift,
     joint_chance,
@@ -17,7 +18,7 @@ from app.learner.conditional_tables import Floats
 from app.learner.filters import answer_logs, right_chances, step
 from app.learner.fitting.accuracy import SUREST, log_losses
 from app.learner.parameters import MEMORIES, Parameters, Rows
-from app.learner.vectors import Vector, affine, helper, kernel, load, over, plus, store, times, total
+from app.learner.vectors import Vector, affine, load, over, plus, store, times, total
 
 _NOTHING = (0.0, 0.0, 0.0, 0.0)
 
