@@ -1,8 +1,4 @@
-"""Bayesian networks as XDSL (GeNIe) and BIF files, read and written by pgmpy.
-
-pgmpy trusts its input, so it only ever sees a checked and tidied copy of a file. It takes seconds to
-import, which is put off until a file has passed those checks.
-"""
+"""Bayesian networks as XDSL (GeNIe) and BIF files. pgmpy writes them, and is imported only then."""
 
 from collections.abc import Sequence
 from typing import Literal

@@ -1,12 +1,15 @@
 """BIF, the text format for Bayesian networks (version 0.15).
 
-pgmpy's reader depends on where lines break, confuses names that differ in case or hold a keyword, and
-passes over what it does not understand. So it gets the file's blocks with plain names and layout.
+pgmpy only writes it. Its reader depends on where lines break, confuses names that differ in case or
+hold a keyword, and passes over what it does not understand.
 """
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
 
 from app.formats.errors import FormatError, quoted
 from app.formats.networks.nodes import Declaration, Node, check_counts, check_declarations, to_node, to_pgmpy
@@ -55,13 +58,7 @@ def read_bif(text: str, *, turned: bool) -> list[Node]:
         for name in states
     }
     check_declarations(declared)
-    plain = {name: f"n{number}" for number, name in enumerate(declared)}
-    tidy = "".join(_tidy(name, declared, rows[name], plain) for name in declared)
-
-    from pgmpy.readwrite import BIFReader
-
-    tables = BIFReader(string=tidy).variable_cpds
-    return [to_node(name, declared, tables[plain[name]], turned=turned) for name in declared]
+    return [to_node(name, declared, _table(name, declared, rows[name]), turned=turned) for name in declared]
 
 
 def write_bif(nodes: Sequence[Node], *, name: str) -> bytes:
@@ -104,23 +101,15 @@ def _row(name: str, text: str) -> Row:
     return _WORD.findall((row["states"] or "").upper()), numbers
 
 
-def _tidy(
-    name: str, declared: Mapping[str, Declaration], rows: Sequence[Row], plain: Mapping[str, str]
-) -> str:
+def _table(name: str, declared: Mapping[str, Declaration], rows: Sequence[Row]) -> NDArray[np.float64]:
+    """A row for each combination of the parents' states. A whole `table` lists them column by column."""
     states, parents, _ = declared[name]
     if len(rows) == 1 and not rows[0][0]:
-        numbers = rows[0][1]
-    else:
-        # pgmpy reads one whole table several times faster than its rows.
-        by_states = {tuple(given): row for given, row in rows if len(row) == len(states)}
-        combinations = list(product(*([state.upper() for state in declared[p].states] for p in parents)))
-        if by_states.keys() != set(combinations):
-            raise FormatError(
-                f"Node {quoted(name)} needs one row of four numbers for each mix of its parents' states."
-            )
-        numbers = [by_states[given][state] for state in range(len(states)) for given in combinations]
-    family = " | ".join(filter(None, [plain[name], ", ".join(plain[parent] for parent in parents)]))
-    return (
-        f"variable {plain[name]} {{\ntype discrete [ 4 ] {{ {', '.join(states).upper()} }};\n}}\n"
-        f"probability ( {family} ) {{\ntable {', '.join(numbers)};\n}}\n"
-    )
+        return np.array(rows[0][1], dtype=float).reshape(len(states), -1).T
+    by_states = {tuple(given): row for given, row in rows if len(row) == len(states)}
+    combinations = list(product(*([state.upper() for state in declared[p].states] for p in parents)))
+    if by_states.keys() != set(combinations):
+        raise FormatError(
+            f"Node {quoted(name)} needs one row of four numbers for each mix of its parents' states."
+        )
+    return np.array([by_states[given] for given in combinations], dtype=float)

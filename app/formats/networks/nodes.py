@@ -87,12 +87,12 @@ def check_declarations(declared: Mapping[str, Declaration]) -> None:
 
 
 def to_node(name: str, declared: Mapping[str, Declaration], values: ArrayLike, *, turned: bool) -> Node:
-    """`values` are as pgmpy reads them: a row for each state, and all states in the file's order.
+    """`values` have the node's own state changing fastest, and all states in the file's order.
 
-    If `turned`, the first parent changes fastest along a row, not the last.
+    If `turned`, the first parent changes fastest, not the last.
     """
     family = [*declared[name].parents, name]
-    table = np.asarray(values, dtype=float).T.reshape([len(STATES)] * len(family))
+    table = np.asarray(values, dtype=float).reshape([len(STATES)] * len(family))
     if turned:
         table = table.transpose([*reversed(range(len(family) - 1)), -1])
     for axis, member in enumerate(family):

@@ -17,8 +17,7 @@ _BOX_WIDTH, _BOX_HEIGHT, _GAP = 140, 50, 50
 
 def read_xdsl(text: str, *, turned: bool) -> list[Node]:
     root = _parse(text)
-    tidy = Element("smile", id="network")
-    tidy_nodes = SubElement(tidy, "nodes")
+    tables: dict[str, list[float]] = {}
     declared: dict[str, Declaration] = {}
     for element in root.iterfind("nodes/*"):
         name = element.get("id", "")
@@ -29,21 +28,13 @@ def read_xdsl(text: str, *, turned: bool) -> list[Node]:
         if name in declared:
             raise FormatError(f"Node {quoted(name)} is in the file twice.")
         states = [state.get("id", "") for state in element.iterfind("state")]
-        numbers = element.findtext("probabilities", "").split()
-        declared[name] = Declaration(states, element.findtext("parents", "").split(), len(numbers))
-        _check_numbers(name, numbers)
-        copy = SubElement(tidy_nodes, "cpt", id=f"n{len(declared)}")
-        copy.extend([Element("state", id=state) for state in states])
-        SubElement(copy, "probabilities").text = " ".join(numbers)
+        tables[name] = [_number(name, word) for word in element.findtext("probabilities", "").split()]
+        declared[name] = Declaration(states, element.findtext("parents", "").split(), len(tables[name]))
     check_declarations(declared)
-
-    from pgmpy.readwrite import XDSLReader
-
-    tables = XDSLReader(string=tostring(tidy)).variable_CPD.values()
     titles = {box.get("id"): _title(box) for box in root.iterfind("extensions/genie//node")}
     return [
         to_node(name, declared, table, turned=turned)._replace(title=titles.get(name))
-        for name, table in zip(declared, tables, strict=True)
+        for name, table in tables.items()
     ]
 
 
@@ -87,9 +78,8 @@ def _title(box: Element) -> str | None:
     return name if name and name != box.get("id") else box.findtext("comment") or None
 
 
-def _check_numbers(name: str, numbers: Sequence[str]) -> None:
-    for number in numbers:
-        try:
-            float(number)
-        except ValueError:
-            raise FormatError(f"Node {quoted(name)} has {quoted(number)} among its probabilities.") from None
+def _number(name: str, word: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        raise FormatError(f"Node {quoted(name)} has {quoted(word)} among its probabilities.") from None

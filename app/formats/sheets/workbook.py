@@ -5,20 +5,18 @@ that uses it, so a file of a few kilobytes can ask for terabytes. A failed alloc
 process, with no exception to catch.
 """
 
-import contextlib
 import datetime
 import io
-import marshal
 import re
-import subprocess
 import sys
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from app.formats import limits
+from app.formats.child import ChildDied, call_in_child
 from app.formats.errors import FormatError
 
-_OUT_OF_ROOM = re.compile(rb"memory|limit exceeded", re.IGNORECASE)
+_OUT_OF_ROOM = re.compile(r"memory|limit exceeded", re.IGNORECASE)
 _UNREADABLE = "The workbook is damaged or is not a spreadsheet. Save it again as XLSX or CSV."
 _TOO_LARGE = (
     "The workbook takes too much memory or time to open. Delete any cells that lie far from the "
@@ -28,23 +26,11 @@ _TOO_LARGE = (
 
 def read_workbook(data: bytes, *, size: int) -> dict[str, list[list[str]]]:
     """The rows of each visible sheet, as text. `size` is the workbook's size once unpacked."""
+    memory = min(300 * limits.MEGABYTE + 30 * size, 3000 * limits.MEGABYTE)
     try:
-        child = subprocess.run(
-            [sys.executable, "-m", __name__, str(size)],
-            cwd=Path(__file__).parents[3],  # where this very package is found, installed or not
-            input=data,
-            capture_output=True,
-            timeout=20 + size / limits.MEGABYTE,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        raise FormatError(_TOO_LARGE) from None
-    if child.returncode:
-        raise FormatError(_TOO_LARGE if _OUT_OF_ROOM.search(child.stderr) else _UNREADABLE)
-    reply: str | dict[str, list[list[str]]] = marshal.loads(child.stdout)
-    if isinstance(reply, str):
-        raise FormatError(reply)
-    return reply
+        return call_in_child(partial(_sheets, data, size), seconds=20 + size / limits.MEGABYTE, memory=memory)
+    except ChildDied as death:
+        raise FormatError(_TOO_LARGE if _OUT_OF_ROOM.search(str(death)) else _UNREADABLE) from None
 
 
 def _text(value: Any) -> str:
@@ -85,22 +71,3 @@ def _sheets(data: bytes, size: int) -> dict[str, list[list[str]]]:
             rows = sheet.iter_rows(preserve_errors=True)
             sheets[name] = [[sys.intern(_text(cell)) for cell in row] for row in rows]
     return sheets
-
-
-def _main(size: int) -> None:
-    # Windows has no such caps and macOS refuses one; there the process boundary alone protects us.
-    with contextlib.suppress(ImportError, ValueError):
-        import resource
-
-        memory = min(300 * limits.MEGABYTE + 30 * size, 3000 * limits.MEGABYTE)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
-    try:
-        reply = marshal.dumps(_sheets(sys.stdin.buffer.read(), size))
-    except FormatError as error:
-        reply = marshal.dumps(str(error))
-    sys.stdout.buffer.write(reply)
-
-
-if __name__ == "__main__":
-    _main(int(sys.argv[1]))
