@@ -1,4 +1,4 @@
-"""Requests generated from the OpenAPI document, valid and not, never give a 500 or hang."""
+"""Requests generated from the OpenAPI document, valid and not, get replies that agree with it, and no 500."""
 
 import os
 import subprocess
@@ -10,16 +10,17 @@ from tests.helpers import answer, post
 from tests.server import ADMIN_KEY, Server, ok
 
 EXAMPLES = os.environ.get("MASTERYMAP_FUZZ_EXAMPLES", "8")
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
-def test_schemathesis_finds_no_server_error(new_database_url, tmp_path):
+def test_schemathesis_finds_no_fault(new_database_url, tmp_path):
     with Server(new_database_url()) as server:
         ok(server.admin.put("/v1/courses/cpp", json=COURSE))
         post(server.admin, "/v1/courses/cpp", answer("ada", "q1", 1, id="a"))
         (tmp_path / "schemathesis.toml").write_text('[parameters]\n"path.course" = "cpp"\n')
         options = {
             "--header": f"Authorization: Bearer {ADMIN_KEY}",
-            "--checks": "not_a_server_error",
+            "--checks": CHECKS,
             "--phases": "examples,fuzzing",
             "--max-examples": EXAMPLES,
             "--seed": "1",

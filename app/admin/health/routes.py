@@ -3,11 +3,9 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
-from sqlalchemy import select
 
 from app.access.dependencies import Db
 from app.access.guard import api_router
-from app.access.tables import keys
 from app.admin.health import metrics
 
 router = api_router("", "Operations")
@@ -16,9 +14,8 @@ public = APIRouter(tags=["Operations"])
 
 @public.get("/healthz", openapi_extra={"security": []})
 def check_health(database: Db) -> dict[str, str]:
-    """200 when the service can do its work, and 503 while it cannot reach its database."""
-    with database.read() as connection:
-        connection.execute(select(keys.c.id).limit(1)).all()
+    """200 when the service can do its work, and 503 while its database is away or read-only."""
+    database.check_health()
     return {"status": "ok"}
 
 

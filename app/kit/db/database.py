@@ -1,5 +1,6 @@
 """Connections to SQLite or PostgreSQL, and the one place that commits."""
 
+import logging
 import os
 import sqlite3
 import threading
@@ -44,7 +45,10 @@ RowId = BigInteger().with_variant(Integer(), "sqlite")
 # Ids sort by code point on both databases, whatever the server's locale.
 Name = Text().with_variant(Text(collation="C"), "postgresql")
 
+log = logging.getLogger(__name__)
 _WRITE_WAIT_SECONDS = 30
+_WRITE_REFUSED = ("25006", "42501")  # PostgreSQL's read_only_sql_transaction and insufficient_privilege.
+_READ_ONLY = "The database is read-only, or its role lacks a privilege."
 _JSON: dict[str, Any] = {
     "json_serializer": lambda value: orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode(),
     "json_deserializer": orjson.loads,
@@ -83,12 +87,34 @@ class Database:
         with _failures_as_problems(), self.write_turn(), self._writer.begin() as connection:
             if self.path:
                 driver(connection).execute("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql(f"SET LOCAL lock_timeout='{_WRITE_WAIT_SECONDS}s'")
             return change(connection)
 
     def write_later(self, change: Callable[[Connection], object]) -> None:
-        """Write a cache without making a reader wait. It is dropped if it fails or too many are waiting."""
+        """Write a cache without making a reader wait. It is dropped if too many are waiting."""
+
+        def write_or_log() -> None:
+            try:
+                self.write(change)
+            except Exception:  # Nobody waits for this write, so only the log can tell of its failure.
+                log.exception("cache write failed")
+            finally:
+                self._backlog.release()
+
         if self._backlog.acquire(blocking=False):
-            self._background.submit(self.write, change).add_done_callback(lambda _: self._backlog.release())
+            self._background.submit(write_or_log)
+
+    def check_health(self) -> None:
+        """Raise `Unavailable` unless the database can be reached and takes writes."""
+        with self.read() as connection:
+            connection.exec_driver_sql("SELECT * FROM alembic_version").all()
+            if self.path:
+                writable = os.access(self.path, os.W_OK)
+            else:
+                writable = connection.exec_driver_sql("SHOW transaction_read_only").scalar() == "off"
+        if not writable:
+            raise Unavailable(_READ_ONLY)
 
     @contextmanager
     def write_turn(self) -> Iterator[None]:
@@ -142,6 +168,10 @@ def _failures_as_problems() -> Iterator[None]:
         raise Invalid("A value cannot be stored: it holds a NUL, is not Unicode or is too large.") from error
     except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, sqlite3.OperationalError) as error:
         raise Unavailable("The database is unreachable, busy or out of space. Try again.") from error
+    except exc.DBAPIError as error:
+        if getattr(error.orig, "sqlstate", None) in _WRITE_REFUSED:
+            raise Unavailable(_READ_ONLY) from error
+        raise
 
 
 def driver(connection: Connection) -> Any:
@@ -183,10 +213,12 @@ def _sqlite_engine(url: URL) -> Engine:
 
 
 def _postgresql_engine(url: URL, isolation_level: str, *, check_first: bool) -> Engine:
-    engine = create_engine(
+    # Nothing is kept in a session, neither settings nor prepared statements, so a pooler may share it.
+    options = {"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 15}
+    return create_engine(
         url.set(drivername="postgresql+psycopg"),
         isolation_level=isolation_level,
-        connect_args={"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 15},
+        connect_args=options | {"prepare_threshold": None},
         pool_pre_ping=check_first,
         pool_size=5,
         max_overflow=5,
@@ -194,12 +226,3 @@ def _postgresql_engine(url: URL, isolation_level: str, *, check_first: bool) -> 
         hide_parameters=True,
         **_JSON,
     )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: Any) -> None:
-        # Every query has its index, but before a table is first analysed the planner would scan it whole.
-        # Forbidding that inflates estimated costs, which would in turn set off compilation.
-        connection.execute(f"SET enable_seqscan=off; SET jit=off; SET lock_timeout='{_WRITE_WAIT_SECONDS}s'")
-        connection.commit()
-
-    return engine

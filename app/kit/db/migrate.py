@@ -9,15 +9,20 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, text
 
-from app.errors import Conflict
+from app.errors import Conflict, Unavailable
 from app.kit.db.database import Database
 
 # The wheel holds `migrations` and `seed_data` beside `app`, as a checkout does.
 ROOT = Path(str(files("app"))).parent
 SEED_DATA = ROOT / "seed_data"
 _START_UP_LOCK = 0x6D61737465727931
+_LACKING = text(
+    "SELECT privilege, relname FROM pg_class, unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) privilege "
+    "WHERE pg_table_is_visible(oid) AND relname = ANY(:tables) "
+    "AND NOT has_table_privilege(oid, privilege)"
+).bindparams(tables=["courses", "evidence", "jobs", "keys", "students"])
 
 
 def migrate(database: Database) -> None:
@@ -26,12 +31,19 @@ def migrate(database: Database) -> None:
         # The journal mode is kept in the file, and cannot change inside a transaction.
         with database.write_turn(), closing(sqlite3.connect(database.path)) as connection:
             connection.execute("PRAGMA journal_mode=WAL")
-    database.write(upgrade)
+    try:
+        database.write(upgrade)
+    except Unavailable as error:
+        # Only the operator sees this, and the driver's words tell a wrong role from a wrong name.
+        cause = str(getattr(error.__cause__, "orig", error)).partition("\n")[0]
+        raise Unavailable(f"The database cannot be used: {cause}") from error
 
 
 def take_start_up_turn(connection: Connection) -> None:
     """Make replicas that start together wait for one another, until this transaction ends."""
     if connection.dialect.name == "postgresql":
+        # Another replica's migration may take far longer than a write is allowed to wait.
+        connection.exec_driver_sql("SET LOCAL lock_timeout=0")
         connection.execute(select(func.pg_advisory_xact_lock(_START_UP_LOCK)))
 
 
@@ -48,3 +60,5 @@ def upgrade(connection: Connection, revision: str = "head") -> None:
         )
     if current != known[0]:
         command.upgrade(config, revision)
+    if connection.dialect.name == "postgresql" and (lacking := connection.execute(_LACKING).first()):
+        raise Unavailable("the role lacks the {} privilege on the table {}.".format(*lacking))

@@ -6,6 +6,7 @@ from fastapi import FastAPI
 
 from app.kit.http.problems import MEDIA_TYPE, ProblemDocument
 
+_FILE = {"*/*": {"schema": {"type": "string", "format": "binary"}}}
 _PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
 
 
@@ -31,6 +32,8 @@ def _complete(document: dict[str, Any]) -> None:
     for operations in document["paths"].values():
         for operation in operations.values():
             operation["responses"].pop("422", None)
+            # A route that answers with a plain `Response` gives a file.
+            operation["responses"].get("200", {}).setdefault("content", _FILE)
             operation["responses"]["4XX"] = {
                 "description": "Refused, and nothing stored.",
                 "content": _PROBLEM,
