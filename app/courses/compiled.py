@@ -26,7 +26,7 @@ class CompiledCourse:
     title: str | None
     items: Mapping[str, ItemDocument]  # in the document's order
     questions: Mapping[str, tuple[str, ...]]  # the mapped questions, and the items that each counts on
-    question_rows: Mapping[str, int]  # their ids in the `questions` table
+    question_rows: Mapping[str, int]  # their primary keys in the `questions` table
     parameters: Mapping[str, Any] | None
 
     @cached_property
@@ -36,8 +36,8 @@ class CompiledCourse:
 
     @cached_property
     def question_index(self) -> Mapping[int, int]:
-        """From a mapped question's row to its place in the model."""
-        return {row: self.model.question_index[name] for name, row in self.question_rows.items()}
+        """From a mapped question's primary key to its index in the model."""
+        return {row: self.model.question_index[key] for key, row in self.question_rows.items()}
 
     def holds(self, *, question: str | None, item: str | None) -> bool:
         """Whether a record waits for its question to be mapped, or for its item to come back."""
@@ -62,7 +62,7 @@ def load_compiled(connection: Connection, course_pk: int) -> CompiledCourse:
 
 
 def compiled_version(connection: Connection, course: Course) -> CompiledCourse:
-    """The same, for a `course` that this very transaction has read or locked."""
+    """Like `load_compiled`, for a `course` that this transaction has already read or locked."""
     with _cache_lock:
         compiled = _cache.get(course.pk)
     if compiled is None or compiled.course != course:
@@ -103,8 +103,8 @@ def _read(connection: Connection, course: Course) -> CompiledCourse:
         .where(questions.c["items"].is_not(None) | questions.c.parent.is_not(None))
         .order_by(questions.c.name)
     ).all()
-    own = {name: tuple(item for item in listed or () if item in items) for _, name, listed, _ in rows}
-    mapped = {name: found for _, name, _, parent in rows if (found := own[name] or own.get(parent))}
+    own = {key: tuple(item for item in listed or () if item in items) for _, key, listed, _ in rows}
+    mapped = {key: found for _, key, _, parent in rows if (found := own[key] or own.get(parent))}
     parameters = connection.scalar(
         select(parameter_versions.c.parameters).where(
             parameter_versions.c.course_pk == course.pk, parameter_versions.c.active

@@ -1,5 +1,8 @@
 """Creating, replacing, reading and deleting a course as a whole document."""
 
+import re
+import unicodedata
+from itertools import count
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -12,30 +15,27 @@ from app.courses.compiled import CompiledCourse, compile_course, compiled_versio
 from app.courses.schemas import CourseDocument, CoursePage, CourseSummary
 from app.courses.tables import courses, external_ids
 from app.courses.versions import find_course, lock_course, new_version, renew_version
-from app.errors import Invalid, NotFound
+from app.errors import Conflict, Invalid, validated
 from app.kit.db.database import Database, upsert
 from app.kit.fields import is_course_id
 from app.kit.paging import Page, read_page
 
 
-def save_course(database: Database, caller: Caller, name: str, document: CourseDocument) -> bool:
+def save_course(database: Database, caller: Caller, course_id: str, document: CourseDocument) -> bool:
     """Check a course and store it. Gives True if it is new."""
     check_course(document)
-    return database.write(lambda connection: put_course(connection, caller, name, document))
+    return database.write(lambda connection: put_course(connection, caller, course_id, document))
 
 
-def course_to_replace(database: Database, caller: Caller, name: str) -> CompiledCourse | None:
+def course_to_replace(database: Database, caller: Caller, course_id: str) -> CompiledCourse | None:
     """What saving under this id would replace, if anything."""
-    if not is_course_id(name):
+    if not is_course_id(course_id):
         raise Invalid("A course's id is a letter or digit, then up to 63 of those or of '.', '_' and '-'.")
     with database.read() as connection:
-        try:
-            course = find_course(connection, name)
-        except NotFound:
-            return None
-        if not reaches(connection, caller, name):
-            raise no_such_course(name)
-        return compiled_version(connection, course)
+        course_pk = connection.scalar(select(courses.c.id).where(courses.c.name == course_id))
+        if course_pk and not reaches(connection, caller, course_id):
+            raise no_such_course(course_id)
+        return load_compiled(connection, course_pk) if course_pk else None
 
 
 def check_course(document: CourseDocument) -> None:
@@ -44,23 +44,23 @@ def check_course(document: CourseDocument) -> None:
     compile_course(document.items, {})
 
 
-def put_course(connection: Connection, caller: Caller, name: str, document: CourseDocument) -> bool:
+def put_course(connection: Connection, caller: Caller, course_id: str, document: CourseDocument) -> bool:
     """Store a document that `check_course` has passed. Gives True if the course is new."""
     values = {
         "title": document.title,
         "items": [item.model_dump(exclude_unset=True) for item in document.items],
     }
-    creation = upsert(connection, courses).values(name=name, version=new_version(), clock=0, **values)
+    creation = upsert(connection, courses).values(name=course_id, version=new_version(), clock=0, **values)
     created = (
         connection.execute(creation.on_conflict_do_nothing().returning(courses.c.id)).first() is not None
     )
-    course = lock_course(connection, find_course(connection, name).pk)
+    course = lock_course(connection, find_course(connection, course_id).pk)
     if not created:
-        if not reaches(connection, caller, name):
-            raise no_such_course(name)
+        if not reaches(connection, caller, course_id):
+            raise no_such_course(course_id)
         connection.execute(update(courses).where(courses.c.id == course.pk).values(values))
     elif caller.role != "admin" and caller.key_id is not None:
-        keys.grant(connection, key_id=caller.key_id, course=name)
+        keys.grant(connection, key_id=caller.key_id, course=course_id)
     if document.questions is not None:
         questions.replace_questions(connection, course, document.questions)
     if document.external_ids is not None:
@@ -70,12 +70,12 @@ def put_course(connection: Connection, caller: Caller, name: str, document: Cour
             connection.execute(insert(external_ids), row)
     renew_version(connection, course)
     action = "course.create" if created else "course.replace"
-    audit.record(connection, caller, action, course=name, detail=f"{len(document.items)} items")
+    audit.record(connection, caller, action, course=course_id, detail=f"{len(document.items)} items")
     return created
 
 
 def read_course(connection: Connection, course_pk: int) -> CourseDocument:
-    """Dump it with `exclude_unset`, and it reads as it was sent."""
+    """Dumped with `exclude_unset`, the result equals the document that was sent."""
     compiled = load_compiled(connection, course_pk)
     external = select(external_ids.c.external_id).where(external_ids.c.course_pk == course_pk)
     optional: dict[str, Any] = {
@@ -90,12 +90,38 @@ def read_course(connection: Connection, course_pk: int) -> CourseDocument:
 def list_courses(connection: Connection, caller: Caller, *, page: Page) -> CoursePage:
     query = select(courses.c.name, courses.c.title).where(within_reach(caller, courses.c.name))
     rows, cursor = read_page(connection, query, by=courses.c.name, page=page)
-    return CoursePage(courses=[CourseSummary(id=name, title=title) for name, title in rows], next=cursor)
+    return CoursePage(courses=[CourseSummary(id=row.name, title=row.title) for row in rows], next=cursor)
 
 
-def delete_course(connection: Connection, caller: Caller, course_pk: int) -> None:
+def delete_course(database: Database, caller: Caller, course_pk: int) -> None:
     """Everything in the course goes with it, and so does every key's right to a course of that id."""
-    course = lock_course(connection, course_pk)
-    connection.execute(delete(courses).where(courses.c.id == course.pk))
-    connection.execute(delete(key_courses).where(key_courses.c.course == course.id))
-    audit.record(connection, caller, "course.delete", course=course.id)
+
+    def remove(connection: Connection) -> None:
+        course = lock_course(connection, course_pk)
+        connection.execute(delete(courses).where(courses.c.id == course.pk))
+        connection.execute(delete(key_courses).where(key_courses.c.course == course.id))
+        audit.record(connection, caller, "course.delete", course=course.id)
+
+    database.write(remove)
+    database.purge()
+
+
+def set_title(connection: Connection, caller: Caller, course_pk: int, title: str | None) -> None:
+    compiled = compiled_version(connection, lock_course(connection, course_pk))
+    document = validated(CourseDocument, {"title": title, "items": list(compiled.items.values())})
+    put_course(connection, caller, compiled.course.id, document)
+
+
+def new_course_id(connection: Connection, caller: Caller, *, title: str, wanted: str = "") -> str:
+    """The id asked for, or a free one made from the title. A new course must never replace another."""
+    taken = set(connection.scalars(select(courses.c.name)))
+    if wanted in taken:
+        raise Conflict(f"The id {wanted!r} is taken. Choose another.")
+    letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+    stem = "-".join(re.findall(r"[a-z0-9]+", letters))[:50] or "course"
+    # A key can list a course before it exists, and its holder must not gain this one by coincidence.
+    taken.update(
+        connection.scalars(select(key_courses.c.course).where(key_courses.c.key_id != caller.key_id))
+    )
+    candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return wanted or next(candidate for candidate in candidates if candidate not in taken)

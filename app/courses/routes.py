@@ -49,8 +49,7 @@ def read_course(course_pk: CoursePk, database: Db) -> CourseDocument:
 @router.delete("/{course}", status_code=204, openapi_extra=allow("teacher"))
 def delete_course(course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
     """Delete a course with its students and all their evidence. It cannot be undone."""
-    database.write(lambda connection: documents.delete_course(connection, caller, course_pk))
-    database.purge()
+    documents.delete_course(database, caller, course_pk)
 
 
 @router.post("/{course}/questions", status_code=204, openapi_extra=allow("teacher", "lms"))

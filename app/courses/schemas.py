@@ -61,6 +61,24 @@ class QuestionPage(BaseModel):
     next: str | None
 
 
+class WaitingQuestion(BaseModel):
+    question: str
+    text: str | None
+    held: int = Field(description="Records that will count once it is mapped.")
+
+
+class CourseChange(BaseModel):
+    format: str
+    created: bool
+    dry_run: bool
+    items: int
+    prerequisites: int
+    added: list[str]
+    changed: list[str]
+    removed: list[str] = Field(description="Their evidence is kept, and counts again if they come back.")
+    notes: list[str]
+
+
 class CourseSummary(BaseModel):
     id: str
     title: str | None

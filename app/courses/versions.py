@@ -10,8 +10,9 @@ from app.courses.tables import courses
 from app.errors import NotFound
 from app.kit import times
 
+_DELETED = "The course has been deleted."
 _COLUMNS = (courses.c.id, courses.c.name, courses.c.version)
-_BY_ID = select(*_COLUMNS).where(courses.c.id == bindparam("course"))
+_BY_PK = select(*_COLUMNS).where(courses.c.id == bindparam("course"))
 _LATEST = case((courses.c.clock > bindparam("now"), courses.c.clock), else_=bindparam("now"))
 _ADVANCE_CLOCK = (
     update(courses)
@@ -29,17 +30,17 @@ class Course(NamedTuple):
     version: int
 
 
-def find_course(connection: Connection, name: str) -> Course:
-    row = connection.execute(select(*_COLUMNS).where(courses.c.name == name)).first()
+def find_course(connection: Connection, course_id: str) -> Course:
+    row = connection.execute(select(*_COLUMNS).where(courses.c.name == course_id)).first()
     if row is None:
-        raise no_such_course(name)
+        raise no_such_course(course_id)
     return Course(*row)
 
 
 def get_course(connection: Connection, course_pk: int) -> Course:
-    row = connection.execute(_BY_ID, {"course": course_pk}).first()
+    row = connection.execute(_BY_PK, {"course": course_pk}).first()
     if row is None:
-        raise _deleted()
+        raise NotFound(_DELETED)
     return Course(*row)
 
 
@@ -54,7 +55,7 @@ def reserve_times(connection: Connection, course_pk: int, *, count: int) -> tupl
         _ADVANCE_CLOCK, {"course": course_pk, "now": times.now(), "ticks": count}
     ).first()
     if row is None:
-        raise _deleted()
+        raise NotFound(_DELETED)
     return Course(*row[:3]), range(row.clock - count + 1, row.clock + 1)
 
 
@@ -63,11 +64,7 @@ def new_version() -> int:
 
 
 def renew_version(connection: Connection, course: Course) -> Course:
-    """Outdate every model and overlay of a locked course."""
+    """Give a locked course a new version, so that its cached model and overlays are rebuilt."""
     renewed = course._replace(version=new_version())
     connection.execute(update(courses).where(courses.c.id == course.pk).values(version=renewed.version))
     return renewed
-
-
-def _deleted() -> NotFound:
-    return NotFound("The course has been deleted.")

@@ -2,7 +2,7 @@ import pytest
 
 from app.formats.courses.outline import ItemNames
 from app.formats.courses.question_map import SheetRow, read_question_map, write_question_map
-from app.formats.courses.suggestions import Suggester
+from app.formats.courses.suggestions import suggest
 from app.formats.errors import FormatError
 from app.formats.sheets.grid import read_grid
 
@@ -49,5 +49,5 @@ def test_an_unknown_item_is_refused_with_its_row():
     ],
 )
 def test_suggestions(text, first):
-    suggester = Suggester(names=TITLES, examples={"area": ["A disc has radius 2 cm. Find its size."]})
-    assert [suggestion.item for suggestion in suggester.suggest(text)[:1]] == first
+    (found,) = suggest([text], titles=TITLES, examples={"area": ["A disc has radius 2 cm. Find its size."]})
+    assert list(found)[:1] == first

@@ -87,7 +87,10 @@ def test_renaming_copying_and_deleting(sqlite_server, teacher, api, course_id):
     copy = submit(teacher, f"{path}/copy", title=f"{course_id} (Été)").headers["location"]
     assert copy.startswith(f"{path}-ete/")
     assert submit(teacher, f"{path}/delete", confirm="yes").status_code == 422
+    post(sqlite_server.admin, api, answer(f"pupil-of-{course_id}", "q1", 1))
     submit(teacher, f"{path}/delete", confirm=course_id)
+    on_disk = b"".join(file.read_bytes() for file in sqlite_server.folder.glob("test.db*"))
+    assert f"pupil-of-{course_id}".encode() not in on_disk
     assert (teacher.get(path).status_code, teacher.get(copy).status_code) == (404, 200)
 
 

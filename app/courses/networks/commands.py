@@ -5,13 +5,11 @@ import typer
 
 from app.access.callers import COMMAND_LINE
 from app.admin.terminal import open_database
-from app.courses.compiled import CompiledCourse, compiled_version
 from app.courses.networks import exchange
 from app.courses.networks.report import compile_report
-from app.courses.versions import find_course
+from app.courses.setup.commands import CourseId, read_path, stored_course
 from app.errors import Invalid, name_some
 from app.formats.networks import NetworkFormat
-from app.formats.sheets.own_sheets import read_file
 
 commands = typer.Typer()
 network_commands = typer.Typer(
@@ -19,17 +17,13 @@ network_commands = typer.Typer(
 )
 commands.add_typer(network_commands, name="network")
 
-CourseName = Annotated[str, typer.Argument(help="The course's id.")]
-
 _FORMATS: dict[str, NetworkFormat] = {".xdsl": "xdsl", ".bif": "bif"}
 
 
 @network_commands.command()
-def show(
-    course: CourseName, json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
-) -> None:
+def show(course: CourseId, json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Show a course's moral edges, fill-in edges, cliques, separators, cells and any edges cut."""
-    report = compile_report(_content(course))
+    report = compile_report(stored_course(course))
     if json:
         print(report.model_dump_json(indent=2))
         return
@@ -50,25 +44,24 @@ def show(
 
 
 @network_commands.command()
-def export(course: CourseName, file: Annotated[Path, typer.Argument(help="Ends in .xdsl or .bif.")]) -> None:
+def export(course: CourseId, file: Annotated[Path, typer.Argument(help="Ends in .xdsl or .bif.")]) -> None:
     """Write a course's Bayesian network, to edit in GeNIe or pyAgrum."""
     if file.suffix.lower() not in _FORMATS:
         raise Invalid(f"The file's name must end in {' or '.join(_FORMATS)}.")
-    file.write_bytes(exchange.export_network(_content(course), _FORMATS[file.suffix.lower()]))
+    file.write_bytes(exchange.export_network(stored_course(course), _FORMATS[file.suffix.lower()]))
     print(f"Wrote {file}.")
 
 
 @network_commands.command("import")
 def import_(
-    course: CourseName,
+    course: CourseId,
     file: Annotated[Path, typer.Argument(help="An XDSL or BIF file.")],
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would change, and store nothing.")
     ] = False,
 ) -> None:
     """Create or update a course from a network. Each node is an item, with the file's table."""
-    with file.open("rb") as opened:
-        data = read_file(opened)
+    data = read_path(file)
     with open_database() as database:
         change = exchange.import_network(database, COMMAND_LINE, course, data, dry_run=dry_run)
     verb = "create" if change.created else "update"
@@ -76,8 +69,3 @@ def import_(
     for label, items in (("Added", change.added), ("Removed", change.removed)):
         if items and not change.created:
             print(f"{label}: {name_some(items)}.")
-
-
-def _content(course: str) -> CompiledCourse:
-    with open_database() as database, database.read() as connection:
-        return compiled_version(connection, find_course(connection, course))

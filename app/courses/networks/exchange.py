@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from app.access.callers import Caller
 from app.courses.compiled import CompiledCourse
-from app.courses.documents import check_course, course_to_replace, save_course
+from app.courses.documents import course_to_replace
 from app.courses.networks.hidden import items_of
-from app.courses.networks.schemas import NetworkImport
-from app.courses.schemas import CourseDocument, ItemDocument
+from app.courses.replacing import completed, replace_course
+from app.courses.schemas import CourseChange
 from app.errors import Invalid
 from app.formats.networks import NetworkFormat, Node, read_network, write_network
 from app.kit.db.database import Database
@@ -40,38 +40,19 @@ def export_network(compiled: CompiledCourse, kind: NetworkFormat) -> bytes:
 
 
 def import_network(
-    database: Database, caller: Caller, name: str, data: bytes, *, dry_run: bool = False
-) -> NetworkImport:
+    database: Database, caller: Caller, course_id: str, data: bytes, *, dry_run: bool = False
+) -> CourseChange:
     """The file's nodes become the items of the course, which keeps everything else that it had."""
-    stored = course_to_replace(database, caller, name)
+    stored = course_to_replace(database, caller, course_id)
     kind, nodes = _in_a_child(partial(read_network, data))
-    before = stored.items if stored else {}
     # Items that were there keep their order, which the pages follow.
-    places = {item: place for place, item in enumerate(before)}
+    places = {item: place for place, item in enumerate(stored.items if stored else ())}
     items = sorted(items_of(nodes), key=lambda item: places.get(item.id, len(places)))
-    document = CourseDocument(
-        title=stored.title if stored else None,
-        items=[_described(item, before.get(item.id)) for item in items],
-    )
-    if dry_run:
-        check_course(document)
-    else:
-        save_course(database, caller, name, document)
-    after = {item.id for item in items}
-    return NetworkImport(
-        format=kind,
-        created=stored is None,
-        dry_run=dry_run,
-        items=len(items),
-        added=[item.id for item in items if item.id not in before],
-        removed=[item for item in before if item not in after],
-    )
-
-
-def _described(item: ItemDocument, old: ItemDocument | None) -> ItemDocument:
-    """With the title and chapter that the file could not hold."""
-    kept = old.model_dump(include={"title", "chapter"}, exclude_none=True) if old else {}
-    return item.model_copy(update={field: value for field, value in kept.items() if not getattr(item, field)})
+    stated = [
+        item.model_dump(include={"id", "prerequisites", "table", *item.model_fields_set}) for item in items
+    ]
+    fields = {"title": stored and stored.title, "items": completed(stated, stored)}
+    return replace_course(database, caller, course_id, fields, stored=stored, kind=kind, dry_run=dry_run)
 
 
 def _in_a_child(work: Callable[[], _Result]) -> _Result:

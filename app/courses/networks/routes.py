@@ -7,7 +7,8 @@ from app.access.guard import allow, api_router
 from app.courses.compiled import load_compiled
 from app.courses.networks import exchange
 from app.courses.networks.report import compile_report
-from app.courses.networks.schemas import CompileReport, NetworkImport
+from app.courses.networks.schemas import CompileReport
+from app.courses.schemas import CourseChange
 from app.formats.networks import NetworkFormat
 from app.formats.sheets.own_sheets import read_file
 from app.kit.http.replies import download
@@ -29,7 +30,7 @@ def read_junction_tree(course_pk: CoursePk, database: Db) -> CompileReport:
     "/network",
     openapi_extra=allow("teacher"),
     response_class=Response,
-    responses={200: {"compiled": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
+    responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
 )
 def export_network(
     course_pk: CoursePk, database: Db, kind: Annotated[NetworkFormat, Query(alias="format")] = "xdsl"
@@ -44,7 +45,7 @@ def export_network(
 @router.post(
     "/network",
     openapi_extra=allow("teacher", creates=True),
-    responses={201: {"model": NetworkImport, "description": "Created"}},
+    responses={201: {"model": CourseChange, "description": "Created"}},
 )
 def import_network(
     course: Annotated[str, Path(examples=["cpp"])],
@@ -53,7 +54,7 @@ def import_network(
     caller: CurrentCaller,
     file: UploadFile,
     dry_run: Annotated[bool, Form(description="Report what would change, and store nothing.")] = False,
-) -> NetworkImport:
+) -> CourseChange:
     """Create or update a course from XDSL or BIF. Each node is an item, with the file's table."""
     change = exchange.import_network(database, caller, course, read_file(file.file), dry_run=dry_run)
     if change.created and not dry_run:

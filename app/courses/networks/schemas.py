@@ -1,7 +1,5 @@
 from pydantic import BaseModel, Field
 
-from app.formats.networks import NetworkFormat
-
 
 class SeparatorDocument(BaseModel):
     cliques: tuple[int, int] = Field(
@@ -23,12 +21,3 @@ class CompileReport(BaseModel):
     cliques: list[list[str]]
     separators: list[SeparatorDocument]
     cut_edges: list[tuple[str, str]] = Field(description="(parent, child) pairs cut to fit the budget.")
-
-
-class NetworkImport(BaseModel):
-    format: NetworkFormat
-    created: bool
-    dry_run: bool
-    items: int
-    added: list[str]
-    removed: list[str] = Field(description="Items that the file lacks. Their evidence is held.")

@@ -6,12 +6,13 @@ import typer
 
 from app.access.callers import COMMAND_LINE
 from app.admin.terminal import open_database
-from app.courses.compiled import compiled_version
+from app.courses.compiled import CompiledCourse, compiled_version
 from app.courses.setup import copying, course_files, question_map
 from app.courses.setup.schemas import CopyRequest
 from app.courses.versions import find_course
-from app.errors import name_some
+from app.errors import name_some, validated
 from app.formats.sheets.own_sheets import read_file
+from app.intake.inbox.reading import waiting_questions
 
 commands = typer.Typer()
 course_commands = typer.Typer(
@@ -19,14 +20,14 @@ course_commands = typer.Typer(
 )
 commands.add_typer(course_commands, name="courses")
 
-CourseName = Annotated[str, typer.Argument(help="The course's id.")]
+CourseId = Annotated[str, typer.Argument(help="The course's id.")]
 ExternalIds = Annotated[list[str] | None, typer.Option(help="Its id in xAPI statements. Repeatable.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and store nothing.")]
 
 
 @course_commands.command()
 def load(
-    course: CourseName,
+    course: CourseId,
     file: Annotated[Path, typer.Argument(help="A course file, or a folder that holds edges.csv.")],
     nodes: Annotated[
         Path | None,
@@ -40,7 +41,7 @@ def load(
     file = file / "edges.csv" if file.is_dir() else file
     if nodes is None and file.name == "edges.csv" and file.with_name("nodes.csv").exists():
         nodes = file.with_name("nodes.csv")
-    data, listed = _read(file), None if nodes is None else _read(nodes)
+    data, listed = read_path(file), None if nodes is None else read_path(nodes)
     with open_database() as database:
         change = course_files.load_course_file(
             database,
@@ -71,30 +72,30 @@ def template() -> None:
 
 
 @course_commands.command()
-def sheet(course: CourseName) -> None:
+def sheet(course: CourseId) -> None:
     """Print a course's items and prerequisites as CSV, to edit and load again."""
-    with open_database() as database, database.read() as connection:
-        sys.stdout.buffer.write(
-            course_files.course_sheet(compiled_version(connection, find_course(connection, course)))
-        )
+    sys.stdout.buffer.write(course_files.course_sheet(stored_course(course)))
 
 
 @course_commands.command()
-def questions(course: CourseName) -> None:
+def questions(course: CourseId) -> None:
     """Print the question map as CSV: unmapped questions first, with suggested items."""
     with open_database() as database, database.read() as connection:
-        sys.stdout.buffer.write(question_map.question_sheet(connection, find_course(connection, course).pk))
+        compiled = compiled_version(connection, find_course(connection, course))
+        sys.stdout.buffer.write(
+            question_map.question_sheet(connection, compiled, waiting_questions(connection, compiled))
+        )
 
 
 @course_commands.command("map")
 def map_(
-    course: CourseName,
+    course: CourseId,
     file: Annotated[Path, typer.Argument(help="A filled-in question map, or Moodle's Responses report.")],
     quiz: Annotated[str | None, typer.Option(help="Makes the file's question ids QUIZ/ID.")] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Say which items questions test, so that their held evidence counts."""
-    data = _read(file)
+    data = read_path(file)
     with open_database() as database:
         with database.read() as connection:
             course_pk = find_course(connection, course).pk
@@ -113,13 +114,13 @@ def map_(
 
 @course_commands.command()
 def copy(
-    course: CourseName,
+    course: CourseId,
     new: Annotated[str, typer.Argument(help="The copy's id.")],
     title: str | None = None,
     external_id: ExternalIds = None,
 ) -> None:
     """Copy a course with its question map and fitted parameters, and without its students."""
-    request = CopyRequest(id=new, title=title, external_ids=external_id)
+    request = validated(CopyRequest, {"id": new, "title": title, "external_ids": external_id})
     with open_database() as database:
         database.write(
             lambda connection: copying.copy_course(
@@ -129,6 +130,11 @@ def copy(
     print(f"Copied {course} to {new}.")
 
 
-def _read(path: Path) -> bytes:
+def stored_course(course: str) -> CompiledCourse:
+    with open_database() as database, database.read() as connection:
+        return compiled_version(connection, find_course(connection, course))
+
+
+def read_path(path: Path) -> bytes:
     with path.open("rb") as file:
         return read_file(file)

@@ -15,7 +15,7 @@ from app.errors import Conflict
 
 
 def copy_course(connection: Connection, caller: Caller, course_pk: int, request: CopyRequest) -> int:
-    """Copy the items, the question map and the parameters in use, but no student. Gives the copy's row."""
+    """Copy the items, the question map and the parameters in use, but no student. Gives the copy's pk."""
     source = load_compiled(connection, course_pk)
     document = CourseDocument(
         title=request.title or source.title,

@@ -6,17 +6,17 @@ from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
 from app.courses.compiled import load_compiled
 from app.courses.documents import read_course
-from app.courses.schemas import CourseDocument
+from app.courses.schemas import CourseChange, CourseDocument
 from app.courses.setup import copying, course_files, question_map
-from app.courses.setup.schemas import CopyRequest, CourseChange, MapChange, SuggestionPage
-from app.courses.versions import get_course
+from app.courses.setup.schemas import CopyRequest, MapChange, SuggestionPage
 from app.formats.sheets.own_sheets import read_file
+from app.intake.inbox.reading import waiting_questions
 from app.kit.fields import Id, Text
 from app.kit.http.replies import download
 
 router = api_router("/v1", "Course set-up")
 
-_SHEET: dict[str, Any] = {"response_class": Response, "responses": {200: {"compiled": {"text/csv": {}}}}}
+_SHEET: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"text/csv": {}}}}}
 DryRun = Annotated[bool, Form(description="Report what would change, and store nothing.")]
 
 
@@ -63,24 +63,20 @@ def load_course_file(
 
 
 @router.get("/courses/{course}/file", openapi_extra=allow("teacher"), **_SHEET)
-def download_course_sheet(course_pk: CoursePk, database: Db) -> Response:
+def download_course_sheet(course: str, course_pk: CoursePk, database: Db) -> Response:
     """The items and prerequisites as a sheet, to edit and send back."""
     with database.read() as connection:
-        compiled = load_compiled(connection, course_pk)
-    return download(
-        course_files.course_sheet(compiled), filename=f"{compiled.course.id}.csv", media_type="text/csv"
-    )
+        sheet = course_files.course_sheet(load_compiled(connection, course_pk))
+    return download(sheet, filename=f"{course}.csv", media_type="text/csv")
 
 
 @router.get("/courses/{course}/question-map", openapi_extra=allow("teacher"), **_SHEET)
-def download_question_map(course_pk: CoursePk, database: Db) -> Response:
+def download_question_map(course: str, course_pk: CoursePk, database: Db) -> Response:
     """Every question as a sheet: the unmapped ones first, with their wording and suggested items."""
     with database.read() as connection:
-        name, sheet = (
-            get_course(connection, course_pk).id,
-            question_map.question_sheet(connection, course_pk),
-        )
-    return download(sheet, filename=f"{name}-questions.csv", media_type="text/csv")
+        compiled = load_compiled(connection, course_pk)
+        sheet = question_map.question_sheet(connection, compiled, waiting_questions(connection, compiled))
+    return download(sheet, filename=f"{course}-questions.csv", media_type="text/csv")
 
 
 @router.post("/courses/{course}/question-map", openapi_extra=allow("teacher"))
@@ -102,7 +98,9 @@ def load_question_map(
 def suggest_items(course_pk: CoursePk, database: Db, page: Paging) -> SuggestionPage:
     """The unmapped questions, with the items that their wording points to. None counts until it is mapped."""
     with database.read() as connection:
-        return question_map.suggest_items(connection, course_pk, page=page)
+        compiled = load_compiled(connection, course_pk)
+        waiting = waiting_questions(connection, compiled)
+        return question_map.suggest_items(connection, compiled, waiting, page=page)
 
 
 @router.post(
@@ -115,6 +113,6 @@ def copy_course(
     body: CopyRequest, course_pk: CoursePk, database: Db, caller: CurrentCaller
 ) -> CourseDocument:
     """Copy a course with its question map and fitted parameters, and without its students."""
-    copy_id = database.write(lambda connection: copying.copy_course(connection, caller, course_pk, body))
+    copy_pk = database.write(lambda connection: copying.copy_course(connection, caller, course_pk, body))
     with database.read() as connection:
-        return read_course(connection, copy_id)
+        return read_course(connection, copy_pk)

@@ -1,18 +1,7 @@
 from pydantic import BaseModel, Field
 
+from app.courses.schemas import WaitingQuestion
 from app.kit.fields import Body, CourseId, Id, Text
-
-
-class CourseChange(BaseModel):
-    format: str
-    created: bool
-    dry_run: bool
-    items: int
-    prerequisites: int
-    added: list[str]
-    changed: list[str]
-    removed: list[str] = Field(description="Their evidence is kept, and counts again if they come back.")
-    notes: list[str]
 
 
 class MapChange(BaseModel):
@@ -34,10 +23,7 @@ class SuggestedItem(BaseModel):
     similarity: float = Field(description="Of the wordings, from 0 to 1. It is no probability.")
 
 
-class QuestionSuggestions(BaseModel):
-    question: str
-    text: str | None
-    held: int
+class QuestionSuggestions(WaitingQuestion):
     suggested: list[SuggestedItem]
 
 

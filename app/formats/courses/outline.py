@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from app.formats.errors import FormatError, quoted
 from app.formats.sheets.own_sheets import unescaped
@@ -38,10 +37,6 @@ class Outline:
     def __post_init__(self) -> None:
         if not self.items:
             raise FormatError("The file lists no items.")
-
-    @cached_property
-    def ids(self) -> frozenset[str]:
-        return frozenset(item.id for item in self.items)
 
 
 def check_item_count(count: int) -> None:

@@ -6,9 +6,10 @@ from typing import get_args
 from sqlalchemy import Connection, select
 
 from app.courses.compiled import CompiledCourse, load_compiled
+from app.courses.schemas import WaitingQuestion
 from app.courses.tables import questions
 from app.evidence.reading import count_by_question
-from app.intake.inbox.schemas import Arrivals, Fate, Inbox, Rejection, WaitingQuestion
+from app.intake.inbox.schemas import Arrivals, Fate, Inbox, Rejection
 from app.intake.inbox.tables import rejections, tallies
 from app.kit import times
 from app.students.tables import students

@@ -3,6 +3,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from app.courses.schemas import WaitingQuestion
+
 Source = Literal["xapi", "file"]
 Fate = Literal["accepted", "held", "duplicate", "regraded", "void", "ignored", "rejected"]
 
@@ -23,12 +25,6 @@ class Rejection(BaseModel):
     position: int = Field(description="Its place in its batch, from 0.")
     subject: str | None
     student: str | None = Field(description="Null unless the course knows the student.")
-
-
-class WaitingQuestion(BaseModel):
-    question: str
-    text: str | None
-    held: int = Field(description="Records that will count once it is mapped.")
 
 
 class Inbox(BaseModel):

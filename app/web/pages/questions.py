@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import Query, Request, Response, UploadFile
+from fastapi import Form, Query, Request, Response, UploadFile
 
 from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
@@ -10,13 +10,15 @@ from app.courses.compiled import load_compiled
 from app.courses.questions import list_questions, map_questions
 from app.courses.schemas import MAX_QUESTIONS, Questions
 from app.courses.setup import question_map
+from app.errors import validated
 from app.formats.sheets.own_sheets import read_file
-from app.kit.fields import Body, Id
+from app.intake.inbox.reading import waiting_questions
+from app.kit.fields import Id
 from app.kit.http.replies import download
 from app.kit.paging import Page
 from app.web.outline import chapters
 from app.web.rendering import course_url, redirect, render
-from app.web.routing import Fields, WholeForm, page_router
+from app.web.routing import WholeForm, page_router
 from app.web.windows import window
 from app.web.wording import natural_order
 
@@ -25,10 +27,6 @@ TEACHER = allow("teacher")
 _PER_PAGE = 50
 # Each question has a menu of all items, so a long course shows fewer at a time.
 _MOST_OPTIONS = 10_000
-
-
-class MapForm(Body):
-    quiz: Id | None = None
 
 
 @router.get("/questions", openapi_extra=TEACHER)
@@ -41,9 +39,10 @@ def questions_page(
 ) -> Response:
     with database.read() as connection:
         compiled = load_compiled(connection, course_pk)
-        waiting = {
-            entry.question: entry for entry in question_map.suggest_items(connection, course_pk).questions
-        }
+        suggestions = question_map.suggest_items(
+            connection, compiled, waiting_questions(connection, compiled)
+        )
+        waiting = {entry.question: entry for entry in suggestions.questions}
         known = list_questions(connection, compiled, page=Page(limit=MAX_QUESTIONS)).questions
     show = show or ("mapped" if compiled.questions and not waiting else "waiting")
     among = waiting if show == "waiting" else compiled.questions
@@ -68,14 +67,14 @@ def save_map(
     with database.read() as connection:
         mapped = load_compiled(connection, course_pk).questions
     changed = []
-    for field, name in form.items():
-        if field.startswith("question-") and isinstance(name, str):
+    for field, question in form.items():
+        if field.startswith("question-") and isinstance(question, str):
             chosen = form.getlist(field.replace("question", "items"))
             items = list(dict.fromkeys(filter(None, chosen)))
             # A part that takes its items from its parent must go on doing so, unless it was edited.
-            if set(items) != set(mapped.get(name, ())):
-                changed.append({"id": name, "items": items})
-    listed = Questions.model_validate({"questions": changed}).questions
+            if set(items) != set(mapped.get(question, ())):
+                changed.append({"id": question, "items": items})
+    listed = validated(Questions, {"questions": changed}).questions
     database.write(lambda connection: map_questions(connection, caller, course_pk, listed))
     return redirect(request, course_url(request, "questions", done="mapped"))
 
@@ -83,7 +82,8 @@ def save_map(
 @router.get("/questions.csv", openapi_extra=TEACHER)
 def download_map(course: str, course_pk: CoursePk, database: Db) -> Response:
     with database.read() as connection:
-        sheet = question_map.question_sheet(connection, course_pk)
+        compiled = load_compiled(connection, course_pk)
+        sheet = question_map.question_sheet(connection, compiled, waiting_questions(connection, compiled))
     return download(sheet, filename=f"{course}-questions.csv", media_type="text/csv")
 
 
@@ -92,10 +92,9 @@ def upload_map(
     request: Request,
     course_pk: CoursePk,
     file: UploadFile,
-    fields: Fields,
     database: Db,
     caller: CurrentCaller,
+    quiz: Annotated[Id | None, Form()] = None,
 ) -> Response:
-    quiz = MapForm.model_validate(fields).quiz
     change = question_map.load_question_map(database, caller, course_pk, read_file(file.file), quiz=quiz)
     return render(request, "outcomes/map.html", change=change)

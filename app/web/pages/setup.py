@@ -1,33 +1,27 @@
 """A course's set-up: its items, its roster, its copy for next term and its end."""
 
-from fastapi import Request, Response, UploadFile
+from typing import Annotated
+
+from fastapi import Form, Request, Response, UploadFile
 
 from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
 from app.courses import documents
 from app.courses.compiled import load_compiled
-from app.courses.schemas import CourseDocument
 from app.courses.setup import copying, course_files
 from app.courses.setup.schemas import CopyRequest
-from app.errors import Invalid
+from app.errors import Invalid, validated
 from app.formats.sheets.own_sheets import read_file
 from app.intake.inbox.reading import read_inbox
-from app.kit.fields import Body, Id
+from app.kit.fields import Id
 from app.kit.http.replies import download
 from app.students.rosters.loading import load_roster
-from app.web.pages.home import new_course_id
 from app.web.rendering import course_url, redirect, render, url
 from app.web.routing import Fields, page_router
 from app.web.steps import read_steps
-from app.web.typed_items import typed_course_file
 
 router = page_router("/courses/{course}")
 TEACHER = allow("teacher")
-
-
-class RosterForm(Body):
-    site: Id | None = None
-    dry_run: bool = False
 
 
 @router.get("/setup", openapi_extra=TEACHER)
@@ -51,30 +45,25 @@ def update_from_file(
     change = course_files.load_course_file(
         database, caller, course, read_file(file.file), dry_run="dry_run" in fields
     )
-    return render(request, "outcomes/course.html", change=change, course_pk=course)
+    return render(request, "outcomes/course.html", change=change, course_id=course)
 
 
 @router.post("/title", openapi_extra=TEACHER)
-def rename(
-    request: Request, course: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
+def set_title(
+    request: Request, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
-    with database.read() as connection:
-        items = list(load_compiled(connection, course_pk).items.values())
-    document = CourseDocument(title=fields.get("title", "").strip() or None, items=items)
-    documents.save_course(database, caller, course, document)
+    title = fields.get("title", "").strip() or None
+    database.write(lambda connection: documents.set_title(connection, caller, course_pk, title))
     return redirect(request, course_url(request, "setup", done="saved"))
 
 
 @router.post("/typed-items", openapi_extra=TEACHER)
 def add_typed_items(
-    request: Request, course: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
+    request: Request, course: str, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
-    with database.read() as connection:
-        compiled = load_compiled(connection, course_pk)
-    data = typed_course_file(fields.get("items", ""), onto=compiled.items.values())
-    change = course_files.load_course_file(database, caller, course, data, title=compiled.title)
+    change = course_files.load_course_file(database, caller, course, fields.get("items", ""))
     if change.notes:
-        return render(request, "outcomes/course.html", change=change, course_pk=course)
+        return render(request, "outcomes/course.html", change=change, course_id=course)
     return redirect(request, course_url(request, "setup", done="saved"))
 
 
@@ -83,14 +72,12 @@ def upload_roster(
     request: Request,
     course_pk: CoursePk,
     file: UploadFile,
-    fields: Fields,
     database: Db,
     caller: CurrentCaller,
+    site: Annotated[Id | None, Form()] = None,
+    dry_run: Annotated[bool, Form()] = False,
 ) -> Response:
-    form = RosterForm.model_validate(fields)
-    change = load_roster(
-        database, caller, course_pk, read_file(file.file), site=form.site, dry_run=form.dry_run
-    )
+    change = load_roster(database, caller, course_pk, read_file(file.file), site=site, dry_run=dry_run)
     return render(request, "outcomes/roster.html", change=change)
 
 
@@ -100,7 +87,8 @@ def copy_course(
 ) -> Response:
     title = fields.get("title", "").strip()
     with database.read() as connection:
-        copy = CopyRequest(id=new_course_id(connection, caller, wanted="", title=title), title=title or None)
+        copy_id = documents.new_course_id(connection, caller, title=title)
+    copy = validated(CopyRequest, {"id": copy_id, "title": title or None})
     database.write(lambda connection: copying.copy_course(connection, caller, course_pk, copy))
     return redirect(request, url("courses", copy.id, "setup", done="copied"))
 
@@ -111,7 +99,7 @@ def delete_course(
 ) -> Response:
     if fields.get("confirm", "").strip() != course:
         raise Invalid(f"To delete the course, type its id: `{course}`.")
-    database.write(lambda connection: documents.delete_course(connection, caller, course_pk))
+    documents.delete_course(database, caller, course_pk)
     return redirect(request, url(done="deleted"))
 
 
