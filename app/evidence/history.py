@@ -1,4 +1,4 @@
-"""The rows that the log holds for a record id, and what a newly sent record means beside them."""
+"""A record's rows in the log, and the rules for a record that is sent again."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -19,12 +19,12 @@ RECORDS = select(
     *evidence.c["item", "score", "state", "likelihood", "at", "record_id"],
 ).select_from(evidence.outerjoin(students).outerjoin(questions, questions.c.id == evidence.c.question_pk))
 
-_VERSIONS = RECORDS.add_columns(*evidence.c["id", "kind", "at_sent", "import_id"]).where(
+_HISTORY = RECORDS.add_columns(*evidence.c["id", "kind", "at_sent", "import_id"]).where(
     in_course(bindparam("course")), evidence.c.record_id.in_(bindparam("ids", expanding=True))
 )
 
 
-class Version(NamedTuple):
+class LogRow(NamedTuple):
     """A row of the log. `record.at` is always set, and `at_sent` tells whether the sender set it."""
 
     record: Record
@@ -38,39 +38,42 @@ def to_record(row: Row[*tuple[Any, ...]]) -> Record:
     return Record(student, question, item, score, state, likelihood and tuple(likelihood), at, record_id)
 
 
-def read_versions(connection: Connection, course_pk: int, ids: Collection[str]) -> dict[str, list[Version]]:
+def read_history(connection: Connection, course_pk: int, ids: Collection[str]) -> dict[str, list[LogRow]]:
     """The rows of each record id that is known, oldest first."""
-    versions = defaultdict(list)
+    history = defaultdict(list)
     for some in chunks(list(ids)):
-        rows = connection.execute(_VERSIONS, {"course": course_pk, "ids": some})
+        rows = connection.execute(_HISTORY, {"course": course_pk, "ids": some})
         for row in sorted(rows, key=lambda row: row[8]):
-            versions[row[7]].append(Version(to_record(row), *row[9:]))
-    return dict(versions)
+            history[row[7]].append(LogRow(to_record(row), *row[9:]))
+    return dict(history)
 
 
-def is_voided(versions: Sequence[Version]) -> bool:
-    return any(version.kind == VOID for version in versions)
+def is_voided(history: Sequence[LogRow]) -> bool:
+    return any(entry.kind == VOID for entry in history)
 
 
-def was_sent(record: Record, versions: Sequence[Version]) -> bool:
-    """Whether some version came with this very content, so that sending it again must undo nothing."""
+def same_answer(one: Record, other: Record) -> bool:
+    """Whether two records agree in everything but their time and id."""
+    return one._replace(at=None, id=None) == other._replace(at=None, id=None)
+
+
+def was_sent(record: Record, history: Sequence[LogRow]) -> bool:
+    """Whether the record is a resend: an earlier row came with the same content and time."""
     return any(
-        version.record[:6] == record[:6] and record.at == (version.record.at if version.at_sent else None)
-        for version in versions
+        same_answer(entry.record, record) and record.at == (entry.record.at if entry.at_sent else None)
+        for entry in history
     )
 
 
-def regrade(record: Record, versions: Sequence[Version]) -> Record | None:
-    """What a file's record makes of a stored one that is in force, or None if it brings nothing new.
+def regrade(record: Record, history: Sequence[LogRow]) -> Record | None:
+    """The stored record as a file's record changes it, or None if nothing changes.
 
-    A mark that the log has seen before comes from an older file, and leaves later marks alone. A time
-    that differs from the last file's comes from a corrected time zone, and moves the record.
+    A mark that the record has had before is taken to come from an older file, and is ignored. A time
+    that differs from the last file's is taken to come from a corrected time zone, and moves the record.
     """
-    current = versions[-1].record
-    imported = next(
-        (version for version in reversed(versions) if version.import_id is not None), versions[-1]
-    )
+    current = history[-1].record
+    imported = next((entry for entry in reversed(history) if entry.import_id is not None), history[-1])
     at = current.at if record.at in (None, imported.record.at) else record.at
-    seen = any(version.record[:6] == record[:6] for version in versions)
+    seen = any(same_answer(entry.record, record) for entry in history)
     revised = (current if seen else record)._replace(at=at)
     return None if revised == current else revised

@@ -1,27 +1,30 @@
 """Writing to the evidence log. Every way in ends in `add_evidence`."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from enum import Enum
+from itertools import count, groupby
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, exists, insert, select
 
 from app.access import audit
-from app.access.callers import Caller
+from app.access.callers import COMMAND_LINE, Caller
 from app.courses.compiled import CompiledCourse, compiled_version
 from app.courses.questions import question_rows
 from app.courses.versions import lock_course, reserve_times
 from app.errors import Conflict, Invalid, NotFound, Problem
-from app.evidence.history import Version, is_voided, read_versions, regrade, was_sent
+from app.evidence.history import LogRow, is_voided, read_history, regrade, same_answer, was_sent
 from app.evidence.records import Record
 from app.evidence.tables import CORRECTION, ORIGINAL, VOID, evidence, in_course
+from app.kit import times
 from app.kit.db.bulk import insert_rows, json_text
-from app.kit.db.database import chunks
 from app.students.directory import revise, student_rows
 
 _COLUMNS = list(evidence.c)[1:]
-Versions = dict[str, list[Version]]
+_COURSE = attrgetter("course_pk")
+History = dict[str, list[LogRow]]
 
 
 class Outcome(Enum):
@@ -30,13 +33,14 @@ class Outcome(Enum):
     DUPLICATE = "duplicate"  # sent before, or voided
     REGRADED = "regraded"
     RETIMED = "retimed"
+    OUTDATED = "outdated"  # a mark that a later one has replaced
     CONFLICT = "conflict"
 
 
 class Submission(NamedTuple):
     """Records that `fault_in` has passed, to be stored all or not at all.
 
-    `on_conflict` says what a known id with other compiled does: refuse the whole submission, keep the
+    `on_conflict` says what a known id with other content does: refuse the whole submission, keep the
     stored record, or replace it as a regrade does.
     """
 
@@ -59,22 +63,25 @@ def add_evidence_together(
     connection: Connection, submissions: Sequence[Submission]
 ) -> list[list[Outcome] | Problem]:
     """Store submissions as if one after another, with one set of statements for each course."""
-    by_course: defaultdict[int, list[int]] = defaultdict(list)
-    for place, submission in enumerate(submissions):
-        by_course[submission.course_pk].append(place)
-    answers: dict[int, list[Outcome] | Problem] = {}
-    for course_pk in sorted(by_course):  # One order of locking on every server, so none can deadlock.
-        places = by_course[course_pk]
-        stored = _add_to_course(connection, course_pk, [submissions[place] for place in places])
-        answers.update(zip(places, stored, strict=True))
-    return [answers[place] for place in range(len(submissions))]
+    replies = {
+        course_pk: iter(_add_to_course(connection, course_pk, list(group)))
+        # Every server locks courses in this order, so none can deadlock.
+        for course_pk, group in groupby(sorted(submissions, key=_COURSE), key=_COURSE)
+    }
+    return [next(replies[submission.course_pk]) for submission in submissions]
+
+
+def as_if_new(compiled: CompiledCourse, records: Sequence[Record]) -> list[Record]:
+    """The records as an empty course would store them: each once, with its time and id."""
+    rows = _plan(Submission(COMMAND_LINE, compiled.course.pk, records), compiled, {}, count(times.now()))[1]
+    return [row.record for row in rows]
 
 
 def preview_evidence(
     connection: Connection, compiled: CompiledCourse, submission: Submission
 ) -> list[Outcome]:
     """What `add_evidence` would make of each record. It only reads."""
-    known = read_versions(connection, submission.course_pk, {r.id for r in submission.records if r.id})
+    known = read_history(connection, submission.course_pk, {r.id for r in submission.records if r.id})
     return _plan(submission, compiled, known, iter(range(len(submission.records))))[0]
 
 
@@ -89,8 +96,8 @@ def correct_record(
     if record.item is not None and record.item not in compiled.items:
         raise Invalid(f"The course has no item {record.item!r}.")
     corrected = record._replace(id=record_id, at=current.at if record.at is None else record.at)
-    version = Version(corrected, CORRECTION, record.at is not None, None)
-    _append(connection, compiled, [version], revised={current.student, corrected.student})
+    entry = LogRow(corrected, CORRECTION, record.at is not None, None)
+    _append(connection, compiled, [entry], revised={current.student, corrected.student})
     audit.record(connection, caller, "evidence.correct", course=compiled.course.id, detail="1 record")
     return corrected
 
@@ -104,7 +111,7 @@ def void_record(connection: Connection, caller: Caller, course_pk: int, record_i
 def void_records(connection: Connection, caller: Caller, course_pk: int, ids: Collection[str]) -> None:
     """Void records for good, those that have yet to arrive included."""
     course, (now,) = reserve_times(connection, course_pk, count=1)
-    known = read_versions(connection, course_pk, ids)
+    known = read_history(connection, course_pk, ids)
     fresh = [record_id for record_id in dict.fromkeys(ids) if not is_voided(known.get(record_id, ()))]
     if not fresh:
         return
@@ -121,29 +128,23 @@ def void_records(connection: Connection, caller: Caller, course_pk: int, ids: Co
 def remove_import(connection: Connection, caller: Caller, course_pk: int, import_id: int) -> int:
     """Delete what an import stored, so that the marks it regraded stand again. Gives the count of rows."""
     course = lock_course(connection, course_pk)
-    own = (in_course(course_pk)) & (evidence.c.import_id == import_id)
-    ids = list(connection.scalars(select(evidence.c.record_id).where(own).distinct()))
-    removed = connection.execute(delete(evidence).where(own).returning(evidence.c.student_pk)).scalars().all()
-    touched = set(removed)
-    for some in chunks(ids):
-        among = (in_course(course_pk)) & evidence.c.record_id.in_(some)
-        left = connection.execute(
-            select(*evidence.c["record_id", "kind", "import_id", "student_pk"]).where(among)
-        ).all()
-        touched.update(row.student_pk for row in left)
-        # A teacher's correction goes with the record it corrected, unless another import also brought that.
-        brought = {row.record_id for row in left if row.kind == ORIGINAL or row.import_id is not None}
-        if orphans := [
-            row.record_id for row in left if row.kind == CORRECTION and row.record_id not in brought
-        ]:
-            connection.execute(
-                delete(evidence).where(among, evidence.c.record_id.in_(orphans), evidence.c.kind != VOID)
-            )
-    revise(connection, [row for row in touched if row is not None])
-    audit.record(
-        connection, caller, "evidence.undo_import", course=course.id, detail=f"{len(removed)} records"
+    own = in_course(course_pk) & (evidence.c.import_id == import_id)
+    other = evidence.alias()
+    same_id = (other.c.course_pk == course_pk) & (other.c.record_id == evidence.c.record_id)
+    theirs = in_course(course_pk) & evidence.c.record_id.in_(
+        select(other.c.record_id).where(other.c.import_id == import_id)
     )
-    return len(removed)
+    touched = connection.scalars(select(evidence.c.student_pk).where(theirs).distinct()).all()
+    # A teacher's correction goes with the record it corrected, unless another source also brought that.
+    brought = (other.c.import_id != import_id) | (other.c.import_id.is_(None) & (other.c.kind == ORIGINAL))
+    orphan = (
+        evidence.c.import_id.is_(None) & (evidence.c.kind == CORRECTION) & ~exists().where(same_id, brought)
+    )
+    connection.execute(delete(evidence).where(theirs, orphan))
+    removed = connection.execute(delete(evidence).where(own)).rowcount
+    revise(connection, [row for row in touched if row is not None])
+    audit.record(connection, caller, "evidence.undo_import", course=course.id, detail=f"{removed} records")
+    return removed
 
 
 def _add_to_course(
@@ -156,72 +157,73 @@ def _add_to_course(
     except NotFound as deleted:
         return [deleted] * len(submissions)
     compiled = compiled_version(connection, course)
-    known = read_versions(connection, course_pk, {r.id for s in submissions for r in s.records if r.id})
+    known = read_history(connection, course_pk, {r.id for s in submissions for r in s.records if r.id})
     clock = iter(receipts)
     answers: list[list[Outcome] | Problem] = []
-    new: list[Version] = []
+    new: list[LogRow] = []
     revised: set[str] = set()
     added: Counter[Caller] = Counter()
     for submission in submissions:
         try:
-            outcomes, versions, grown = _plan(submission, compiled, known, clock)
+            outcomes, history, grown = _plan(submission, compiled, known, clock)
         except Problem as refusal:
             answers.append(refusal)
             continue
         answers.append(outcomes)
         known.update(grown)
-        new.extend(versions)
-        added[submission.caller] += len(versions)
+        new.extend(history)
+        added[submission.caller] += len(history)
         if submission.on_conflict == "replace":
             regraded = (all_ for all_ in grown.values() if all_[-1].kind == CORRECTION)
-            revised.update(version.record.student for all_ in regraded for version in all_)
+            revised.update(entry.record.student for all_ in regraded for entry in all_)
     _append(connection, compiled, new, revised=revised)
-    for caller, count in (+added).items():
-        audit.record(connection, caller, "evidence.add", course=course.id, detail=f"{count} records")
+    for caller, total in (+added).items():
+        audit.record(connection, caller, "evidence.add", course=course.id, detail=f"{total} records")
     return answers
 
 
 def _plan(
-    submission: Submission, compiled: CompiledCourse, known: Versions, clock: Iterator[int]
-) -> tuple[list[Outcome], list[Version], Versions]:
-    """Each record's outcome, the rows to append, and all the versions of the ids that they add to."""
+    submission: Submission, compiled: CompiledCourse, known: History, clock: Iterator[int]
+) -> tuple[list[Outcome], list[LogRow], History]:
+    """Each record's outcome, the rows to append, and the whole history of the ids that they add to."""
     outcomes: list[Outcome] = []
-    new: list[Version] = []
-    grown: Versions = {}
+    new: list[LogRow] = []
+    grown: History = {}
     for index, record in enumerate(submission.records):
         received = next(clock)
-        versions = (grown.get(record.id) or known.get(record.id) or []) if record.id else []
-        if versions and any(version.kind != VOID for version in versions):
-            outcome, revision = _meet_again(record, versions, submission, index)
+        history = (grown.get(record.id) or known.get(record.id) or []) if record.id else []
+        if history and any(entry.kind != VOID for entry in history):
+            outcome, revision = _meet_again(record, history, submission, index)
             if revision is None:
                 outcomes.append(outcome)
                 continue
-            version = Version(revision, CORRECTION, record.at is not None, submission.import_id)
+            entry = LogRow(revision, CORRECTION, record.at is not None, submission.import_id)
         else:
             held = compiled.holds(question=record.question, item=record.item)
             if held and record.item is not None:
                 raise Invalid(f"evidence[{index}]: the course has no item {record.item!r}.")
-            outcome = Outcome.DUPLICATE if versions else Outcome.HELD if held else Outcome.ACCEPTED
+            outcome = Outcome.DUPLICATE if history else Outcome.HELD if held else Outcome.ACCEPTED
             at = received if record.at is None else record.at
             # The course's clock never repeats, so it also gives ids that are unique and sort by arrival.
             stored = Record(*record[:6], at, record.id or f"mm-{received:x}")
-            version = Version(stored, ORIGINAL, record.at is not None, submission.import_id)
+            entry = LogRow(stored, ORIGINAL, record.at is not None, submission.import_id)
         outcomes.append(outcome)
-        new.append(version)
+        new.append(entry)
         if record.id:
-            grown[record.id] = [*versions, version]
+            grown[record.id] = [*history, entry]
     return outcomes, new, grown
 
 
 def _meet_again(
-    record: Record, versions: list[Version], submission: Submission, index: int
+    record: Record, history: list[LogRow], submission: Submission, index: int
 ) -> tuple[Outcome, Record | None]:
     if submission.on_conflict == "replace":
-        revision = None if is_voided(versions) else regrade(record, versions)
+        revision = None if is_voided(history) else regrade(record, history)
         if revision is None:
-            return Outcome.DUPLICATE, None
-        return Outcome.RETIMED if revision[:6] == versions[-1].record[:6] else Outcome.REGRADED, revision
-    if was_sent(record, versions):
+            current = is_voided(history) or same_answer(record, history[-1].record)
+            return Outcome.DUPLICATE if current else Outcome.OUTDATED, None
+        return Outcome.RETIMED if same_answer(revision, history[-1].record) else Outcome.REGRADED, revision
+    if was_sent(record, history):
         return Outcome.DUPLICATE, None
     if submission.on_conflict == "keep":
         return Outcome.CONFLICT, None
@@ -232,22 +234,20 @@ def _meet_again(
 
 
 def _in_force(connection: Connection, course_pk: int, record_id: str) -> Record:
-    versions = read_versions(connection, course_pk, [record_id]).get(record_id)
-    if not versions or is_voided(versions):
+    history = read_history(connection, course_pk, [record_id]).get(record_id)
+    if not history or is_voided(history):
         raise NotFound(f"This course has no record {record_id!r} in force.")
-    return versions[-1].record
+    return history[-1].record
 
 
 def _append(
-    connection: Connection, compiled: CompiledCourse, versions: Sequence[Version], *, revised: set[str]
+    connection: Connection, compiled: CompiledCourse, history: Sequence[LogRow], *, revised: set[str]
 ) -> None:
-    if not versions:
+    if not history:
         return
     course_pk = compiled.course.pk
-    students = student_rows(connection, course_pk, {v.record.student for v in versions} | revised)
-    questions = question_rows(
-        connection, compiled, {v.record.question for v in versions if v.record.question}
-    )
+    students = student_rows(connection, course_pk, {v.record.student for v in history} | revised)
+    questions = question_rows(connection, compiled, {v.record.question for v in history if v.record.question})
     rows = [
         (
             course_pk,
@@ -263,7 +263,7 @@ def _append(
             at_sent,
             import_id,
         )
-        for record, kind, at_sent, import_id in versions
+        for record, kind, at_sent, import_id in history
     ]
     insert_rows(connection, _COLUMNS, rows)
     revise(connection, [students[student] for student in revised])

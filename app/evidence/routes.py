@@ -8,6 +8,7 @@ from app.access.services import services
 from app.courses.compiled import load_compiled
 from app.evidence import log, reading
 from app.evidence.log import Outcome, Submission
+from app.evidence.posting import post_evidence
 from app.evidence.records import Record
 from app.evidence.schemas import EvidenceBody, EvidencePage, RecordDocument
 from app.kit.fields import Id
@@ -40,7 +41,7 @@ _TAKES = {
     ],
     "requestBody": {
         "required": True,
-        "compiled": {"application/json": {"schema": {"$ref": "#/components/schemas/EvidenceBody"}}},
+        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/EvidenceBody"}}},
     },
 }
 _LONG_BODY = 20_000
@@ -57,7 +58,7 @@ def _read_records(sent: object) -> list[Record]:
 @router.post("", openapi_extra=allow("teacher", "lms") | _TAKES, response_model=Receipt)
 async def add_evidence(request: Request) -> Response:
     """Store up to 10,000 records, all or nothing. The reply comes once they are durable."""
-    shared, course_pk, sent = services(request), request.state.course_pk, await request.json()
+    database, course_pk, sent = services(request).database, request.state.course_pk, await request.json()
     mastery = (
         bool(request.scope["query_string"]) and _Options.model_validate(dict(request.query_params)).mastery
     )
@@ -65,17 +66,15 @@ async def add_evidence(request: Request) -> Response:
     records = await run_in_threadpool(_read_records, sent) if is_long else _read_records(sent)
     names = dict.fromkeys(record.student for record in records)
     if mastery and len(names) > reports.ALWAYS_FITS:
-        await run_in_threadpool(reports.check_size, shared.database, course_pk, students=len(names))
-    outcomes = await shared.add_evidence(Submission(request.state.caller, course_pk, records))
+        await run_in_threadpool(reports.check_size, database, course_pk, students=len(names))
+    outcomes = await post_evidence(database, Submission(request.state.caller, course_pk, records))
     receipt: dict[str, object] = {
         "accepted": outcomes.count(Outcome.ACCEPTED),
         "duplicates": outcomes.count(Outcome.DUPLICATE),
         "held": outcomes.count(Outcome.HELD),
     }
     if mastery:
-        receipt["mastery"] = await run_in_threadpool(
-            reports.mastery_by_name, shared.database, course_pk, names
-        )
+        receipt["mastery"] = await run_in_threadpool(reports.mastery_by_name, database, course_pk, names)
     return JsonReply(receipt)
 
 

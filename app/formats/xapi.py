@@ -35,7 +35,7 @@ _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*(\s+[a-zA-Z-]+=[^<>]*)?\s*/?>")
 Json = dict[str, Any]
 
 
-class Answer(NamedTuple):
+class Answered(NamedTuple):
     id: str
     course: str | None
     student: str
@@ -67,7 +67,7 @@ class Unused(NamedTuple):
     student: str | None = None
 
 
-Statement = Answer | Void | Unused
+Statement = Answered | Void | Unused
 
 
 class _Ignored(Exception):
@@ -127,7 +127,7 @@ def read_statement(statement: object) -> Statement:
         return Unused(sent_id or str(uuid4()), course, str(reason), rejected, subject, student)
     answer_id = sent_id or _derived_id(student, question, _of_type(around, ATTEMPT_TYPES), at)
     text, parent = _wording(target), _parent(question, parents)
-    return Answer(answer_id, course, student, question, score, at, text, parent, id_sent=bool(sent_id))
+    return Answered(answer_id, course, student, question, score, at, text, parent, id_sent=bool(sent_id))
 
 
 def _part(holder: Json, name: str) -> Json:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from app.formats.errors import FormatError
-from app.formats.xapi import Answer, Unused, Void, read_statement, read_statements
+from app.formats.xapi import Answered, Unused, Void, read_statement, read_statements
 from tests.data import ROOT, data_path
 
 SAMPLES = ROOT / "tests" / "samples"
@@ -32,7 +32,7 @@ def test_samples_give_their_records(name):
     expected = json.loads((SAMPLES / f"xapi-{name}.expected.json").read_text(encoding="utf-8"))
     read = [read_statement(statement) for statement in statements(SAMPLES / f"xapi-{name}.json")]
     voided = {entry.target for entry in read if isinstance(entry, Void)}
-    answers = [entry for entry in read if isinstance(entry, Answer) and entry.id not in voided]
+    answers = [entry for entry in read if isinstance(entry, Answered) and entry.id not in voided]
 
     assert len(answers) == len(expected["records"])
     for answer, record in zip(answers, expected["records"], strict=True):
@@ -50,7 +50,7 @@ def test_moodles_own_fixtures():
         for statement in statements(path):
             read = read_statement(defaults | statement)
             assert read.course.startswith("http://www.example.org/course/view.php?id=")
-            if isinstance(read, Answer):
+            if isinstance(read, Answered):
                 assert (read.student, read.score, read.parent) == ("http://www.example.org|1", 1.0, None)
                 assert read.at == datetime(2015, 6, 10, 14, 31, 41, tzinfo=UTC)
                 marked.add(path.stem.rpartition(".")[2].removesuffix("_withchoices"))
@@ -63,7 +63,7 @@ def test_moodles_own_fixtures():
 def test_open_edxs_own_fixtures():
     scores = {}
     for path in data_path("lms-fixtures/openedx-xapi").glob("*.json"):
-        answers = [read for s in statements(path) if isinstance(read := read_statement(s), Answer)]
+        answers = [read for s in statements(path) if isinstance(read := read_statement(s), Answered)]
         for answer in answers:
             assert answer.course == "http://localhost:18000/course/course-v1:edX+DemoX+Demo_Course"
             assert answer.parent == (answer.question[:-4] if len(answers) > 1 else None)

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from sqlalchemy import Connection, exists, select
 
 from app.courses.versions import Course
-from app.evidence.history import read_versions
+from app.evidence.history import read_history
 from app.evidence.tables import evidence
 from app.formats.results import Answer
-from app.intake.files.reading import record_ids
+from app.intake.files.records import record_ids
 from app.kit.db.database import chunks
 from app.students.directory import OWNER, Student
 from app.students.tables import students
@@ -33,7 +33,7 @@ def use_earlier_ids(
             # The file's own id comes last, so that it wins where the answer is stored under it.
             for name in (*others[answer.student], answer.student)
         }
-        stored = read_versions(connection, course.pk, candidates)
+        stored = read_history(connection, course.pk, candidates)
         for record_id, (place, name) in candidates.items():
             if record_id in stored:
                 answers[place] = answers[place]._replace(student=name)

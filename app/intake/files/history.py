@@ -10,6 +10,7 @@ from app.evidence.log import remove_import
 from app.evidence.tables import evidence
 from app.intake.files.schemas import Counts, ImportEntry, ImportPage
 from app.intake.files.tables import imports
+from app.jobs.work import Job
 from app.kit import times
 from app.kit.db.database import chunks
 from app.kit.paging import Page, read_page
@@ -23,20 +24,13 @@ def list_imports(connection: Connection, course_pk: int, *, page: Page) -> Impor
     return ImportPage(imports=entries, next=cursor)
 
 
-def begin_import(
-    connection: Connection,
-    caller: Caller,
-    course_pk: int,
-    *,
-    job_id: str | None,
-    file_name: str | None,
-    format: str,
-    quiz: str | None,
-) -> int:
-    lock_course(connection, course_pk)
+def begin_import(connection: Connection, *, job: Job, format: str, quiz: str | None) -> int:
+    assert job.course_pk is not None
+    course_pk = lock_course(connection, job.course_pk).pk
     row = {
-        **{"course_pk": course_pk, "job_id": job_id, "at": times.now(), "key_name": caller.name},
-        **{"file_name": file_name, "format": format, "quiz": quiz, "status": "unfinished"},
+        **{"course_pk": course_pk, "job_id": job.lease and job.lease.job_id, "at": times.now()},
+        **{"key_name": job.caller.name, "file_name": job.arguments["file_name"]},
+        **{"format": format, "quiz": quiz, "status": "unfinished"},
         "last_student_pk": _newest(connection, students, course_pk),
         "last_question_pk": _newest(connection, questions, course_pk),
         **Counts().model_dump(),

@@ -15,13 +15,12 @@ from app.courses.schemas import QuestionDocument
 from app.courses.tables import questions
 from app.courses.versions import lock_course
 from app.errors import NotFound, Unavailable
-from app.evidence.history import read_versions
 from app.evidence.log import Outcome, Submission, add_evidence, preview_evidence
 from app.evidence.records import Record
-from app.evidence.tables import CORRECTION, ORIGINAL, evidence
 from app.formats.results import Results
 from app.intake.files import history, reading, report
 from app.intake.files.aliases import use_earlier_ids
+from app.intake.files.records import batches
 from app.intake.files.schemas import Counts, ImportOptions
 from app.intake.inbox.log import Kind, count_arrivals
 from app.intake.inbox.reading import fed_by_xapi
@@ -64,40 +63,30 @@ def run(job: Job) -> work.Outcome:
     with job.database.read() as connection:
         enrolled = find_students(connection, course_pk, students)
         use_earlier_ids(connection, compiled.course, results.answers, enrolled)
-    new_students = len(students) - len(enrolled)
     describe = partial(
         report.describe,
         results,
         dry_run=options.dry_run,
         mapped=mapped,
         students=len(students),
-        new_students=new_students,
+        new_students=len(students) - len(enrolled),
     )
 
     if options.dry_run:
-        counts = _preview(job, replace(compiled, questions=mapped), results)
-        return describe(counts, import_id=None).model_dump(mode="json")
+        outcomes = _preview(job, replace(compiled, questions=mapped), results)
+        return describe(outcomes, import_id=None).model_dump(mode="json")
 
-    import_id = job.write(
-        lambda connection: history.begin_import(
-            connection,
-            job.caller,
-            course_pk,
-            job_id=job.lease.job_id if job.lease else None,
-            file_name=job.arguments["file_name"],
-            format=results.format,
-            quiz=options.quiz,
-        )
-    )
+    import_id = job.write(partial(history.begin_import, job=job, format=results.format, quiz=options.quiz))
     try:
-        counts = _store(job, compiled, results, mappings, import_id)
+        outcomes = _store(job, compiled, results, mappings, import_id)
     except BaseException as error:
         # After these two a queued job runs again, and clears up then.
         if not (job.lease and isinstance(error, LeaseLost | Unavailable)):
             _take_back(job, course_pk, import_id)
         raise
+    counts = report.count(outcomes, results)
     changed = counts.accepted + counts.held + counts.regraded + counts.retimed
-    result = describe(counts, import_id=import_id if changed else None).model_dump(mode="json")
+    result = describe(outcomes, import_id=import_id if changed else None).model_dump(mode="json")
 
     def finish(connection: Connection) -> work.Result:
         lock_course(connection, course_pk)
@@ -110,18 +99,18 @@ def run(job: Job) -> work.Outcome:
     return finish
 
 
-def _preview(job: Job, compiled: CompiledCourse, results: Results) -> Counts:
+def _preview(job: Job, compiled: CompiledCourse, results: Results) -> Counter[Outcome]:
     outcomes: Counter[Outcome] = Counter()
     for records in _batches(job, compiled, results):
         with job.database.read() as connection:
             submission = Submission(job.caller, compiled.course.pk, records, "replace")
             outcomes.update(preview_evidence(connection, compiled, submission))
-    return report.count(outcomes, results)
+    return outcomes
 
 
 def _store(
     job: Job, compiled: CompiledCourse, results: Results, mappings: Sequence[QuestionDocument], import_id: int
-) -> Counts:
+) -> Counter[Outcome]:
     course_pk = compiled.course.pk
     outcomes: Counter[Outcome] = Counter()
     if mappings:
@@ -140,35 +129,16 @@ def _store(
         name: Description(text) for name, text in results.question_texts.items() if name in answered
     }:
         job.write(lambda connection: describe_questions(connection, course_pk, texts))
-    return report.count(outcomes, results)
+    return outcomes
 
 
 def _batches(job: Job, compiled: CompiledCourse, results: Results) -> Iterator[list[Record]]:
-    """Reports progress, and warns of marks that the course has since replaced."""
-    with job.database.read() as connection:
-        # Both conditions on `kind`, so that the database sees that its index of amendments will do.
-        query = select(evidence.c.record_id).where(
-            evidence.c.course_pk == compiled.course.pk,
-            evidence.c.kind != ORIGINAL,
-            evidence.c.kind == CORRECTION,
-        )
-        amended = set(connection.scalars(query))
-    done = outdated = 0
-    for records in reading.batches(results, compiled.course.id):
+    done = 0
+    for records in batches(results, compiled.course.id):
         job.progress(_READING_SHARE + (1 - _READING_SHARE) * done / len(results.answers))
-        if scores := {record.id: record.score for record in records if record.id and record.id in amended}:
-            with job.database.read() as connection:
-                for record_id, versions in read_versions(connection, compiled.course.pk, scores).items():
-                    *earlier, current = (version.record.score for version in versions)
-                    outdated += scores[record_id] in earlier and scores[record_id] != current
         yield records
         done += len(records)
         gc.collect(0)  # only what this batch left
-    if outdated:
-        results.warnings.append(
-            f"{outdated:,} of the marks were regraded or corrected after they first came, and the later "
-            "marks stand. To go back, undo the import that regraded them, or correct them again."
-        )
 
 
 def _take_back(job: Job, course_pk: int, import_id: int) -> None:

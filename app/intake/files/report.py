@@ -15,7 +15,7 @@ def count(outcomes: Counter[Outcome], results: Results) -> Counts:
     return Counts(
         accepted=outcomes[Outcome.ACCEPTED],
         held=outcomes[Outcome.HELD],
-        duplicates=outcomes[Outcome.DUPLICATE] + outcomes[Outcome.RETIMED],
+        duplicates=outcomes[Outcome.DUPLICATE] + outcomes[Outcome.RETIMED] + outcomes[Outcome.OUTDATED],
         regraded=outcomes[Outcome.REGRADED],
         retimed=outcomes[Outcome.RETIMED],
         skipped_count=results.skip_counts.total(),
@@ -24,7 +24,7 @@ def count(outcomes: Counter[Outcome], results: Results) -> Counts:
 
 def describe(
     results: Results,
-    counts: Counts,
+    outcomes: Counter[Outcome],
     *,
     import_id: int | None,
     dry_run: bool,
@@ -36,7 +36,12 @@ def describe(
     for answer in results.answers:
         scores[answer.question, answer.item].append(answer.score)
     moments = [answer.at for answer in results.answers if answer.at]
-    warnings = list(results.warnings)
+    counts, warnings = count(outcomes, results), list(results.warnings)
+    if outdated := outcomes[Outcome.OUTDATED]:
+        warnings.append(
+            f"{outdated:,} of the marks were regraded or corrected after they first came, and the later "
+            "marks stand. To go back, undo the import that regraded them, or correct them again."
+        )
     if counts.regraded and not moments:
         warnings.append(
             "The sheet has no dates, so marks that differ from an earlier import replace it. If this is "

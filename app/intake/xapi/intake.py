@@ -1,7 +1,8 @@
 """One commit for the requests that wait together: by default, Open edX sends each statement alone."""
 
-from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache, partial
+from itertools import repeat
 from typing import NamedTuple
 
 from app.access.callers import Caller
@@ -24,14 +25,11 @@ def intake_of(database: Database) -> Batcher[Batch, bool]:
 
 
 def _store(database: Database, batches: list[Batch]) -> list[bool | Problem]:
-    by_caller = defaultdict(list)
-    for place, batch in enumerate(batches):
-        by_caller[batch.caller].append(place)
-    answers: dict[int, bool | Problem] = {}
-    for caller, places in by_caller.items():
+    replies: dict[Caller, Iterator[bool | Problem]] = {}
+    for caller in {batch.caller for batch in batches}:
+        own = [batch.statements for batch in batches if batch.caller == caller]
         try:
-            change = partial(receive, caller=caller, batches=[batches[place].statements for place in places])
-            answers.update(zip(places, database.write(change), strict=True))
+            replies[caller] = iter(database.write(partial(receive, caller=caller, batches=own)))
         except Problem as refusal:
-            answers.update(dict.fromkeys(places, refusal))
-    return [answers[place] for place in range(len(batches))]
+            replies[caller] = repeat(refusal)
+    return [next(replies[batch.caller]) for batch in batches]

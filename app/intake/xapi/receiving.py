@@ -10,7 +10,7 @@ from app.courses.questions import Description, describe_questions
 from app.courses.versions import lock_course
 from app.evidence.log import Outcome, Submission, add_evidence, void_records
 from app.evidence.records import Record, fault_in
-from app.formats.xapi import Answer, Statement, Unused, Void
+from app.formats.xapi import Answered, Statement, Unused, Void
 from app.intake.inbox.log import Kind, Rejected, count_arrivals, list_rejected
 from app.intake.xapi.routing import Delivery, Place, route
 from app.kit import times
@@ -22,6 +22,7 @@ _KINDS = {
     Outcome.ACCEPTED: Kind("accepted"),
     Outcome.HELD: Kind("held", "The question was not mapped to items yet."),
     Outcome.DUPLICATE: Kind("duplicate", "Sent before, or voided."),
+    Outcome.OUTDATED: Kind("duplicate", "Sent before, or voided."),
     Outcome.REGRADED: Kind("regraded", "A known answer came again with a new mark."),
 }
 
@@ -42,7 +43,7 @@ def receive(connection: Connection, caller: Caller, batches: Sequence[Sequence[S
 
 def _deliver(connection: Connection, caller: Caller, course_pk: int, delivery: Delivery) -> set[int]:
     lock_course(connection, course_pk)
-    answers: list[tuple[Place, Answer]] = []
+    answers: list[tuple[Place, Answered]] = []
     unused: list[tuple[Place, Unused]] = []
     voids: list[str] = []
     for place, statement in delivery:
@@ -73,7 +74,7 @@ def _deliver(connection: Connection, caller: Caller, course_pk: int, delivery: D
     return {place.batch for place, entry in faulty if entry.reason == CONFLICT}
 
 
-def _store(connection: Connection, caller: Caller, course_pk: int, answers: list[Answer]) -> list[Outcome]:
+def _store(connection: Connection, caller: Caller, course_pk: int, answers: list[Answered]) -> list[Outcome]:
     # Parents come first: a mapping on one decides whether its parts are held.
     descriptions = {
         answer.parent: Description() for answer in answers if answer.parent and is_id(answer.parent)
@@ -98,10 +99,10 @@ def _store(connection: Connection, caller: Caller, course_pk: int, answers: list
     return outcomes
 
 
-def _record(answer: Answer) -> Record:
+def _record(answer: Answered) -> Record:
     at = None if answer.at is None else times.to_microseconds(answer.at)
     return Record(answer.student, answer.question, score=answer.score, at=at, id=answer.id)
 
 
-def _rejected(answer: Answer, reason: str) -> Unused:
+def _rejected(answer: Answered, reason: str) -> Unused:
     return Unused(answer.id, answer.course, reason, True, answer.question, answer.student)

@@ -9,7 +9,7 @@ from app.access.callers import Caller, within_reach
 from app.courses.tables import courses, external_ids
 from app.errors import NotFound
 from app.evidence.tables import VOID, evidence
-from app.formats.xapi import Answer, Statement, Unused, Void
+from app.formats.xapi import Answered, Statement, Unused, Void
 from app.kit.db.database import chunks
 
 # A statement for no course is noted in the inboxes of the newest courses, where set-up is still under way.
@@ -45,7 +45,7 @@ def route(connection: Connection, caller: Caller, statements: Delivery) -> dict[
         elif isinstance(statement, Void) or len(reached) == 1:
             # A void that comes before its target must wait wherever the target may arrive.
             found = receivers
-        elif isinstance(statement, Answer):
+        elif isinstance(statement, Answered):
             # H5P names no course, so its content's own address may be listed instead.
             content = statement.question.partition("?subContentId=")[0]
             found = listing.get(statement.parent or content) or listing.get(content, [])
@@ -86,5 +86,5 @@ def _as_stray(statement: Statement) -> Unused:
         return Unused(statement.id, None, _UNLISTED, rejected=False, subject=statement.course)
     if isinstance(statement, Unused):
         return statement._replace(student=None)
-    question = statement.question if isinstance(statement, Answer) else None
+    question = statement.question if isinstance(statement, Answered) else None
     return Unused(statement.id, None, _UNNAMED, rejected=False, subject=question)

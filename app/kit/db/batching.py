@@ -7,20 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
 Ask = TypeVar("Ask")
-Answer = TypeVar("Answer")
+Reply = TypeVar("Reply")
 
 
-class Batcher(Generic[Ask, Answer]):
+class Batcher(Generic[Ask, Reply]):
     """Runs `serve` in a thread on whatever arrived while the last batch was being served.
 
     A lone request is served at once, and under load a commit is shared by many. `serve` gives one
-    answer for each ask, or an exception for an ask that it refuses. A batch closes once the `weight`
+    reply for each ask, or an exception for an ask that it refuses. A batch closes once the `weight`
     of its asks reaches `capacity`. Work that is brief and never waits can go without `in_thread`.
     """
 
     def __init__(
         self,
-        serve: Callable[[list[Ask]], Sequence[Answer | Exception]],
+        serve: Callable[[list[Ask]], Sequence[Reply | Exception]],
         *,
         weight: Callable[[Ask], int] = lambda _: 1,
         capacity: int = 1000,
@@ -29,13 +29,13 @@ class Batcher(Generic[Ask, Answer]):
         self._serve = serve
         self._weight = weight
         self._capacity = capacity
-        self._waiting: deque[tuple[Ask, asyncio.Future[Answer]]] = deque()
+        self._waiting: deque[tuple[Ask, asyncio.Future[Reply]]] = deque()
         self._thread = ThreadPoolExecutor(1) if in_thread else None
         self._task: asyncio.Task[None] | None = None
 
-    def __call__(self, ask: Ask) -> asyncio.Future[Answer]:
+    def __call__(self, ask: Ask) -> asyncio.Future[Reply]:
         loop = asyncio.get_running_loop()
-        future: asyncio.Future[Answer] = loop.create_future()
+        future: asyncio.Future[Reply] = loop.create_future()
         self._waiting.append((ask, future))
         if self._task is None or self._task.done():
             self._task = loop.create_task(self._drain())
@@ -50,17 +50,17 @@ class Batcher(Generic[Ask, Answer]):
                 load += self._weight(batch[-1][0])
             asks = [ask for ask, _ in batch]
             try:
-                answers = (
+                replies = (
                     await loop.run_in_executor(self._thread, self._serve, asks)
                     if self._thread
                     else self._serve(asks)
                 )
             except Exception as failure:  # It is raised again in every request of the batch.
-                answers = [failure] * len(batch)
-            for (_, future), answer in zip(batch, answers, strict=True):
+                replies = [failure] * len(batch)
+            for (_, future), reply in zip(batch, replies, strict=True):
                 if future.cancelled():
                     continue
-                if isinstance(answer, Exception):
-                    future.set_exception(answer)
+                if isinstance(reply, Exception):
+                    future.set_exception(reply)
                 else:
-                    future.set_result(answer)
+                    future.set_result(reply)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, update
 
 from app.access import audit
 from app.access.callers import Caller
@@ -15,14 +15,10 @@ from app.formats.roster import Roster, RosterEntry, read_roster
 from app.formats.sheets.grid import header_key
 from app.kit.db.database import Database
 from app.kit.fields import ID_RULE, is_id
-from app.students.aliases import merge
-from app.students.directory import Student, find_students, revise, student_rows
+from app.students.aliases import join_ids
+from app.students.directory import Student, find_students, student_rows
 from app.students.rosters.schemas import Merge, RosterChange, Skipped
 from app.students.tables import students
-
-_ROW = students.c.id == bindparam("row")
-_JOIN = update(students).where(_ROW).values(primary_id=bindparam("owner"), joined_to=bindparam("link"))
-_DESCRIBE = update(students).where(_ROW)
 
 
 class _Step(NamedTuple):
@@ -54,7 +50,7 @@ def load_roster(
     def store(connection: Connection) -> RosterChange:
         course = lock_course(connection, course_pk)
         steps, skipped = _plan(connection, course_pk, roster.entries)
-        _apply(connection, caller, course_pk, steps)
+        _apply(connection, course_pk, steps)
         audit.record(connection, caller, "student.roster", course=course.id, detail=f"{len(steps)} students")
         return _report(roster, steps, skipped, dry_run=False)
 
@@ -98,30 +94,17 @@ def _words(name: str) -> frozenset[str]:
     return frozenset(filter(None, map(header_key, re.split(r"[\s,]+", name))))
 
 
-def _apply(connection: Connection, caller: Caller, course_pk: int, steps: Sequence[_Step]) -> None:
-    named = [name for step in steps for name in (step.anchor, *step.new_ids, *step.other_students)]
-    rows = student_rows(connection, course_pk, named)
-    with_aliases = set(
-        connection.scalars(select(students.c.primary_id).where(students.c.course_pk == course_pk))
-    )
-    joins, profiles, merged = [], [], []
-    for entry, anchor, student, new_ids, other_students in steps:
-        owner = student.pk if student else rows[anchor]
-        if families := [name for name, other in other_students.items() if other.pk in with_aliases]:
-            merge(connection, caller, course_pk, anchor, families)
-        # `merge` takes milliseconds for each student. An id that stands alone needs only this one link.
-        alone = [*new_ids, *(name for name in other_students if name not in families)]
-        joins += [{"row": rows[name], "owner": owner, "link": rows[anchor]} for name in alone]
-        merged += [owner] if other_students else []
-
-        before = [student, *other_students.values()] if student else []
-        display_name = entry.name or next(filter(None, (s.display_name for s in before)), None)
-        section = entry.section or next(filter(None, (s.section for s in before)), None)
-        profiles.append({"row": owner, "display_name": display_name, "section": section})
-    for statement, parameters in ((_JOIN, joins), (_DESCRIBE, profiles)):
-        if parameters:
-            connection.execute(statement, parameters)
-    revise(connection, merged)
+def _apply(connection: Connection, course_pk: int, steps: Sequence[_Step]) -> None:
+    rows = student_rows(connection, course_pk, [step.anchor for step in steps])
+    join_ids(connection, course_pk, {step.anchor: [*step.new_ids, *step.other_students] for step in steps})
+    describe = update(students).where(students.c.id == bindparam("pk"))
+    for field, column in (("name", "display_name"), ("section", "section")):
+        if given := [
+            {"pk": step.student.pk if step.student else rows[step.anchor], column: value}
+            for step in steps
+            if (value := getattr(step.entry, field))
+        ]:
+            connection.execute(describe, given)
 
 
 def _report(roster: Roster, steps: Sequence[_Step], skipped: list[Skipped], *, dry_run: bool) -> RosterChange:

@@ -9,7 +9,7 @@ from app.courses.schemas import CourseDocument
 from app.courses.versions import find_course
 from app.errors import Conflict, Unavailable
 from app.evidence.tables import evidence
-from app.intake.files import history, reading
+from app.intake.files import history, records
 from app.intake.files.job import run
 from app.intake.files.schemas import ImportOptions
 from app.intake.files.starting import job_arguments, start_import
@@ -46,7 +46,7 @@ class Importer:
 
 @pytest.fixture
 def importer(database, monkeypatch):
-    monkeypatch.setattr(reading, "_BATCH", 2)
+    monkeypatch.setattr(records, "_BATCH", 2)
     return Importer(database)
 
 

@@ -1,0 +1,22 @@
+"""Storing posted evidence. Requests that wait together share one commit."""
+
+from functools import lru_cache
+
+from app.evidence.log import Outcome, Submission, add_evidence_together
+from app.evidence.schemas import MAX_RECORDS
+from app.kit.db.batching import Batcher
+from app.kit.db.database import Database
+
+
+async def post_evidence(database: Database, submission: Submission) -> list[Outcome]:
+    """What became of each record, once they are durable."""
+    return await _batcher(database)(submission)
+
+
+@lru_cache(maxsize=1)
+def _batcher(database: Database) -> Batcher[Submission, list[Outcome]]:
+    return Batcher(
+        lambda batch: database.write(lambda connection: add_evidence_together(connection, batch)),
+        weight=lambda submission: len(submission.records) + 1,
+        capacity=MAX_RECORDS,
+    )
