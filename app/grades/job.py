@@ -10,10 +10,10 @@ from app.grades import versions
 from app.grades.options import TrainingOptions
 from app.grades.review import review
 from app.grades.training import read_for_training, train
-from app.jobs.work import Job, Outcome
+from app.jobs.work import Ending, Job
 
 
-def run(job: Job) -> Outcome:
+def run(job: Job) -> Ending:
     # The matrices are small, so BLAS threads would only spin on the cores that serve requests. scipy brings
     # a BLAS of its own, which must be loaded to be limited.
     import_module("scipy.optimize")
@@ -21,7 +21,7 @@ def run(job: Job) -> Outcome:
         return _train(job)
 
 
-def _train(job: Job) -> Outcome:
+def _train(job: Job) -> Ending:
     options = TrainingOptions.model_validate_json(job.arguments["options"])
     past = read_for_training(job.upload, options)
     trained = train(past, algorithm=options.algorithm, source=job.arguments["source"], progress=job.progress)

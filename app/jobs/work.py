@@ -26,7 +26,7 @@ from app.kit.runtime import collect_garbage_rarely
 T = TypeVar("T")
 Result = dict[str, Any]
 # A result, or a last write that gives it. That write commits with the job's end, so it happens once.
-Outcome = Result | Callable[[Connection], Result]
+Ending = Result | Callable[[Connection], Result]
 log = logging.getLogger(__name__)
 _PROGRESS_SECONDS = 0.25
 
@@ -56,7 +56,7 @@ class Job:
         return self.database.write(fenced)
 
 
-Handler = Callable[[Job], Outcome]
+Handler = Callable[[Job], Ending]
 
 
 def prepare_child() -> None:
@@ -92,10 +92,10 @@ def _run(database: Database, handlers: Mapping[str, str], lease: Lease) -> None:
     caller = Caller(row.key_id, row.key_name, row.key_role)
     job = Job(database, caller, row.course_pk, row.arguments, row.upload, _reporter(database, lease), lease)
     try:
-        outcome = pkgutil.resolve_name(handlers[row.kind])(job)
+        ending = pkgutil.resolve_name(handlers[row.kind])(job)
         database.write(
             lambda connection: queue.finish(
-                connection, lease, result=outcome(connection) if callable(outcome) else outcome
+                connection, lease, result=ending(connection) if callable(ending) else ending
             )
         )
         return

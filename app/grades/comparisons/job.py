@@ -5,7 +5,7 @@ from app.grades.comparisons.options import ComparisonOptions
 from app.grades.uploads import checked
 from app.jobs import queue
 from app.jobs.schemas import JobStarted
-from app.jobs.work import Job, Outcome
+from app.jobs.work import Ending, Job
 from app.kit.db.database import Database
 
 
@@ -19,7 +19,7 @@ def start_comparison(
     )
 
 
-def run(job: Job) -> Outcome:
+def run(job: Job) -> Ending:
     from app.grades.comparisons.contest import compare
 
     options = ComparisonOptions.model_validate_json(job.arguments["options"])

@@ -43,7 +43,7 @@ def _collector_paused() -> Iterator[None]:
 
 
 @_collector_paused()
-def run(job: Job) -> work.Outcome:
+def run(job: Job) -> work.Ending:
     assert job.course_pk is not None
     course_pk = job.course_pk
     options = ImportOptions(**job.arguments["options"])

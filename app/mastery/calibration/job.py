@@ -6,7 +6,7 @@ from app.courses.compiled import learner_items, load_compiled
 from app.courses.parameters import activate_parameters, add_parameters
 from app.courses.versions import lock_course
 from app.evidence.reading import read_trails
-from app.jobs.work import Job, Outcome, Result
+from app.jobs.work import Ending, Job, Result
 from app.learner.conditional_tables import Floats
 from app.learner.fitting import accuracy
 from app.learner.fitting.calibrate import TooLittleEvidence, calibrate
@@ -15,7 +15,7 @@ from app.mastery.calibration.versions import active_version
 from app.students.directory import list_students
 
 
-def run(job: Job) -> Outcome:
+def run(job: Job) -> Ending:
     course_pk = job.course_pk
     assert course_pk is not None
     options = CalibrationOptions.model_validate(job.arguments)
