@@ -1,3 +1,5 @@
+from typing import Any
+
 from fastapi import Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
@@ -6,6 +8,7 @@ from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
 from app.access.services import services
 from app.courses.compiled import load_compiled
+from app.errors import validated
 from app.evidence import log, reading
 from app.evidence.log import Outcome, Submission
 from app.evidence.posting import post_evidence
@@ -51,17 +54,15 @@ class _Options(BaseModel):
     mastery: bool = False
 
 
-def _read_records(sent: object) -> list[Record]:
-    return EvidenceBody.model_validate(sent).to_records()
+def _read_records(sent: Any) -> list[Record]:
+    return validated(EvidenceBody, sent).to_records()
 
 
 @router.post("", openapi_extra=allow("teacher", "lms") | _TAKES, response_model=Receipt)
 async def add_evidence(request: Request) -> Response:
     """Store up to 10,000 records, all or nothing. The reply comes once they are durable."""
     database, course_pk, sent = services(request).database, request.state.course_pk, await request.json()
-    mastery = (
-        bool(request.scope["query_string"]) and _Options.model_validate(dict(request.query_params)).mastery
-    )
+    mastery = bool(request.scope["query_string"]) and validated(_Options, dict(request.query_params)).mastery
     is_long = len(await request.body()) > _LONG_BODY
     records = await run_in_threadpool(_read_records, sent) if is_long else _read_records(sent)
     names = dict.fromkeys(record.student for record in records)
