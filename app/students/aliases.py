@@ -43,7 +43,7 @@ def join_ids(connection: Connection, course_pk: int, aliases_of: Mapping[str, Co
         for row in connection.execute(select(students.c.id.label("pk"), *_CHANGED).where(related)):
             rows[row.pk] = row._asdict()
             members[row.primary_id or row.pk].append(row.pk)
-    grown = set()
+    grown: set[int] = set()
     for name, alias in pairs:
         root, other = (rows[pk]["primary_id"] or pk for pk in (pks[name], pks[alias]))
         if root == other:
