@@ -13,7 +13,7 @@ from app.formats.courses.question_map import read_question_map
 from app.formats.errors import FormatError
 from app.formats.roster import read_roster
 from app.formats.sheets.grid import read_grid
-from app.formats.xapi import Answer, read_statement
+from app.formats.xapi import Answered, read_statement
 from tests.data import ROOT
 
 SAMPLES = ROOT / "tests" / "samples"
@@ -99,6 +99,6 @@ def test_statements_with_odd_values(name):
     generator = random.Random(3)
     statements = json.loads((SAMPLES / f"xapi-{name}.json").read_text(encoding="utf-8"))
     read = [read_statement(with_odd_value(generator.choice(statements), generator)) for _ in range(2000)]
-    scores = [entry.score for entry in read if isinstance(entry, Answer)]
+    scores = [entry.score for entry in read if isinstance(entry, Answered)]
     assert scores
     assert all(0 <= score <= 1 for score in scores)
