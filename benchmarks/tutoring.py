@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from app.learner.advice.graph import course_graph
-from app.learner.advice.quality import Flag, judge_questions
+from app.learner.advice.quality import Fault, judge_questions
 from app.learner.advice.standing import Standing
 from app.learner.advice.steps import suspects
 from app.learner.course import Item
@@ -89,7 +89,7 @@ def miskeyed(options, rng):
         return model, quiz, sim.quiz_scores(truth, quiz, students=students, rng=rng)
 
     heading(
-        "Answers",
+        "FirstAnswers",
         "Students",
         "Called mis-keyed",
         "Flagged at all",
@@ -112,7 +112,7 @@ def miskeyed(options, rng):
             tests = (
                 hits
                 for flags in map(np.array, (planted, sound))
-                for hits in (flags == Flag.MISKEYED, flags != Flag.NONE)
+                for hits in (flags == Fault.MISKEYED, flags != Fault.NONE)
             )
             row(name, students, *(f"{hits.mean():.1%}" for hits in tests))
 

@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from app.evidence.reading import read_trails
 from app.kit import times
 from app.kit.db.database import Database
 from app.kit.paging import Page
 from app.learner.advice import classes as advice
 from app.learner.advice.graph import course_graph
-from app.learner.advice.links import bearings
-from app.learner.advice.standing import Indices, Standing, mastered
-from app.learner.course import STATES
-from app.tutoring.log import read_answers
+from app.learner.advice.links import items_of_records
+from app.learner.advice.standing import Standing, count_standings, mastered
 from app.tutoring.schemas.classes import (
     Distribution,
     Distributions,
@@ -26,10 +25,10 @@ from app.tutoring.schemas.classes import (
     StuckItem,
     StudentInNeed,
 )
-from app.tutoring.schemas.students import Counts
+from app.tutoring.schemas.students import StandingCounts
 from app.tutoring.students import suspected_prerequisites
-from app.tutoring.views import WHOLE, ClassView, find_item, name_item, page_of
-from app.tutoring.words import STANDINGS, counted, is_or_are, listed
+from app.tutoring.views import WHOLE, ClassView, by_state, find_item, name_item, page_of, to_counts
+from app.tutoring.words import counted, is_or_are, listed
 
 _MOST_ALSO = _MOST_STUCK = 5
 
@@ -38,7 +37,7 @@ def distributions(view: ClassView, *, item: str | None = None, page: Page = WHOL
     compiled, figures = view.compiled, view.figures
     in_scope = [name for name in compiled.items if view.scope[compiled.model.item_index[name]]]
     names, cursor = page_of(in_scope if item is None else [item], page)
-    counts, inferred = advice.count_standings(figures.standing, axis=0), figures.inferred.sum(axis=0)
+    counts, inferred = count_standings(figures.standing, axis=0), figures.inferred.sum(axis=0)
     found = []
     for place in (find_item(compiled, name) for name in names):
         assessed = len(view.students) - counts[place, Standing.NOT_ASSESSED]
@@ -46,9 +45,9 @@ def distributions(view: ClassView, *, item: str | None = None, page: Page = WHOL
         found.append(
             Distribution(
                 **dict(name_item(compiled, place)),
-                **dict(tally := _counts(counts[place])),
+                **dict(tally := to_counts(counts[place])),
                 inferred=int(inferred[place]),
-                probabilities=None if mean is None else dict(zip(STATES, mean.tolist(), strict=True)),
+                probabilities=None if mean is None else by_state(mean),
                 mastered=None if mean is None else float(mastered(mean)),
                 summary=_tell_counts(tally),
             )
@@ -65,7 +64,7 @@ def reteach(view: ClassView, *, limit: int = 10) -> Reteach:
     ranked = advice.rank_for_reteaching(graph, view.figures.own, standing)
     weak, found = standing == Standing.WEAK, []
     for place in ranked[:limit]:
-        tally = _counts(advice.count_standings(standing[:, place], axis=0))
+        tally = to_counts(count_standings(standing[:, place], axis=0))
         reason = _tell_counts(tally)
         start = advice.shared_prerequisite(graph, view.figures.standing[weak[:, place]], place)
         start_with = None if start is None else name_item(compiled, start)
@@ -118,7 +117,7 @@ def groups(view: ClassView, *, limit: int = 8) -> Groups:
 
 def needs_help(database: Database, view: ClassView, *, limit: int = 20) -> NeedsHelp:
     """Students who are stuck despite practice, and those who are weak on much of what was assessed."""
-    counts = advice.count_standings(view.scoped.standing[:, view.scope], axis=1)
+    counts = count_standings(view.scoped.standing[:, view.scope], axis=1)
     behind, stuck = advice.is_behind(counts), _stuck(database, view)
     in_need = sorted(
         {*np.flatnonzero(behind).tolist(), *stuck},
@@ -126,7 +125,7 @@ def needs_help(database: Database, view: ClassView, *, limit: int = 20) -> Needs
     )
     found = []
     for row in in_need[:limit]:
-        tally, practised = _counts(counts[row]), stuck.get(row, {})
+        tally, practised = to_counts(counts[row]), stuck.get(row, {})
         places = sorted(practised, key=lambda place: (-practised[place].answers, place))
         sentences = [
             f"Weak on {tally.weak} of {counted(tally.weak + tally.unclear + tally.secure, 'assessed item')}."
@@ -161,8 +160,8 @@ def _stuck(database: Database, view: ClassView) -> dict[int, dict[int, advice.Pr
     rows = np.flatnonzero(suspect.any(axis=1)).tolist()
     ids = [view.students[row].pk for row in rows]
     with database.read() as connection:
-        for row, records in zip(rows, read_answers(connection, view.compiled, ids), strict=True):
-            places, items = bearings(view.compiled.model, records)
+        for row, (records, _) in zip(rows, read_trails(connection, view.compiled, ids), strict=True):
+            places, items = items_of_records(view.compiled.model, records)
             practice = {
                 item: advice.practice_in(records.take(places[items == item]))
                 for item in np.flatnonzero(suspect[row]).tolist()
@@ -193,11 +192,7 @@ def _named(view: ClassView, rows: Iterable[int]) -> list[NamedStudent]:
     return [NamedStudent(student=s.id, name=s.display_name or s.id) for s in students]
 
 
-def _counts(counts: Indices) -> Counts:
-    return Counts(**dict(zip(STANDINGS, counts.tolist(), strict=True)))
-
-
-def _tell_counts(tally: Counts) -> str:
+def _tell_counts(tally: StandingCounts) -> str:
     if not (assessed := tally.weak + tally.unclear + tally.secure):
         return "Nobody has been assessed on it."
     told = (

@@ -7,15 +7,13 @@ import numpy as np
 from app.evidence.reading import read_records
 from app.evidence.schemas import RecordDocument
 from app.kit import times
-from app.kit.db.database import Database, chunks
+from app.kit.db.database import Database
 from app.kit.paging import Page
-from app.learner.advice.classes import count_standings
-from app.learner.advice.explanation import Account, account_for, overlays_at, pick_times
+from app.learner.advice.explanation import Breakdown, break_down, overlays_at, pick_times
 from app.learner.advice.graph import course_graph
-from app.learner.advice.links import bearings, records_on
-from app.learner.advice.standing import Figures, Indices, judge, mastered
+from app.learner.advice.links import items_of_records, records_on
+from app.learner.advice.standing import Figures, Indices, count_standings, judge, mastered
 from app.learner.conditional_tables import Floats
-from app.learner.course import STATES
 from app.learner.records import Records
 from app.tutoring.questions import question_texts
 from app.tutoring.schemas.students import (
@@ -28,8 +26,17 @@ from app.tutoring.schemas.students import (
     ItemPoint,
     OwnRecord,
 )
-from app.tutoring.views import WHOLE, StudentView, find_item, name_item, page_of, to_figure
-from app.tutoring.words import STANDINGS, counted, moved, percent, verdict
+from app.tutoring.views import (
+    WHOLE,
+    StudentView,
+    by_state,
+    find_item,
+    name_item,
+    page_of,
+    to_counts,
+    to_figure,
+)
+from app.tutoring.words import counted, moved, percent, verdict
 
 POINTS = 40
 # Smaller moves would not show in whole percentages.
@@ -51,19 +58,19 @@ def explain(database: Database, view: StudentView, item: str, *, page: Page = WH
         stored = read_records(connection, rows)
         records = [stored[row] for row in rows if row in stored]
         texts = question_texts(connection, compiled, {record.question or "" for record in records})
-    account = account_for(model, view.overlay, place)
-    influences = _influences(view, place, account)
+    breakdown = break_down(model, view.overlay, place)
+    influences = _influences(view, place, breakdown)
     return Explanation(
         **dict(figure),
         student=view.student.id,
-        summary=_tell(figure, account, view.trail.records[own], influences),
-        probabilities=_by_state(view.probabilities[place]),
-        prior=account.prior,
-        moved_by_own=account.with_own - account.prior,
-        moved_by_related=account.with_related - account.with_own,
-        moved_by_ability=account.final - account.with_related,
+        summary=_tell(figure, breakdown, view.trail.records[own], influences),
+        probabilities=by_state(view.probabilities[place]),
+        prior=breakdown.prior,
+        moved_by_own=breakdown.with_own - breakdown.prior,
+        moved_by_related=breakdown.with_related - breakdown.with_own,
+        moved_by_ability=breakdown.final - breakdown.with_related,
         influences=influences,
-        moved_by_distant=account.moved_by_distant,
+        moved_by_distant=breakdown.moved_by_distant,
         records=[
             OwnRecord(**dict(RecordDocument.from_record(record)), text=texts.get(record.question or ""))
             for record in records
@@ -76,14 +83,14 @@ def item_history(view: StudentView, item: str, *, points: int = POINTS) -> ItemH
     """The figure after each sitting. If there are too many, those on the item itself are preferred."""
     compiled, model, records = view.compiled, view.compiled.model, view.trail.records
     place = find_item(compiled, item)
-    counting, items = bearings(model, records)
+    counting, items = items_of_records(model, records)
     own = records["at"][counting[items == place]]
     moments = pick_times(own, records["at"][counting], most=points)
     found = [
         ItemPoint(
             **dict(to_figure(compiled, figures, place)),
             at=times.to_datetime(moment),
-            probabilities=_by_state(probabilities[place]),
+            probabilities=by_state(probabilities[place]),
             own=moment in own,
         )
         for moment, figures, probabilities in _through_time(view, moments)
@@ -103,12 +110,9 @@ def item_history(view: StudentView, item: str, *, points: int = POINTS) -> ItemH
 
 def course_history(view: StudentView, *, points: int = POINTS) -> CourseHistory:
     records = view.trail.records
-    sittings = records["at"][bearings(view.compiled.model, records)[0]]
+    sittings = records["at"][items_of_records(view.compiled.model, records)[0]]
     found = [
-        CoursePoint(
-            at=times.to_datetime(moment),
-            **dict(zip(STANDINGS, count_standings(figures.standing, axis=0).tolist(), strict=True)),
-        )
+        CoursePoint(at=times.to_datetime(moment), **dict(to_counts(count_standings(figures.standing))))
         for moment, figures, _ in _through_time(view, pick_times(sittings, sittings, most=points))
     ]
     summary = "Nothing has been assessed yet."
@@ -125,20 +129,17 @@ def course_history(view: StudentView, *, points: int = POINTS) -> CourseHistory:
 def _through_time(view: StudentView, moments: Indices) -> Iterator[tuple[int, Figures, Floats]]:
     model = view.compiled.model
     overlays = overlays_at(model, view.trail.records, moments)
-    for some in chunks(moments.tolist(), POINTS):
-        batch = [next(overlays) for _ in some]
-        mastery = model.mastery(batch)
-        figures = judge(model, batch, mastery)
-        for row, moment in enumerate(some):
-            yield moment, figures.of(row), mastery.probabilities[row]
+    for moment, overlay in zip(moments.tolist(), overlays, strict=True):
+        mastery = model.mastery([overlay])
+        yield moment, judge(model, [overlay], mastery).of(0), mastery.probabilities[0]
 
 
-def _influences(view: StudentView, place: int, account: Account) -> list[Influence]:
+def _influences(view: StudentView, place: int, breakdown: Breakdown) -> list[Influence]:
     graph = course_graph(view.compiled.model)
     itself = np.arange(len(graph.before)) == place
     below, above = graph.below(itself), graph.above(itself)
     found = []
-    for other, shift in sorted(account.moved.items(), key=lambda pair: -round(abs(pair[1]), 9)):
+    for other, shift in sorted(breakdown.moved.items(), key=lambda pair: -round(abs(pair[1]), 9)):
         if abs(shift) < 1e-9:
             continue
         figure = to_figure(view.compiled, view.figures, other)
@@ -148,19 +149,19 @@ def _influences(view: StudentView, place: int, account: Account) -> list[Influen
     return found
 
 
-def _tell(figure: Figure, account: Account, own: Records, influences: list[Influence]) -> str:
+def _tell(figure: Figure, breakdown: Breakdown, own: Records, influences: list[Influence]) -> str:
     sentences = [f"“{figure.title}” is {verdict(figure)}."]
     if not figure.evidence and not figure.inferred:
         return f"{sentences[0]} There is no evidence on it or near it."
-    sentences.append(f"Before any evidence the figure was {percent(account.prior)}.")
+    sentences.append(f"Before any evidence the figure was {percent(breakdown.prior)}.")
     if len(own):
-        sentences.append(f"{_describe(own)} {moved(account.with_own - account.prior)}.")
-    if abs(shift := account.with_related - account.with_own) >= _VISIBLE:
+        sentences.append(f"{_describe(own)} {moved(breakdown.with_own - breakdown.prior)}.")
+    if abs(shift := breakdown.with_related - breakdown.with_own) >= _VISIBLE:
         chief = next((other for other in influences if other.moved * shift > 0), None)
         sentences.append(
             f"Related items {moved(shift)}" + (f", above all “{chief.title}”." if chief else ".")
         )
-    if abs(shift := account.final - account.with_related) >= _VISIBLE:
+    if abs(shift := breakdown.final - breakdown.with_related) >= _VISIBLE:
         sentences.append(f"Results in the course as a whole {moved(shift)}.")
     return " ".join(sentences)
 
@@ -173,7 +174,3 @@ def _describe(own: Records) -> str:
         if count:
             parts.append(counted(count, noun))
     return f"Its own evidence, {' and '.join(parts)},"
-
-
-def _by_state(probabilities: Floats) -> dict[str, float]:
-    return dict(zip(STATES, probabilities.tolist(), strict=True))

@@ -9,33 +9,33 @@ from sqlalchemy import Connection, select
 
 from app.courses.compiled import CompiledCourse, load_compiled
 from app.courses.tables import questions
+from app.evidence.reading import read_trails
 from app.kit.db.database import Database, chunks
 from app.kit.paging import Page
 from app.learner.advice.links import questions_on
-from app.learner.advice.quality import FEWEST_STUDENTS, Flag, Quality, first_answers, judge_questions
+from app.learner.advice.quality import FEWEST_STUDENTS, Fault, Quality, first_answers, judge_questions
 from app.students.directory import list_students
-from app.tutoring.log import read_answers
 from app.tutoring.schemas.questions import FlagName, QualityReport, QuestionQuality
 from app.tutoring.views import WHOLE, find_item, page_of
 from app.tutoring.words import counted
 
-_FLAGS: dict[Flag, tuple[FlagName, str, str]] = {
-    Flag.MISKEYED: (
+_FLAGS: dict[Fault, tuple[FlagName, str, str]] = {
+    Fault.MISKEYED: (
         "miskeyed",
         "possibly mis-keyed",
         "Check the answer key: students who do well on other questions score lower on this one.",
     ),
-    Flag.NOT_DISCRIMINATING: (
+    Fault.NOT_DISCRIMINATING: (
         "not_discriminating",
         "not telling students apart",
         "Strong and weak students score about the same. It may be ambiguous, or test something else.",
     ),
-    Flag.TOO_HARD: (
+    Fault.TOO_HARD: (
         "too_hard",
         "too hard",
         "Hardly anyone gets it right. Check the answer key, and whether this has been taught.",
     ),
-    Flag.TOO_EASY: ("too_easy", "too easy", "Nearly everyone gets it right, so it tells little."),
+    Fault.TOO_EASY: ("too_easy", "too easy", "Nearly everyone gets it right, so it tells little."),
 }
 
 
@@ -50,8 +50,8 @@ def question_quality(
         if item is not None:
             chosen = chosen[questions_on(model, find_item(compiled, item))]
         students, _ = list_students(connection, course_pk)
-        answers = read_answers(connection, compiled, [student.pk for student in students])
-        quality = judge_questions(model, first_answers(answers))
+        trails = read_trails(connection, compiled, [student.pk for student in students])
+        quality = judge_questions(model, first_answers(trail.records for trail in trails))
         chosen = chosen[np.lexsort((quality.students[chosen] < FEWEST_STUDENTS, quality.flag[chosen]))]
         places, cursor = page_of(chosen.tolist(), page, cursor=model.questions.__getitem__)
         texts = question_texts(connection, compiled, [model.questions[place] for place in places])
@@ -65,7 +65,7 @@ def question_quality(
         )
     return QualityReport(
         summary=summary,
-        flagged=len(chosen) - flags[Flag.NONE],
+        flagged=len(chosen) - flags[Fault.NONE],
         questions=[_describe(compiled, quality, place, texts) for place in places],
         next=cursor,
     )

@@ -12,14 +12,14 @@ from app.errors import Invalid, NotFound
 from app.evidence.reading import Trail, read_trails, to_trails
 from app.kit.db.database import Database, chunks
 from app.kit.paging import Page
-from app.learner.advice.standing import Figures, Flags, judge
+from app.learner.advice.links import items_of_records
+from app.learner.advice.standing import Figures, Flags, Indices, judge
 from app.learner.conditional_tables import Floats
 from app.learner.course import STATES
 from app.learner.model import Mastery, Overlay
 from app.mastery.overlays import load_overlays
 from app.students.directory import Student, find_student, find_students, list_students
-from app.tutoring.log import touched_since
-from app.tutoring.schemas.students import Figure, NamedItem
+from app.tutoring.schemas.students import Figure, NamedItem, StandingCounts
 from app.tutoring.words import STANDINGS
 
 T = TypeVar("T")
@@ -108,7 +108,7 @@ def read_class(
             raise NotFound(f"This course has no section {section!r}.")
         ids = [student.pk for student in students]
         overlays = load_overlays(database, connection, compiled, ids)
-        current = None if since is None else touched_since(connection, compiled, ids, since)
+        trails = [] if since is None else read_trails(connection, compiled, ids)
     model = compiled.model
     parts, totals = [], np.zeros((len(model.items), len(STATES)))
     for some in list(chunks(overlays, max(1, _BATCH_CELLS // len(model.items)))) or [[]]:
@@ -116,7 +116,9 @@ def read_class(
         parts.append(judge(model, some, mastery))
         totals += np.einsum("sik,si->ik", mastery.probabilities, mastery.evidence > 0)
     figures = Figures._make(map(np.concatenate, zip(*parts, strict=True)))
-    current = figures.evidence > 0 if current is None else current
+    current = (figures.evidence > 0) & (since is None)
+    for row, (records, _) in enumerate(trails):
+        current[row, items_of_records(model, records[records["at"] >= since])[1]] = True
     scope = np.array([chapter in (None, compiled.items[item].chapter) for item in model.items])
     if not scope.any():
         raise NotFound(f"This course has no chapter {chapter!r}.")
@@ -143,6 +145,14 @@ def to_figure(compiled: CompiledCourse, figures: Figures, place: int) -> Figure:
         evidence=int(figures.evidence[place]),
         inferred=bool(figures.inferred[place]),
     )
+
+
+def to_counts(counts: Indices) -> StandingCounts:
+    return StandingCounts(**dict(zip(STANDINGS, counts.tolist(), strict=True)))
+
+
+def by_state(probabilities: Floats) -> dict[str, float]:
+    return dict(zip(STATES, probabilities.tolist(), strict=True))
 
 
 def page_of(

@@ -40,7 +40,7 @@ def moved(shift: float) -> str:
 
 
 def verdict(figure: Figure) -> str:
-    """A phrase that never passes off an inferred figure, or a thin one, as more than it is."""
+    """The standing in words, which say so if the figure is inferred or rests on few records."""
     chance = f"{percent(figure.mastered)} likely to be mastered"
     if not figure.evidence:
         return f"not assessed ({chance}, inferred from other items)" if figure.inferred else "not assessed"

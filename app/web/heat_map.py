@@ -8,10 +8,11 @@ import numpy as np
 from markupsafe import Markup
 
 from app.courses.schemas import ItemDocument
-from app.learner.advice.standing import Indices, Standing
+from app.learner.advice.standing import Indices, Standing, count_standings
 from app.students.directory import Student
-from app.tutoring.views import ClassView, find_item
-from app.tutoring.words import STANDINGS, percent
+from app.tutoring.schemas.students import StandingCounts
+from app.tutoring.views import ClassView, find_item, to_counts
+from app.tutoring.words import percent
 from app.web.outline import chapter_items, chapters
 from app.web.windows import Window, window
 from app.web.wording import name, natural_order
@@ -25,7 +26,7 @@ _CLASSES = {Standing.WEAK: "w", Standing.UNCLEAR: "u", Standing.SECURE: "s"}
 
 class Row(NamedTuple):
     student: Student
-    counts: dict[str, int]
+    counts: StandingCounts
     cells: Markup
 
 
@@ -41,18 +42,15 @@ def choose_items(view: ClassView, *, chapter: str, assessed_only: bool) -> list[
     groups = [chapter_items(compiled, chapter)] if chapter else chapters(compiled).values()
     assessed = view.figures.evidence.sum(axis=0)
     items = [item for group in groups for item in group]
-    return (
-        [item for item in items if assessed[compiled.model.item_index[item.id]]] if assessed_only else items
-    )
+    return [item for item in items if not assessed_only or assessed[compiled.model.item_index[item.id]]]
 
 
 def heat_map(view: ClassView, items: Sequence[ItemDocument], *, sort: str, page: int, part: int) -> HeatMap:
     index = view.compiled.model.item_index
-    chosen = view.figures.standing[:, [index[item.id] for item in items]]
-    counts: dict[str, Indices] = {label: (chosen == code).sum(axis=1) for code, label in enumerate(STANDINGS)}
+    counts = [*map(to_counts, count_standings(view.figures.standing[:, [index[item.id] for item in items]]))]
     order = sorted(range(len(view.students)), key=lambda row: natural_order(name(view.students[row])))
     if sort in ("weak", "secure"):
-        order.sort(key=lambda row: -counts[sort][row])
+        order.sort(key=lambda row: -getattr(counts[row], sort))
     elif sort.startswith("item:"):
         place = find_item(view.compiled, sort.removeprefix("item:"))
         # Not assessed is not low, so those students come last.
@@ -60,14 +58,7 @@ def heat_map(view: ClassView, items: Sequence[ItemDocument], *, sort: str, page:
     columns = window(items, number=part, size=MOST_COLUMNS)
     students = window(order, number=page, size=min(MOST_ROWS, MOST_CELLS // max(1, len(columns.entries))))
     places = np.array([index[item.id] for item in columns.entries], np.int64)
-    rows = (
-        Row(
-            view.students[row],
-            {key: int(count[row]) for key, count in counts.items()},
-            _cells(view, row, places),
-        )
-        for row in students.entries
-    )
+    rows = (Row(view.students[row], counts[row], _cells(view, row, places)) for row in students.entries)
     spans = [(key, len(list(run))) for key, run in groupby(item.chapter or "" for item in columns.entries)]
     return HeatMap(columns, spans, students, rows)
 

@@ -1,26 +1,24 @@
-"""Where a prerequisite map's boxes and arrows go.
-
-Graphviz is given numbers and sizes only, and the template draws the result. So no name can be read as one
-of Graphviz's labels or escapes, and the drawing holds no style that the page's policy would block.
-"""
+"""Where a prerequisite map's boxes and arrows go, in a layered (Sugiyama) layout. The template draws them."""
 
 import textwrap
-import threading
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
+
+from fast_sugiyama import from_edges
 
 from app.courses.compiled import CompiledCourse
 from app.courses.schemas import ItemDocument
+from app.learner.course import direct_prerequisites
 from app.web.outline import Part
 from app.web.wording import label
 
 BOX_WIDTH, BOX_HEIGHT = 150, 62
-_MARGIN = 8
+_MARGIN, _BOX_GAP, _LAYER_GAP, _ARROW_HEAD = 8, 14, 40, 8
 _ROOM = 1520  # A desktop page can shrink a map of this width to fit, and it can still be read.
-_POINTS_PER_INCH = 72
-_graphviz = threading.Lock()  # It keeps global state.
 
 Edges = tuple[tuple[int, int], ...]
+Spot = tuple[int, float]  # a layer, and a position along it, in boxes
 
 
 class Geometry(NamedTuple):
@@ -44,10 +42,9 @@ class Drawing(NamedTuple):
 def draw(compiled: CompiledCourse, part: Part) -> Drawing:
     places = {key: place for place, key in enumerate(part.items)}
     items = [compiled.items[key] for key in part.items]
-    edges = tuple(
-        (places[key], places[item.id]) for item in items for key in item.prerequisites if key in places
-    )
-    return Drawing(part, [Box(item, _lines(item)) for item in items], _arrange(len(items), edges))
+    edges = {(places[key], places[item.id]) for item in items for key in item.prerequisites if key in places}
+    boxes = [Box(item, _lines(item)) for item in items]
+    return Drawing(part, boxes, _arrange(len(items), tuple(sorted(edges))))
 
 
 def _lines(item: ItemDocument) -> list[str]:
@@ -61,43 +58,54 @@ def _lines(item: ItemDocument) -> list[str]:
 @lru_cache(maxsize=256)
 def _arrange(count: int, edges: Edges) -> dict[str, Geometry]:
     """Left to right or top to bottom, whichever suits the screen."""
-    if len(edges) > 2 * count:  # In such a thicket, an arrow that others imply only hides them.
-        import networkx
-
-        edges = tuple(sorted(networkx.transitive_reduction(networkx.DiGraph(edges)).edges))
-    both = [_run_dot(count, edges, direction=direction) for direction in ("LR", "TB")]
+    if len(edges) > 2 * count:  # With this many arrows, those that others imply only add clutter.
+        direct = direct_prerequisites([[a for a, b in edges if b == box] for box in range(count)])
+        edges = tuple((a, b) for a, b in edges if a in direct[b])
+    boxes, arrows = _layers(count, edges)
+    both = [_geometry(boxes, arrows, sideways=sideways) for sideways in (True, False)]
     wide = min(both, key=lambda geometry: (max(geometry.width, _ROOM), geometry.height))
     narrow = min(both, key=lambda geometry: geometry.width)
     return {"any": wide} if wide is narrow else {"wide": wide, "narrow": narrow}
 
 
-def _run_dot(count: int, edges: Edges, *, direction: str) -> Geometry:
-    import pygraphviz
+def _layers(count: int, edges: Edges) -> tuple[list[Spot], list[list[Spot]]]:
+    """Each box's spot, and the spots that each arrow passes. Unconnected parts lie side by side."""
+    boxes: dict[int, Spot] = {}
+    arrows, start = [], 0.0
+    # Boxes get negative numbers, because the library numbers the bends of long arrows from 0.
+    parts = from_edges([(~a, ~b) for a, b in edges], vertex_spacing=100, dummy_vertices=True, dummy_size=0.1)
+    for positions, _, height, links in parts:
+        spots = {int(node): (round((height - y) / 100), start + x / 100) for node, (x, y) in positions}
+        onward = {int(tail): int(head) for tail, head in links or ()}
+        for path in ([int(tail), int(head)] for tail, head in links or () if int(tail) < 0):
+            while path[-1] >= 0:
+                path.append(onward[path[-1]])
+            arrows.append([spots[node] for node in path])
+        boxes |= {~node: spot for node, spot in spots.items() if node < 0}
+        start = max(along for _, along in spots.values()) + 1
+    alone = [box for box in range(count) if box not in boxes]
+    layers = max([4, *(layer + 1 for layer, _ in boxes.values())])
+    boxes |= {box: (place % layers, start + place // layers) for place, box in enumerate(alone)}
+    return [boxes[box] for box in range(count)], arrows
 
-    size = {"width": BOX_WIDTH / _POINTS_PER_INCH, "height": BOX_HEIGHT / _POINTS_PER_INCH}
-    with _graphviz:
-        graph = pygraphviz.AGraph(directed=True, rankdir=direction, nodesep=0.2, ranksep=0.5, nslimit=5)
-        graph.node_attr.update(shape="box", fixedsize="true", label="", **size)
-        leaving, entering = ("e", "w") if direction == "LR" else ("s", "n")
-        graph.edge_attr.update(arrowsize=0.7, tailport=leaving, headport=entering)
-        graph.add_nodes_from(range(count))
-        graph.add_edges_from(edges)
-        graph.layout("dot")
-        _, _, width, height = map(float, graph.graph_attr["bb"].split(","))
-        centres = [graph.get_node(place).attr["pos"] for place in range(count)]
-        splines = [edge.attr["pos"].split()[1:] for edge in graph.edges()]  # The first is the arrow's tip.
-        graph.close()
 
-    def point(text: str) -> tuple[int, int]:
-        x, y = map(float, text.split(","))
-        # Graphviz counts upwards. Left mirrored, a column reads downwards in the course's order.
-        return round(x) + _MARGIN, round(y if direction == "LR" else height - y) + _MARGIN
+def _geometry(boxes: list[Spot], arrows: list[list[Spot]], *, sideways: bool) -> Geometry:
+    deep, broad = (BOX_WIDTH, BOX_HEIGHT) if sideways else (BOX_HEIGHT, BOX_WIDTH)
 
-    def path(spline: list[str]) -> str:
-        start, *rest = ("{},{}".format(*point(text)) for text in spline)
-        return f"M{start}C{' '.join(rest)}"
+    def point(spot: Spot, into: float, aside: float = broad / 2) -> tuple[int, int]:
+        down = round(_MARGIN + spot[0] * (deep + _LAYER_GAP) + into)
+        along = round(_MARGIN + spot[1] * (broad + _BOX_GAP) + aside)
+        return (down, along) if sideways else (along, down)
 
-    corners = [(x - BOX_WIDTH // 2, y - BOX_HEIGHT // 2) for x, y in map(point, centres)]
-    return Geometry(
-        round(width) + 2 * _MARGIN, round(height) + 2 * _MARGIN, corners, list(map(path, splines))
-    )
+    def path(spots: list[Spot]) -> str:
+        """Straight through each layer and curved between them, so that no arrow crosses a box."""
+        steps = ["M{},{}".format(*point(spots[0], deep))]
+        for tail, head in pairwise(spots):
+            end = -_ARROW_HEAD if head is spots[-1] else 0
+            curve = (point(tail, deep), point(tail, deep + _LAYER_GAP / 2), point(head, end - _LAYER_GAP / 2))
+            steps.append("L{},{}C{},{} {},{} {},{}".format(*sum(curve, ()), *point(head, end)))
+        return "".join(steps)
+
+    layers, positions = zip(*boxes, *(spot for spots in arrows for spot in spots), strict=True)
+    size = point((max(layers), max(positions)), deep + _MARGIN, broad + _MARGIN)
+    return Geometry(*size, [point(spot, 0, 0) for spot in boxes], list(map(path, arrows)))

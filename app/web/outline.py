@@ -1,12 +1,13 @@
 """A course in the order that teachers read it, and the part of it that one map shows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from app.courses.compiled import CompiledCourse
 from app.courses.schemas import ItemDocument
 from app.errors import NotFound
+from app.learner.advice.graph import rings
 from app.tutoring.views import find_item
 
 # More boxes than this no longer fit a screen at a size that can be read.
@@ -56,34 +57,23 @@ def choose_part(compiled: CompiledCourse, choice: str, *, of_interest: str | Non
 
 def neighbourhood(compiled: CompiledCourse, centre: str) -> Part:
     """An item with what leads to it and what follows from it, the nearest first."""
-    find_item(compiled, centre)
-    before = {key: item.prerequisites for key, item in compiled.items.items()}
-    found = [centre]
-    walks = [_rings(centre, before), _rings(centre, dependents(compiled))]
+    model, start = compiled.model, find_item(compiled, centre)
+    before, found = model.prerequisites, [start]
+    after: list[list[int]] = [[] for _ in before]
+    for item, needs in enumerate(before):
+        for need in needs:
+            after[need].append(item)
+    walks = [rings(before, start), rings(after, start)]
     for distance in range(2):
-        rings = [key for walk in walks for key in next(walk, [])]
-        if distance and len(found) + len(rings) > _MOST_NEIGHBOURS:
+        ring = [item for walk in walks for item in next(walk, [])]
+        if distance and len(found) + len(ring) > _MOST_NEIGHBOURS:
             break
-        found += rings
+        found += ring
     with_their_needs = list(dict.fromkeys([*found, *(key for near in found for key in before[near])]))
     if len(with_their_needs) <= _MOST_NEIGHBOURS:
         found = with_their_needs
-    return Part(f"item:{centre}", found[:MOST_ON_A_MAP], centre, len(found[MOST_ON_A_MAP:]))
-
-
-def dependents(compiled: CompiledCourse) -> dict[str, list[str]]:
-    after: dict[str, list[str]] = {key: [] for key in compiled.items}
-    for item in compiled.items.values():
-        for key in item.prerequisites:
-            after[key].append(item.id)
-    return after
-
-
-def _rings(start: str, links: Mapping[str, list[str]]) -> Iterator[list[str]]:
-    seen, ring = {start}, [start]
-    while ring := list(dict.fromkeys(key for near in ring for key in links[near] if key not in seen)):
-        seen.update(ring)
-        yield ring
+    shown = [model.items[item] for item in found[:MOST_ON_A_MAP]]
+    return Part(f"item:{centre}", shown, centre, len(found[MOST_ON_A_MAP:]))
 
 
 def _best_linked(items: Iterable[ItemDocument]) -> str:

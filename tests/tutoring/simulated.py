@@ -4,7 +4,7 @@ import numpy as np
 
 from app.learner.advice.classes import rank_for_reteaching
 from app.learner.advice.graph import course_graph, rings
-from app.learner.advice.quality import Answers
+from app.learner.advice.quality import FirstAnswers
 from app.learner.advice.questions import choose_to_assess, last_asked
 from app.learner.advice.standing import judge, mastered
 from app.learner.course import Item
@@ -124,7 +124,7 @@ def miskey(scores, column, rng):
 def as_answers(scores, questions):
     """From a table of students by `questions`."""
     students, width = scores.shape
-    return Answers(np.arange(students).repeat(width), np.tile(questions, students), scores.ravel())
+    return FirstAnswers(np.arange(students).repeat(width), np.tile(questions, students), scores.ravel())
 
 
 def quiz_scores(truth, quiz, *, students, rng):

@@ -8,10 +8,10 @@ import pytest
 
 from app.learner.advice import steps
 from app.learner.advice.classes import form_groups
-from app.learner.advice.explanation import account_for, overlays_at, pick_times
+from app.learner.advice.explanation import break_down, overlays_at, pick_times
 from app.learner.advice.graph import course_graph
-from app.learner.advice.links import bearings
-from app.learner.advice.quality import Flag, first_answers, judge_questions
+from app.learner.advice.links import items_of_records
+from app.learner.advice.quality import Fault, first_answers, judge_questions
 from app.learner.advice.questions import (
     RESTING_TIME,
     choose_to_assess,
@@ -69,18 +69,18 @@ def student(request):
 
 def test_an_account_agrees_with_mastery_on_fewer_records(student):
     model, records = student
-    _, items = bearings(model, records)
-    account = account_for(model, model.overlay(records), items[0])
-    assert account.final == pytest.approx(sim.figures_of(model, [records]).mastered[0, items[0]], abs=1e-12)
-    assert len(account.moved) == 20
+    _, items = items_of_records(model, records)
+    breakdown = break_down(model, model.overlay(records), items[0])
+    assert breakdown.final == pytest.approx(sim.figures_of(model, [records]).mastered[0, items[0]], abs=1e-12)
+    assert len(breakdown.moved) == 20
     if model.parameters.ability["lean"].any():
-        assert abs(account.final - account.with_related) > 1e-3
+        assert abs(breakdown.final - breakdown.with_related) > 1e-3
         return
-    other = max(account.moved, key=lambda item: abs(account.moved[item]))
-    kept = [items == items[0], items != other, np.isin(items, [items[0], *account.moved])]
+    other = max(breakdown.moved, key=lambda item: abs(breakdown.moved[item]))
+    kept = [items == items[0], items != other, np.isin(items, [items[0], *breakdown.moved])]
     own, without, near = sim.figures_of(model, [records[keep] for keep in kept]).mastered[:, items[0]]
-    expected = (own, account.final - without, account.final - near)
-    assert (account.with_own, account.moved[other], account.moved_by_distant) == pytest.approx(
+    expected = (own, breakdown.final - without, breakdown.final - near)
+    assert (breakdown.with_own, breakdown.moved[other], breakdown.moved_by_distant) == pytest.approx(
         expected, abs=1e-9
     )
 
@@ -190,14 +190,14 @@ def test_a_wrong_key_is_found_and_its_neighbours_are_not_blamed():
     scores = sim.quiz_scores(model, quiz, students=200, rng=rng)
     sim.miskey(scores, 3, rng)
     flags = judge_questions(model, sim.as_answers(scores, quiz)).flag
-    assert (np.flatnonzero(flags != Flag.NONE).tolist(), flags[quiz[3]]) == ([quiz[3]], Flag.MISKEYED)
+    assert (np.flatnonzero(flags != Fault.NONE).tolist(), flags[quiz[3]]) == ([quiz[3]], Fault.MISKEYED)
 
 
 def test_questions_are_not_blamed_when_answers_say_nothing_of_each_other():
     model, rng = course_of_kind("default"), np.random.default_rng(9)
     quiz = np.arange(len(model.questions))
     flags = judge_questions(model, sim.as_answers(1.0 * (rng.random((300, len(quiz))) < 0.6), quiz)).flag
-    assert np.mean(flags != Flag.NONE) < 0.03
+    assert np.mean(flags != Fault.NONE) < 0.03
 
 
 def test_an_answer_is_no_witness_for_itself():

@@ -9,7 +9,7 @@ from app.learner.advice.standing import Figures, Flags, Indices, Standing
 from app.learner.conditional_tables import Floats
 from app.learner.records import Records
 
-# Ranking adds this many students who are fine to each item, so that two failures do not outrank twenty.
+# Ranking adds this many imaginary secure students to each item, so that 2 of 2 ranks below 20 of 25.
 _BENEFIT_OF_DOUBT = 3
 SMALLEST_GROUP = 2
 # Stuck is weak after this much practice, with recent answers still mostly wrong.
@@ -18,7 +18,7 @@ STUCK_ANSWERS, STUCK_SITTINGS, RECENT_ANSWERS = 6, 3, 5
 BEHIND_ITEMS = 3
 
 
-class Group(NamedTuple):
+class SharedGap(NamedTuple):
     item: int
     students: Indices
     also: Indices  # Other items on which all of them are weak.
@@ -35,16 +35,10 @@ class Practice(NamedTuple):
         return self.answers >= STUCK_ANSWERS and self.sittings >= STUCK_SITTINGS and self.recent_score < 0.5
 
 
-def count_standings(standing: np.ndarray, *, axis: int) -> Indices:
-    """Counts along `axis`. The last axis of the result is the Standing."""
-    return np.stack([(standing == kind).sum(axis=axis) for kind in Standing], axis=-1)
-
-
 def rank_for_reteaching(graph: Graph, own: Floats, standing: np.ndarray) -> Indices:
     """Items on which someone is weak, by the expected share of those assessed who have not mastered them.
 
-    That goes by each item's `own` records. A lesson that misfired is just what its neighbours would not
-    predict, and their evidence would hide it.
+    It uses each item's `own` records, because good results on related items would hide a badly taught one.
     """
     assessed = standing != Standing.NOT_ASSESSED
     need = (1 - own).sum(axis=0, where=assessed) / (assessed.sum(axis=0) + _BENEFIT_OF_DOUBT)
@@ -60,7 +54,7 @@ def shared_prerequisite(graph: Graph, standing: np.ndarray, item: int) -> int | 
     return before[shares.argmax()] if shares.max() > 0.5 else None
 
 
-def form_groups(graph: Graph, figures: Figures, *, most: int) -> list[Group]:
+def form_groups(graph: Graph, figures: Figures, *, most: int) -> list[SharedGap]:
     """Groups that can be taught side by side, so no student is in two.
 
     Students are placed by a gap with no other gap under it, as that is where teaching can start.
@@ -82,20 +76,23 @@ def form_groups(graph: Graph, figures: Figures, *, most: int) -> list[Group]:
             placed[item] = free & gaps[:, item]
             free &= ~placed[item]
     groups = [
-        Group(item, np.flatnonzero(members), np.setdiff1d(np.flatnonzero(weak[members].all(axis=0)), [item]))
+        SharedGap(
+            item, np.flatnonzero(members), np.setdiff1d(np.flatnonzero(weak[members].all(axis=0)), [item])
+        )
         for item, members in placed.items()
     ]
     return sorted(groups, key=lambda group: -len(group.students))
 
 
 def maybe_stuck(figures: Figures) -> Flags:
-    """The cells whose records are worth reading."""
+    """Weak cells with enough records that the student could be stuck."""
     return np.asarray((figures.standing == Standing.WEAK) & (figures.evidence >= STUCK_ANSWERS))
 
 
 def practice_in(records: Records) -> Practice:
-    """Of one student's scored records on one item, in time order."""
+    """Of one student's records on one item, in time order."""
     scores, times = records["score"], records["at"]
+    scores, times = scores[scores >= 0], times[scores >= 0]
     if not len(scores):
         return Practice(0, 0, np.nan)
     # A sitting counts whole, since its answers have no order.

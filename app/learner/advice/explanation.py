@@ -15,7 +15,7 @@ from app.learner.records import Records
 MOST_INFLUENCES = 20
 
 
-class Account(NamedTuple):
+class Breakdown(NamedTuple):
     """E + F of one item, as one kind of evidence after another is let in."""
 
     prior: float
@@ -28,7 +28,7 @@ class Account(NamedTuple):
     moved_by_distant: float
 
 
-def account_for(model: StudentModel, overlay: Overlay, item: int) -> Account:
+def break_down(model: StudentModel, overlay: Overlay, item: int) -> Breakdown:
     others = set(overlay.cells["item"].tolist()) - {item}
     nearest_first = chain.from_iterable(rings(course_graph(model).neighbours, item))
     near = list(islice(filter(others.__contains__, nearest_first), MOST_INFLUENCES))
@@ -43,7 +43,7 @@ def account_for(model: StudentModel, overlay: Overlay, item: int) -> Account:
         model.mastery(variants).probabilities[:, item]
     ).tolist()
     moved = {other: final - figure for other, figure in zip(near, without, strict=True)}
-    return Account(float(mastered(model.prior[item])), own, related, final, moved, final - near_only)
+    return Breakdown(float(mastered(model.prior[item])), own, related, final, moved, final - near_only)
 
 
 def pick_times(preferred: Indices, others: Indices, *, most: int) -> Indices:

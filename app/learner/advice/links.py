@@ -1,4 +1,4 @@
-"""Between items and the questions and records that count on them."""
+"""Which questions and records count on which items."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ def on_items(model: StudentModel, values: NDArray[Any], combine: np.ufunc) -> ND
     return np.asarray(combine.reduceat(values[model.members[: model.starts[count]]], model.starts[:count]))
 
 
-def spell_out(model: StudentModel, questions: Indices) -> tuple[Indices, Indices]:
+def items_of_questions(model: StudentModel, questions: Indices) -> tuple[Indices, Indices]:
     """One entry for each item of each of `questions`: the place in `questions`, and the item."""
     widths = model.starts[questions + 1] - model.starts[questions]
     places = np.arange(len(questions)).repeat(widths)
@@ -24,18 +24,18 @@ def spell_out(model: StudentModel, questions: Indices) -> tuple[Indices, Indices
     return places, model.members[offsets + np.arange(len(places))]
 
 
-def bearings(model: StudentModel, records: Records) -> tuple[Indices, Indices]:
+def items_of_records(model: StudentModel, records: Records) -> tuple[Indices, Indices]:
     """One entry for each item that each record counts on: the record's place, in order, and the item."""
     direct = np.flatnonzero(records["item"] >= 0)
     asked = np.flatnonzero((records["item"] < 0) & (records["question"] >= 0))
-    places, items = spell_out(model, records["question"][asked])
+    places, items = items_of_questions(model, records["question"][asked])
     places, items = np.append(asked[places], direct), np.append(items, records["item"][direct])
     order = places.argsort(kind="stable")
     return places[order], items[order]
 
 
 def records_on(model: StudentModel, records: Records, item: int) -> Indices:
-    places, items = bearings(model, records)
+    places, items = items_of_records(model, records)
     return np.asarray(places[items == item])
 
 

@@ -5,14 +5,13 @@ This reads the answers alone. Calibration assumes that knowing more never hurts,
 
 from collections.abc import Iterable
 from enum import IntEnum
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.learner.advice.graph import course_graph
-from app.learner.advice.links import spell_out
+from app.learner.advice.links import items_of_questions
 from app.learner.advice.standing import Flags, Indices
 from app.learner.conditional_tables import Floats
 from app.learner.model import StudentModel
@@ -20,18 +19,18 @@ from app.learner.records import Records
 
 FEWEST_STUDENTS = 15
 EASY_FROM, HARD_UP_TO = 0.95, 0.1
-# A question is poor once its correlation is under the first of these, and clearly under the second.
+# A question discriminates poorly if its correlation is under _POOR, and significantly under _USEFUL.
 _POOR, _USEFUL = 0.1, 0.25
 _CLEARLY, _SURELY = 2.0, 2.6  # In standard errors.
 # A wrong key leaves few students marked right.
 _FEW_RIGHT = 0.35
 # What one other answer counts for in judging a student: on the same item, on a neighbour, and elsewhere.
 _SAME, _NEIGHBOUR, _ELSEWHERE = 1.0, 0.4, 0.1
-# So many answers elsewhere count in full. More would drown out the item itself.
+# Answers elsewhere together weigh no more than this many, so that they do not outweigh the item itself.
 _MOST_ELSEWHERE = 30
 
 
-class Flag(IntEnum):
+class Fault(IntEnum):
     """The gravest first."""
 
     MISKEYED = 0
@@ -41,7 +40,7 @@ class Flag(IntEnum):
     NONE = 4
 
 
-class Answers(NamedTuple):
+class FirstAnswers(NamedTuple):
     """Each student's first answer to each question, student by student."""
 
     student: Indices
@@ -58,83 +57,73 @@ class Quality(NamedTuple):
     flag: NDArray[np.int64]
 
 
-def first_answers(trails: Iterable[Records]) -> Answers:
-    """From each student's records in time order. A second try has seen the question, and often its answer."""
+def first_answers(trails: Iterable[Records]) -> FirstAnswers:
+    """From each student's records in time order. On a later try the student may remember the answer."""
     parts = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
     for student, records in enumerate(trails):
         answers = np.flatnonzero((records["question"] >= 0) & (records["score"] >= 0))
         questions, firsts = np.unique(records["question"][answers], return_index=True)
         parts.append((np.full(len(firsts), student), questions, records["score"][answers[firsts]]))
-    return Answers._make(map(np.concatenate, zip(*parts, strict=True)))
+    return FirstAnswers._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def judge_questions(model: StudentModel, answers: Answers) -> Quality:
+def judge_questions(model: StudentModel, answers: FirstAnswers) -> Quality:
     count = len(model.questions)
     students = np.bincount(answers.question, minlength=count)
     mean = _ratio(np.bincount(answers.question, answers.score, count), students)
     surprise = answers.score - mean[answers.question]
-    # A mis-keyed question makes its sound neighbours look backwards too. So the second round judges
-    # students without the questions that are both backwards and hard, and only it counts.
+    # A mis-keyed question also lowers the correlations of sound questions near it. So a second round
+    # leaves out the hard questions that had a negative correlation in the first.
     trusted = np.ones(count, np.bool_)
     for _ in range(2):
         strength = _strength_elsewhere(model, answers, surprise, counted=trusted[answers.question])
         correlation, pairs = _correlations(answers, strength, count=count)
         trusted = ~((correlation < 0) & (mean < 0.5))
     fisher, error = np.arctanh(correlation.clip(-0.999, 0.999)), 1 / np.sqrt(np.maximum(pairs - 3, 1))
-    # Where students' other answers say little, every correlation is low, and no question is to blame.
+    # With few other answers every correlation is low, so each is compared with the course's median.
     measured = fisher[~np.isnan(fisher)]
     typical = max(0.0, np.median(measured)) if len(measured) else 0.0
     outlier = fisher + _CLEARLY * error < typical
     backwards = (fisher + _SURELY * error < 0) | (outlier & (fisher < 0) & (mean <= _FEW_RIGHT))
     poor = (correlation < _POOR) & (typical > _POOR) & (fisher + _CLEARLY * error < min(_USEFUL, typical))
     tests = {
-        Flag.NONE: students < FEWEST_STUDENTS,
-        Flag.TOO_EASY: mean >= EASY_FROM,
-        Flag.MISKEYED: backwards,
-        Flag.TOO_HARD: mean <= HARD_UP_TO,
-        Flag.NOT_DISCRIMINATING: poor,
+        Fault.NONE: students < FEWEST_STUDENTS,
+        Fault.TOO_EASY: mean >= EASY_FROM,
+        Fault.MISKEYED: backwards,
+        Fault.TOO_HARD: mean <= HARD_UP_TO,
+        Fault.NOT_DISCRIMINATING: poor,
     }
-    return Quality(students, mean, correlation, np.select(list(tests.values()), list(tests), Flag.NONE))
+    return Quality(students, mean, correlation, np.select(list(tests.values()), list(tests), Fault.NONE))
 
 
-def _strength_elsewhere(model: StudentModel, answers: Answers, surprise: Floats, *, counted: Flags) -> Floats:
-    """For each answer, how far above the class its student is on their other answers, near ones most."""
-    graph, items = course_graph(model), len(model.items)
-    widths = np.diff(model.starts)[answers.question]
-    firsts = np.append(0, widths.cumsum())
-    owner, touched = spell_out(model, answers.question)
-    # The real part sums surprises and the imaginary part counts them.
-    values = (surprise + 1j) * counted
-    near = np.zeros(len(owner), np.complex128)
-    bounds = np.flatnonzero(np.diff(answers.student[owner], prepend=-1, append=-1))
-    for start, stop in pairwise(bounds):
-        own, where = values[owner[start:stop]], touched[start:stop]
-        on_item, around = np.zeros((2, items), np.complex128)
-        np.add.at(on_item, where, own)
-        np.add.at(around, graph.parents, on_item[graph.children])
-        np.add.at(around, graph.children, on_item[graph.parents])
-        near[start:stop] = _SAME * (on_item[where] - own) + _NEIGHBOUR * around[where]
-    # An answer on two neighbouring items has just been counted as its own neighbour.
-    near_each = (
-        np.add.reduceat(near, firsts[:-1]) - _NEIGHBOUR * _inner_links(model)[answers.question] * values
-    )
-    totals = np.zeros(answers.student.max(initial=0) + 1, np.complex128)
-    np.add.at(totals, answers.student, values)
-    rest = totals[answers.student] - values
-    total = near_each / widths + _ELSEWHERE * rest * _MOST_ELSEWHERE / np.maximum(rest.imag, _MOST_ELSEWHERE)
-    return np.where(rest.imag > 0, total.real / (total.imag + 1), np.nan)
+def _strength_elsewhere(
+    model: StudentModel, answers: FirstAnswers, surprise: Floats, *, counted: Flags
+) -> Floats:
+    """For each answer, a weighted mean of how far its student's other answers lie above the class's."""
+    from scipy.sparse import csr_array, eye_array
+
+    graph, items, student = course_graph(model), len(model.items), answers.student
+    arrows = csr_array((np.ones(len(graph.parents)), (graph.parents, graph.children)), (items, items))
+    nearness = _SAME * eye_array(items) + _NEIGHBOUR * (arrows + arrows.T)
+    places, touched = items_of_questions(model, answers.question)
+    on_items = csr_array((np.ones(len(places)), (places, touched)), (len(student), items))
+    around = on_items @ nearness
+    to_itself: Floats = (around * on_items).sum(axis=1)
+
+    def others(values: Floats) -> tuple[Floats, Floats]:
+        """Sums over the student's other answers: weighted by nearness, and plain."""
+        by_student = csr_array((values, (student, np.arange(len(student)))), (len(student), len(student)))
+        near = np.bincount(places, (by_student @ around)[student[places], touched], len(student))
+        return (near - to_itself * values) / np.bincount(places), np.bincount(student, values)[
+            student
+        ] - values
+
+    (near_sum, rest_sum), (near_count, rest_count) = others(surprise * counted), others(counted.astype(float))
+    far = _ELSEWHERE * _MOST_ELSEWHERE / np.maximum(rest_count, _MOST_ELSEWHERE)
+    return np.where(rest_count > 0, (near_sum + far * rest_sum) / (near_count + far * rest_count + 1), np.nan)
 
 
-def _inner_links(model: StudentModel) -> Indices:
-    """For each question, the ordered pairs of its items that are neighbours."""
-    neighbours, links = course_graph(model).neighbours, np.zeros(len(model.questions), np.int64)
-    for question in np.flatnonzero(np.diff(model.starts)[: len(links)] > 1).tolist():
-        items = set(model.question_items(question).tolist())
-        links[question] = sum(len(items.intersection(neighbours[item])) for item in items)
-    return links
-
-
-def _correlations(answers: Answers, strength: Floats, *, count: int) -> tuple[Floats, Indices]:
+def _correlations(answers: FirstAnswers, strength: Floats, *, count: int) -> tuple[Floats, Indices]:
     """Of score and strength within each question, and how many pairs each rests on."""
     known = ~np.isnan(strength)
     question = answers.question[known]

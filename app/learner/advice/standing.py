@@ -44,6 +44,11 @@ def mastered(probabilities: Floats) -> Floats:
     return probabilities[..., 0] + probabilities[..., 1]
 
 
+def count_standings(standing: NDArray[np.int8], *, axis: int = -1) -> Indices:
+    """Counts along `axis`. The last axis of the result is the Standing."""
+    return np.stack([(standing == kind).sum(axis=axis) for kind in Standing], axis=-1)
+
+
 def judge(model: StudentModel, overlays: Sequence[Overlay], mastery: Mastery) -> Figures:
     """Where each student stands on each item. `mastery` is that of `overlays`.
 

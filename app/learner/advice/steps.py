@@ -7,15 +7,16 @@ import numpy as np
 from app.learner.advice.graph import Graph, rings
 from app.learner.advice.standing import Figures, Flags, Indices, Standing
 
-# A prerequisite is a suspect below this figure, up to so many steps back, and less so with each step.
+# A prerequisite is suspected if its figure is below _SUSPECT_BELOW and it is at most _FURTHEST steps
+# back. Each step multiplies the suspicion by _FADING.
 _SUSPECT_BELOW, _FURTHEST, _FADING = 0.5, 4, 0.8
-# An item that the student has not been asked about is only guilty by association.
+# The weight of a suspect that is not weak by its own records.
 _UNASKED = 0.6
 _URGENCY = np.argsort([Standing.WEAK, Standing.UNCLEAR, Standing.NOT_ASSESSED, Standing.SECURE])
 
 
 def known(graph: Graph, figures: Figures) -> Flags:
-    """Secure items, and unassessed ones that a secure item builds on: nobody is sent back to counting.
+    """Secure items, and unassessed prerequisites of secure items.
 
     Secure prerequisites raise an item's figure too, but give no ground for skipping it.
     """

@@ -2,7 +2,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from app.tutoring.schemas.students import Counts, NamedItem, Suggestion
+from app.tutoring.schemas.students import NamedItem, StandingCounts, Suggestion
 
 
 class NamedStudent(BaseModel):
@@ -16,7 +16,7 @@ class ClassReply(BaseModel):
     summary: str
 
 
-class Distribution(NamedItem, Counts):
+class Distribution(NamedItem, StandingCounts):
     inferred: int = Field(description="How many of those not assessed have a figure inferred from others.")
     probabilities: dict[str, float] | None = Field(description="Mean E, F, A and N of those assessed.")
     mastered: float | None = Field(description="Mean E + F of those assessed.")
@@ -28,7 +28,7 @@ class Distributions(ClassReply):
     next: str | None
 
 
-class ReteachItem(NamedItem, Counts):
+class ReteachItem(NamedItem, StandingCounts):
     mastered: float = Field(description="Mean E + F of those assessed.")
     students: list[NamedStudent] = Field(description="Those who are weak on it.")
     start_with: NamedItem | None = Field(description="A prerequisite on which most of them are weak too.")
@@ -61,7 +61,7 @@ class StuckItem(NamedItem):
     reason: str
 
 
-class StudentInNeed(NamedStudent, Counts):
+class StudentInNeed(NamedStudent, StandingCounts):
     stuck: list[StuckItem] = Field(description="The most practised few of the items.")
     stuck_count: int
     reason: str

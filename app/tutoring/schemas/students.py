@@ -98,14 +98,14 @@ class Explanation(Figure):
     next: str | None
 
 
-class Counts(BaseModel):
+class StandingCounts(BaseModel):
     secure: int
     unclear: int
     weak: int
     not_assessed: int
 
 
-class CoursePoint(Counts):
+class CoursePoint(StandingCounts):
     at: datetime
 
 

@@ -12,11 +12,11 @@ from app.access.dependencies import CoursePk, Db
 from app.access.guard import allow
 from app.kit import times
 from app.kit.fields import Id, Text
-from app.kit.paging import Page
+from app.kit.paging import EVERYTHING
 from app.mastery.reports import class_csv
 from app.students.directory import list_sections
 from app.tutoring import classes
-from app.tutoring.views import read_class
+from app.tutoring.views import ClassView, read_class
 from app.web.heat_map import choose_items, heat_map
 from app.web.outline import chapters
 from app.web.rendering import render
@@ -42,6 +42,15 @@ class Filters(BaseModel):
         return {name: value for name, value in given.items() if value != ""}
 
 
+def class_values(database: Db, view: ClassView) -> dict[str, Any]:
+    """What every page about a class shows."""
+    with database.read() as connection:
+        sections = sorted(list_sections(connection, view.compiled.course.pk), key=natural_order)
+    overall = classes.distributions(view, page=EVERYTHING)
+    values = {"compiled": view.compiled, "section": view.section, "sections": sections, "overall": overall}
+    return values | {"distributions": {entry.item: entry for entry in overall.items}}
+
+
 @router.get("", openapi_extra=allow("teacher"))
 def class_page(
     request: Request, course_pk: CoursePk, database: Db, filters: Annotated[Filters, Query()]
@@ -49,22 +58,18 @@ def class_page(
     since = times.to_microseconds(datetime.combine(filters.since, time(), UTC)) if filters.since else None
     view = read_class(database, course_pk, section=filters.section, since=since)
     with database.read() as connection:
-        sections, steps = list_sections(connection, course_pk), read_steps(connection, view.compiled)
+        steps = read_steps(connection, view.compiled)
     items = choose_items(view, chapter=filters.chapter, assessed_only=filters.assessed)
-    overall = classes.distributions(view, page=Page(limit=len(view.compiled.items)))
     in_view = view.within([item.id for item in items]) if filters.chapter else view
     return render(
         request,
         "class.html",
-        compiled=view.compiled,
+        **class_values(database, view),
         filters=filters,
         kept=filters.model_dump(exclude_defaults=True),
-        sections=sorted(sections, key=natural_order),
         chapters=list(filter(None, chapters(view.compiled))),
         steps=steps,
         assessed=bool(view.figures.evidence.any()),
-        overall=overall,
-        distributions={entry.item: entry for entry in overall.items},
         reteach=classes.reteach(in_view),
         groups=classes.groups(in_view),
         help=classes.needs_help(database, in_view),

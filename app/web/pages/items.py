@@ -1,20 +1,19 @@
 """The course's map as a class stands on it, and one item's page."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query, Request, Response
 
 from app.access.dependencies import CoursePk, Db
 from app.access.guard import allow
 from app.kit.fields import Text
-from app.kit.paging import Page
-from app.students.directory import list_sections
 from app.tutoring import classes
 from app.tutoring.questions import question_quality
-from app.tutoring.views import ClassView, find_item, read_class, to_figure
+from app.tutoring.views import find_item, read_class, to_figure
 from app.tutoring.words import STANDINGS
 from app.web.layout import draw
 from app.web.outline import chapters, choose_part, neighbourhood
+from app.web.pages.classroom import class_values
 from app.web.rendering import render
 from app.web.routing import page_router
 from app.web.windows import window
@@ -39,7 +38,7 @@ def items_page(
     return render(
         request,
         "items.html",
-        **_shared(database, view),
+        **class_values(database, view),
         chapters=grouped,
         listed=window([item for items in grouped.values() for item in items], number=page, size=_PER_PAGE),
         drawing=draw(view.compiled, choose_part(view.compiled, show, of_interest=of_interest)),
@@ -55,22 +54,9 @@ def item_page(request: Request, item: str, course_pk: CoursePk, database: Db, se
     return render(
         request,
         "item.html",
-        **_shared(database, view),
+        **class_values(database, view),
         item=compiled.items[item],
         by_standing={label: [pair for pair in ranked if pair[1].standing == label] for label in STANDINGS},
         quality=question_quality(database, course_pk, item=item),
         drawing=draw(compiled, neighbourhood(compiled, item)),
     )
-
-
-def _shared(database: Db, view: ClassView) -> dict[str, Any]:
-    with database.read() as connection:
-        sections = sorted(list_sections(connection, view.compiled.course.pk), key=natural_order)
-    overall = classes.distributions(view, page=Page(limit=len(view.compiled.items)))
-    return {
-        "compiled": view.compiled,
-        "section": view.section,
-        "sections": sections,
-        "overall": overall,
-        "distributions": {entry.item: entry for entry in overall.items},
-    }

@@ -7,19 +7,16 @@ from pydantic import Field
 
 from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
-from app.courses.compiled import load_compiled
+from app.errors import validated
 from app.evidence import log
-from app.evidence.log import Submission
 from app.evidence.reading import read_records
 from app.evidence.schemas import RecordDocument
 from app.kit.fields import Body, Id, Text
 from app.kit.paging import Page
-from app.learner.course import STATES
-from app.students.directory import find_student
+from app.learner.advice.standing import count_standings
 from app.tutoring import explanations, students
-from app.tutoring.views import StudentView, find_item, read_student
-from app.tutoring.words import STANDINGS
-from app.web import charts
+from app.tutoring.records import rate
+from app.tutoring.views import by_state, read_student, to_counts
 from app.web.layout import draw
 from app.web.outline import chapters, choose_part, neighbourhood
 from app.web.rendering import course_url, redirect, render
@@ -54,7 +51,6 @@ def student_page(
     view = read_student(database, course_pk, student)
     compiled, steps = view.compiled, students.next_steps(view, limit=5)
     of_interest = next((figure.item for figure in (*steps.ready, *steps.gaps)), None)
-    history = explanations.course_history(view, points=20)
     latest = view.trail.rows[::-1][:_LATEST].tolist()
     with database.read() as connection:
         records = read_records(connection, latest)
@@ -65,12 +61,11 @@ def student_page(
         student=view.student,
         chapters=chapters(compiled),
         steps=steps,
-        counts={label: int((view.figures.standing == code).sum()) for code, label in enumerate(STANDINGS)},
+        counts=to_counts(count_standings(view.figures.standing)),
         figures={item: view.figure(item) for item in compiled.items},
-        probabilities=_probabilities(view),
+        probabilities=dict(zip(compiled.model.items, map(by_state, view.probabilities), strict=True)),
         drawing=draw(compiled, choose_part(compiled, show, of_interest=of_interest)),
-        history=history,
-        chart=charts.course_chart(history) if history.points else None,
+        history=explanations.course_history(view, points=20),
         record_count=len(view.trail.rows),
         records=[
             RecordDocument.from_record(
@@ -87,7 +82,7 @@ def figure_page(
 ) -> Response:
     view = read_student(database, course_pk, student)
     explanation = explanations.explain(database, view, item, page=Page(_RECORDS_PER_PAGE, after))
-    history, part = explanations.item_history(view, item), neighbourhood(view.compiled, item)
+    part = neighbourhood(view.compiled, item)
     return render(
         request,
         "figure.html",
@@ -98,8 +93,7 @@ def figure_page(
         gap=students.gap(view, item),
         figures={key: view.figure(key) for key in part.items},
         drawing=draw(view.compiled, part),
-        history=history,
-        chart=charts.item_chart(history) if history.points else None,
+        history=explanations.item_history(view, item),
     )
 
 
@@ -107,12 +101,9 @@ def figure_page(
 def add_rating(
     request: Request, student: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
-    rating = Rating.model_validate(fields)
+    rating = validated(Rating, fields)
     record = RecordDocument(student=student, item=rating.item, state=rating.state).to_record()
-    with database.read() as connection:
-        find_student(connection, course_pk, student)  # A stale page must not bring an erased student back.
-        find_item(load_compiled(connection, course_pk), rating.item)
-    database.write(lambda connection: log.add_evidence(connection, Submission(caller, course_pk, [record])))
+    database.write(lambda connection: rate(connection, caller, course_pk, record))
     return _back(request, student, rating.item, done="rated")
 
 
@@ -121,12 +112,10 @@ def correct_record(
     request: Request, student: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     # The record stays under the id that it was sent with, so that undoing a merge still takes it along.
-    sent_as, form = fields.pop("student", student), Amendment.model_validate(fields)
+    sent_as, form = fields.pop("student", student), validated(Amendment, fields)
     score = None if form.percent is None else form.percent / 100
-    document = RecordDocument(
-        student=sent_as, question=form.question, item=form.item, score=score, state=form.state
-    )
-    record = document.to_record()
+    sent = {"student": sent_as, "score": score} | form.model_dump(include={"question", "item", "state"})
+    record = validated(RecordDocument, sent).to_record()
     database.write(lambda connection: log.correct_record(connection, caller, course_pk, form.record, record))
     return _back(request, student, form.shown_on, done="corrected")
 
@@ -135,7 +124,7 @@ def correct_record(
 def void_record(
     request: Request, student: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
-    form = Amendment.model_validate(fields)
+    form = validated(Amendment, fields)
     database.write(lambda connection: log.void_record(connection, caller, course_pk, form.record))
     return _back(request, student, form.shown_on, done="voided")
 
@@ -144,8 +133,3 @@ def _back(request: Request, student: str, item: str | None, *, done: str) -> Res
     return redirect(
         request, course_url(request, "students", student, *(["items", item] if item else []), done=done)
     )
-
-
-def _probabilities(view: StudentView) -> dict[str, dict[str, float]]:
-    rows = zip(view.compiled.model.items, view.probabilities.tolist(), strict=True)
-    return {item: dict(zip(STATES, row, strict=True)) for item, row in rows}
