@@ -24,5 +24,4 @@ def record(
 def list_entries(connection: Connection, *, course: str | None = None, page: Page) -> AuditPage:
     query = select(audit_log) if course is None else select(audit_log).where(audit_log.c.course == course)
     rows, cursor = read_page(connection, query, by=audit_log.c.id, page=page, newest_first=True)
-    entries = [AuditEntry(**row._asdict() | {"at": times.to_datetime(row.at)}) for row in rows]
-    return AuditPage(entries=entries, next=cursor)
+    return AuditPage(entries=[AuditEntry(**row._asdict()) for row in rows], next=cursor)

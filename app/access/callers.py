@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, select, true
+from sqlalchemy import ColumnElement, Connection, literal, select, true
 
 from app.access.tables import key_courses
 from app.errors import Forbidden, NotFound
@@ -40,5 +40,4 @@ def within_reach(caller: Caller, course: ColumnElement[str]) -> ColumnElement[bo
 
 
 def reaches(connection: Connection, caller: Caller, course: str) -> bool:
-    listed = select(key_courses).where(key_courses.c.key_id == caller.key_id, key_courses.c.course == course)
-    return caller.role == "admin" or connection.execute(listed).first() is not None
+    return bool(connection.scalar(select(within_reach(caller, literal(course)))))

@@ -1,12 +1,12 @@
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from app.access import keys
-from app.access.callers import COMMAND_LINE
+from app.access.callers import COMMAND_LINE, Role
 from app.access.schemas import KeyRequest
 from app.admin.terminal import open_database, print_table
+from app.errors import validated
 from app.kit.paging import EVERYTHING
 
 commands = typer.Typer()
@@ -14,20 +14,14 @@ key_commands = typer.Typer(help="Make, list and revoke keys.", no_args_is_help=T
 commands.add_typer(key_commands, name="keys")
 
 
-class RoleOption(StrEnum):
-    admin = "admin"
-    teacher = "teacher"
-    lms = "lms"
-
-
 @key_commands.command()
 def create(
     name: Annotated[str, typer.Argument(help="Who or what holds the key.")],
-    role: Annotated[RoleOption, typer.Option()],
+    role: Annotated[Role, typer.Option()],
     course: Annotated[list[str] | None, typer.Option(help="A course that it reaches. Repeatable.")] = None,
 ) -> None:
     """Make a key and print its secret, which cannot be shown again."""
-    request = KeyRequest.model_validate({"name": name, "role": role.value, "courses": course or []})
+    request = validated(KeyRequest, {"name": name, "role": role, "courses": course or []})
     with open_database() as database:
         print(database.write(lambda connection: keys.create_key(connection, COMMAND_LINE, request)).key)
 

@@ -1,17 +1,16 @@
 """Routers whose routes check the key before they read the body."""
 
-from typing import Any
-
 from fastapi import APIRouter, Request, Response
 
-from app.access.callers import Role
+from app.access.admission import Rule
+from app.access.callers import Caller, Role
 from app.access.keys import digest
-from app.access.services import client_address, services
+from app.access.services import services
 from app.errors import Unauthenticated
 from app.kit.http.routing import BaseRoute, Handler
 
 
-def allow(*roles: Role, creates: bool = False) -> dict[str, Any]:
+def allow(*roles: Role, creates: bool = False) -> Rule:
     """A route's `openapi_extra`, naming the roles that may call it besides admin. Without it, none may.
 
     With `creates`, the course in the path need not exist yet.
@@ -19,9 +18,15 @@ def allow(*roles: Role, creates: bool = False) -> dict[str, Any]:
     return {"x-roles": ["admin", *roles]} | ({"x-creates-course": True} if creates else {})
 
 
-class GuardedRoute(BaseRoute):
-    """Leaves `caller`, and `course_pk` if the path has `{course}`, in `request.state`."""
+async def admit(request: Request, key_digest: str, rule: Rule | None) -> Caller:
+    """Apply a route's `allow`. Leaves `caller` and the `course_pk` of `{course}` in `request.state`."""
+    address, course = request.client.host if request.client else "", request.path_params.get("course")
+    admitted = await services(request).admission.admit(key_digest, rule or {}, address=address, course=course)
+    request.scope["state"].update(caller=admitted.caller, course_pk=admitted.course_pk)
+    return admitted.caller
 
+
+class GuardedRoute(BaseRoute):
     async def key_digest(self, request: Request) -> str:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not secret.strip():
@@ -29,15 +34,7 @@ class GuardedRoute(BaseRoute):
         return digest(secret.strip())
 
     async def serve(self, request: Request, handler: Handler) -> Response:
-        rule = self.openapi_extra or {}
-        standing = await services(request).admission.admit(
-            await self.key_digest(request),
-            address=client_address(request),
-            roles=rule.get("x-roles", ["admin"]),
-            course=request.path_params.get("course"),
-            creates="x-creates-course" in rule,
-        )
-        request.scope["state"].update(caller=standing.caller, course_pk=standing.course_pk)
+        await admit(request, await self.key_digest(request), self.openapi_extra)
         return await handler(request)
 
 

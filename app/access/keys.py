@@ -3,11 +3,12 @@
 import hashlib
 import secrets
 from collections import defaultdict
+from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, Row, delete, insert, select
 
 from app.access import audit
-from app.access.callers import COMMAND_LINE, Caller, Role
+from app.access.callers import COMMAND_LINE, Caller
 from app.access.schemas import Key, KeyPage, KeyRequest, NewKey
 from app.access.tables import key_courses, keys
 from app.errors import Conflict, NotFound
@@ -21,19 +22,9 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def find_caller(connection: Connection, secret: str) -> Caller | None:
-    query = select(keys.c.id, keys.c.name, keys.c.role).where(keys.c.digest == digest(secret))
-    row = connection.execute(query).first()
-    return Caller(*row) if row else None
-
-
 def create_key(connection: Connection, caller: Caller, request: KeyRequest) -> NewKey:
     secret = "mm_" + secrets.token_urlsafe(32)
-    key_id = _insert(connection, secret=secret, name=request.name, role=request.role)
-    for course in request.courses:
-        grant(connection, key_id=key_id, course=course)
-    audit.record(connection, caller, "key.create", detail=f"{key_id} ({request.role})")
-    return NewKey(id=key_id, key=secret)
+    return NewKey(id=_insert(connection, caller, request, secret=secret), key=secret)
 
 
 def grant(connection: Connection, *, key_id: str, course: str) -> None:
@@ -41,9 +32,14 @@ def grant(connection: Connection, *, key_id: str, course: str) -> None:
     connection.execute(statement, {"key_id": key_id, "course": course})
 
 
+def lock_key(connection: Connection, key_id: str | None) -> Row[*tuple[Any, ...]]:
+    if key := connection.execute(select(keys).where(keys.c.id == key_id).with_for_update()).first():
+        return key
+    raise NotFound(f"There is no key {key_id!r}.")
+
+
 def set_courses(connection: Connection, caller: Caller, *, key_id: str, courses: list[str]) -> None:
-    if not connection.execute(select(keys.c.id).where(keys.c.id == key_id).with_for_update()).first():
-        raise NotFound(f"There is no key {key_id!r}.")
+    lock_key(connection, key_id)
     connection.execute(delete(key_courses).where(key_courses.c.key_id == key_id))
     for course in courses:
         grant(connection, key_id=key_id, course=course)
@@ -51,13 +47,9 @@ def set_courses(connection: Connection, caller: Caller, *, key_id: str, courses:
 
 
 def revoke_key(connection: Connection, caller: Caller, key_id: str) -> None:
-    revoked = connection.execute(
-        delete(keys).where(keys.c.id == key_id).returning(keys.c.from_settings)
-    ).first()
-    if revoked is None:
-        raise NotFound(f"There is no key {key_id!r}.")
-    if revoked.from_settings:
+    if lock_key(connection, key_id).from_settings:
         raise Conflict("This key comes from MASTERYMAP_ADMIN_KEY. Change or unset that, and restart.")
+    connection.execute(delete(keys).where(keys.c.id == key_id))
     audit.record(connection, caller, "key.revoke", detail=key_id)
 
 
@@ -67,16 +59,7 @@ def list_keys(connection: Connection, *, page: Page) -> KeyPage:
     grants = select(key_courses).where(key_courses.c.key_id.in_([row.id for row in rows]))
     for key_id, course in connection.execute(grants.order_by(key_courses.c.course)):
         courses[key_id].append(course)
-    listed = [
-        Key(
-            id=row.id,
-            name=row.name,
-            role=row.role,
-            courses=courses[row.id],
-            created_at=times.to_datetime(row.created_at),
-        )
-        for row in rows
-    ]
+    listed = [Key(**row._asdict(), courses=courses[row.id]) for row in rows]
     return KeyPage(keys=listed, next=cursor)
 
 
@@ -92,19 +75,22 @@ def ensure_admin_key(connection: Connection, configured: str | None) -> str | No
         if connection.execute(select(keys.c.id).where(keys.c.role == "admin").limit(1)).first():
             return None
         return create_key(connection, COMMAND_LINE, KeyRequest(name="First admin", role="admin")).key
-    holder = find_caller(connection, configured)
+    holder = connection.execute(select(keys).where(keys.c.digest == digest(configured))).first()
     if holder is None:
-        key_id = _insert(connection, secret=configured, name="Admin", role="admin", from_settings=True)
-        audit.record(connection, COMMAND_LINE, "key.create", detail=f"{key_id} (admin)")
+        request = KeyRequest(name="Admin", role="admin")
+        _insert(connection, COMMAND_LINE, request, secret=configured, from_settings=True)
     elif holder.role != "admin":
         raise Conflict(f"MASTERYMAP_ADMIN_KEY holds the {holder.role} key {holder.name!r}. Choose another.")
     return None
 
 
 def _insert(
-    connection: Connection, *, secret: str, name: str, role: Role, from_settings: bool = False
+    connection: Connection, caller: Caller, request: KeyRequest, *, secret: str, from_settings: bool = False
 ) -> str:
     key_id = secrets.token_hex(8)
-    row = {"id": key_id, "digest": digest(secret), "name": name, "role": role}
+    row = {"id": key_id, "digest": digest(secret), "name": request.name, "role": request.role}
     connection.execute(insert(keys), row | {"from_settings": from_settings, "created_at": times.now()})
+    for course in request.courses:
+        grant(connection, key_id=key_id, course=course)
+    audit.record(connection, caller, "key.create", detail=f"{key_id} ({request.role})")
     return key_id

@@ -1,9 +1,14 @@
 from datetime import datetime
+from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from app.access.callers import Role
+from app.kit import times
 from app.kit.fields import Body, CourseId, Id
+
+# Read from the microseconds that tables hold.
+StoredTime = Annotated[datetime, BeforeValidator(times.to_datetime)]
 
 
 class KeyRequest(
@@ -24,7 +29,7 @@ class Key(BaseModel):
     name: str
     role: Role
     courses: list[str]
-    created_at: datetime
+    created_at: StoredTime
 
 
 class KeyPage(BaseModel):
@@ -33,7 +38,7 @@ class KeyPage(BaseModel):
 
 
 class AuditEntry(BaseModel):
-    at: datetime
+    at: StoredTime
     key_id: str | None
     key_name: str
     action: str

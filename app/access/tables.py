@@ -1,6 +1,9 @@
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Table, Text, column, table
 
 from app.kit.db.database import Name, RowId, metadata
+
+# All that the packages below `courses` know of a course: its row number, and the id that users write.
+course_ids = table("courses", column("id"), column("name"))
 
 keys = Table(
     "keys",
@@ -19,6 +22,15 @@ key_courses = Table(
     metadata,
     Column("key_id", ForeignKey("keys.id", ondelete="CASCADE"), primary_key=True),
     Column("course", Name, primary_key=True),
+)
+
+# Revoking a key deletes its row, and so ends its sign-ins.
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("digest", Name, primary_key=True),
+    Column("key_id", ForeignKey("keys.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("expires_at", BigInteger, nullable=False),
 )
 
 # Entries outlive their keys and courses, and never name a student.

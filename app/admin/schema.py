@@ -8,7 +8,7 @@ from app.kit.db.database import metadata
 
 _SUBJECTS = (
     "access", "jobs", "courses", "students", "evidence", "mastery", "grades", "intake.files",
-    "intake.inbox", "web",
+    "intake.inbox",
 )  # fmt: skip
 
 

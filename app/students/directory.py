@@ -11,7 +11,7 @@ from app.access.callers import Caller
 from app.courses.versions import lock_course
 from app.errors import NotFound
 from app.kit.db.database import chunks
-from app.kit.paging import Page, read_page
+from app.kit.paging import EVERYTHING, Page, read_page
 from app.students.schemas import Profile, StudentDocument
 from app.students.tables import students
 
@@ -28,6 +28,7 @@ class Student(NamedTuple):
 _COLUMNS = ("id", "name", "display_name", "section")
 # The primary row of the student that a row belongs to.
 OWNER = func.coalesce(students.c.primary_id, students.c.id)
+_IS_PRIMARY = students.c.primary_id.is_(None)
 
 _primary = students.alias("primary_row")
 _IS_NAMED = (students.c.course_pk == bindparam("course")) & students.c.name.in_(
@@ -35,9 +36,7 @@ _IS_NAMED = (students.c.course_pk == bindparam("course")) & students.c.name.in_(
 )
 _ROWS = select(students.c.name, students.c.id).where(_IS_NAMED)
 _OWNERS = (
-    select(students.c.name, *(_primary.c[field] for field in _COLUMNS))
-    .join(_primary, _primary.c.id == OWNER)
-    .where(_IS_NAMED)
+    select(students.c.name, *_primary.c[_COLUMNS]).join(_primary, _primary.c.id == OWNER).where(_IS_NAMED)
 )
 
 
@@ -60,34 +59,26 @@ def student_rows(connection: Connection, course_pk: int, names: Collection[str])
     """The row of each id itself, alias or not, made if it is new. The course must be locked."""
     rows: dict[str, int] = {}
     for some in chunks(list(names)):
-        rows.update(
-            (name, row) for name, row in connection.execute(_ROWS, {"course": course_pk, "names": some})
-        )
+        rows.update(connection.execute(_ROWS, {"course": course_pk, "names": some}).all())
     if new := [{"course_pk": course_pk, "name": name} for name in names if name not in rows]:
         made = connection.execute(insert(students).returning(students.c.name, students.c.id), new)
-        rows.update((name, row) for name, row in made)
+        rows.update(made.all())
     return rows
 
 
 def list_students(
-    connection: Connection, course_pk: int, *, section: str | None = None, page: Page | None = None
+    connection: Connection, course_pk: int, *, section: str | None = None, page: Page = EVERYTHING
 ) -> tuple[list[Student], str | None]:
     """Students in the order of their ids, and the next cursor. Without `page`, all of them."""
-    query = select(*(students.c[field] for field in _COLUMNS)).where(
-        students.c.course_pk == course_pk, students.c.primary_id.is_(None)
-    )
+    query = select(*students.c[_COLUMNS]).where(students.c.course_pk == course_pk, _IS_PRIMARY)
     if section is not None:
         query = query.where(students.c.section == section)
-    if page is None:
-        return [Student(*row) for row in connection.execute(query.order_by(students.c.name))], None
     rows, cursor = read_page(connection, query, by=students.c.name, page=page)
     return [Student(*row) for row in rows], cursor
 
 
 def list_sections(connection: Connection, course_pk: int) -> list[str]:
-    query = select(students.c.section).where(
-        students.c.course_pk == course_pk, students.c.primary_id.is_(None)
-    )
+    query = select(students.c.section).where(students.c.course_pk == course_pk, _IS_PRIMARY)
     return sorted(filter(None, connection.scalars(query.distinct())))
 
 
@@ -118,8 +109,7 @@ def save_profile(
 
 def revise(connection: Connection, rows: Collection[int]) -> None:
     """Note that the past of these rows' students has changed, which outdates their overlays."""
+    counted = update(students).values(revision=students.c.revision + 1)
     for some in chunks(list(rows)):
         owners = list(connection.scalars(select(OWNER).where(students.c.id.in_(some))))
-        connection.execute(
-            update(students).where(students.c.id.in_(owners)).values(revision=students.c.revision + 1)
-        )
+        connection.execute(counted.where(students.c.id.in_(owners)))

@@ -18,9 +18,8 @@ def list_students(course_pk: CoursePk, database: Db, page: Paging, section: Id |
 def read_student(student: Id, course_pk: CoursePk, database: Db) -> StudentDocument:
     """A student, found by any of their ids."""
     with database.read() as connection:
-        return directory.describe_students(
-            connection, [directory.find_student(connection, course_pk, student)]
-        )[0]
+        found = directory.find_student(connection, course_pk, student)
+        return directory.describe_students(connection, [found])[0]
 
 
 @router.put("/{student}", openapi_extra=allow("teacher"))

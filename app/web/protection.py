@@ -4,8 +4,8 @@ import hmac
 
 from fastapi import Request, Response
 
+from app.access.sign_ins import LIFETIME_SECONDS
 from app.errors import Forbidden
-from app.web.sign_ins import LIFETIME_SECONDS
 
 COOKIE = "masterymap"
 HEADERS = {

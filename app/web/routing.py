@@ -7,58 +7,53 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
-from app.access.guard import GuardedRoute
+from app.access import sign_ins
+from app.access.guard import admit
 from app.access.services import services
-from app.errors import Unauthenticated
 from app.kit.http.problems import FAILURES, describe_failure
 from app.kit.http.routing import BaseRoute, Handler
-from app.web import protection, sign_ins
+from app.web import protection
 from app.web.rendering import redirect, render, url
 
 
-class _Page(BaseRoute):
-    async def serve(self, request: Request, handler: Handler) -> Response:
-        try:
-            if request.method == "POST":
-                protection.check_origin(request)
-            response = await self.admit(request, handler)
-        except FAILURES as error:
-            response = _failure(request, error)
-        finally:
-            await request.close()
-        for name, value in protection.HEADERS.items():
-            response.headers.setdefault(name, value)
-        return response
-
-    async def admit(self, request: Request, handler: Handler) -> Response:
-        return await handler(request)
+async def serve_page(request: Request, handler: Handler) -> Response:
+    """What every page does: refuse other sites' forms, show a failure as a page, and set the policy."""
+    try:
+        if request.method == "POST":
+            protection.check_origin(request)
+        response = await handler(request)
+    except FAILURES as error:
+        response = _failure(request, error)
+    finally:
+        await request.close()
+    for name, value in protection.HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response
 
 
-class OpenPage(_Page):
-    """For anyone, and so with room for a key and little else."""
+class OpenPage(BaseRoute):
+    """Anyone may call it, so its body has room for a sign-in form and no more."""
 
     body_limit = 16_384
 
+    async def serve(self, request: Request, handler: Handler) -> Response:
+        return await serve_page(request, handler)
 
-class SignedInPage(_Page, GuardedRoute):
+
+class SignedInPage(BaseRoute):
     """The API's own guard decides, for the key that the cookie stands for."""
 
-    async def key_digest(self, request: Request) -> str:
-        def look_up() -> str | None:
-            with services(request).database.read() as connection:
-                return sign_ins.key_digest(connection, protection.token_of(request))
-
-        if found := await run_in_threadpool(look_up):
-            return found
-        raise Unauthenticated("You are signed out. Sign in again, then repeat this step.")
-
-    async def admit(self, request: Request, handler: Handler) -> Response:
-        async def checked(request: Request) -> Response:
+    async def serve(self, request: Request, handler: Handler) -> Response:
+        async def guarded(request: Request) -> Response:
+            database, token = services(request).database, protection.token_of(request)
+            await admit(
+                request, await run_in_threadpool(sign_ins.key_digest, database, token), self.openapi_extra
+            )
             if request.method == "POST":
                 await protection.check_form_token(request)
             return await handler(request)
 
-        return await GuardedRoute.serve(self, request, checked)
+        return await serve_page(request, guarded)
 
 
 def page_router(prefix: str = "", *, route_class: type[BaseRoute] = SignedInPage) -> APIRouter:

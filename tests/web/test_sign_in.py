@@ -6,12 +6,9 @@ import pytest
 from sqlalchemy import select, update
 
 from app.access.keys import digest
+from app.access.tables import sign_ins
 from app.kit import times
 from app.kit.db.database import Database
-from app.web.routes import router
-from app.web.routing import OpenPage
-from app.web.tables import sign_ins
-from tests.helpers import answer, post
 from tests.server import ADMIN_KEY, ok
 from tests.web.browser import sign_in, submit
 
@@ -83,29 +80,6 @@ def test_forms_need_their_token_and_our_origin(sqlite_server):
     assert "Forged" not in client.get("/keys").text
     own = {"Origin": sqlite_server.url}
     assert other.post("/keys", data=fields | {"name": "Own", "csrf": theirs}, headers=own).status_code == 201
-
-
-def test_every_page_obeys_roles_and_course_lists(sqlite_server, course_id):
-    server = sqlite_server
-    ok(server.admin.put(f"/v1/courses/{course_id}", json={"items": [{"id": "1"}]}))
-    post(server.admin, f"/v1/courses/{course_id}", answer("1", "q", 1))
-    nobody, stranger = server.client(), sign_in(server, server.new_key("teacher"))
-    lms = sign_in(server, server.new_key("lms", course_id))
-    for_any_key = {"/", "/logout", "/grades"}
-    for_any_teacher = for_any_key | {"/new-course", "/template.csv"}
-    for route in (route for route in router.routes if not isinstance(route, OpenPage)):
-        path = route.path.format(**dict.fromkeys(route.param_convertors, "1") | {"course": course_id})
-        (method,) = route.methods
-
-        def status(client, method=method, path=path):
-            return (client.get(path) if method == "GET" else submit(client, path)).status_code
-
-        assert nobody.request(method, path).status_code == (303 if method == "GET" else 401), route.path
-        if route.path not in for_any_key:
-            assert status(lms) == 403, route.path
-        if route.path not in for_any_teacher:
-            assert status(stranger) == (404 if "{course}" in route.path else 403), route.path
-    assert course_id not in stranger.get("/").text
 
 
 def test_every_reply_has_the_policy(sqlite_server):

@@ -6,12 +6,12 @@ from pathlib import PurePath
 from fastapi import Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from app.access import sign_ins
 from app.access.dependencies import Db
-from app.access.guard import allow
+from app.access.guard import admit, allow
 from app.access.keys import digest
-from app.access.services import client_address, services
 from app.errors import NotFound, Unauthenticated
-from app.web import protection, sign_ins
+from app.web import protection
 from app.web.rendering import redirect, render, static_files, url
 from app.web.routing import Fields, OpenPage, page_router
 
@@ -32,13 +32,11 @@ def sign_in_page(request: Request, next: str = "") -> Response:
 async def sign_in(request: Request, fields: Fields, database: Db) -> Response:
     wanted = fields.get("next", "")
     try:
-        standing = await services(request).admission.admit(
-            digest(fields.get("key", "").strip()), address=client_address(request), roles=["teacher", "lms"]
-        )
+        caller = await admit(request, digest(fields.get("key", "").strip()), allow("teacher", "lms"))
     except Unauthenticated as refusal:
         return render(request, "login.html", status=refusal.status, next=wanted, refusal=refusal.detail)
     token = await run_in_threadpool(
-        database.write, lambda connection: sign_ins.begin(connection, standing.caller.key_id)
+        database.write, lambda connection: sign_ins.begin(connection, caller.key_id)
     )
     response = redirect(request, wanted if _OWN_PATH.fullmatch(wanted) else "/")
     protection.set_cookie(request, response, token)

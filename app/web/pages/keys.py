@@ -5,6 +5,7 @@ from fastapi import Request, Response
 from app.access import keys
 from app.access.dependencies import CurrentCaller, Db, Paging
 from app.access.schemas import KeyRequest
+from app.errors import validated
 from app.kit.fields import Body, CourseId
 from app.web.rendering import redirect, render, url
 from app.web.routing import Fields, page_router
@@ -24,14 +25,14 @@ def keys_page(request: Request, database: Db, page: Paging) -> Response:
 
 @router.post("")
 def create_key(request: Request, fields: Fields, database: Db, caller: CurrentCaller) -> Response:
-    wanted = KeyRequest.model_validate(fields | {"courses": _courses(fields)})
+    wanted = validated(KeyRequest, fields | {"courses": _courses(fields)})
     made = database.write(lambda connection: keys.create_key(connection, caller, wanted))
     return render(request, "outcomes/key.html", status=201, name=wanted.name, secret=made.key)
 
 
 @router.post("/{key}/courses")
 def set_courses(request: Request, key: str, fields: Fields, database: Db, caller: CurrentCaller) -> Response:
-    courses = Reach(courses=_courses(fields)).courses
+    courses = validated(Reach, {"courses": _courses(fields)}).courses
     database.write(lambda connection: keys.set_courses(connection, caller, key_id=key, courses=courses))
     return redirect(request, url("keys", done="granted"))
 
