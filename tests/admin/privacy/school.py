@@ -68,6 +68,7 @@ class School:
     def __init__(self, server, course):
         self.server, self.admin, self.course, self.api = server, server.admin, course, f"/v1/courses/{course}"
         ok(self.admin.put(self.api, json=COURSE | {"title": "own-title"}))
+        ok(self.admin.put(f"{self.api}-other", json=COURSE))
         for side in ("own", "secret"):
             self._add_section(side)
         self.values = {"course": course, "section": "own-section", "item": "parts", "question": "q1"}
@@ -75,7 +76,7 @@ class School:
         self.visitors = [Visitor(server, None, inside=False), Visitor(server, "admin").hold_key([])]
         for role in ("teacher", "lms"):
             self.visitors.append(Visitor(server, role).hold_key([course]))
-            self.visitors.append(Visitor(server, role, inside=False).hold_key([]))
+            self.visitors.append(Visitor(server, role, inside=False).hold_key([f"{course}-other"]))
         self.visitor = self.visitors[1]
 
     def _add_section(self, side):

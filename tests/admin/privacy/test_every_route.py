@@ -28,8 +28,7 @@ def refusal_due(visitor, route, call):
         return 404
     if not visitor.has_role(call.who or (READERS if route.startswith("GET") else TEACHERS)):
         return 403
-    # A key with no course has nowhere to put a statement.
-    return 404 if not visitor.inside and "/xapi/" in route else None
+    return None
 
 
 def follow_to_the_end(school, reply):
@@ -40,7 +39,7 @@ def follow_to_the_end(school, reply):
         if job := re.search(r"/jobs/(\w+)", address):
             state = school.server.finish(httpx.Response(202, json={"job": job[1]}))
             if state["status"] == "failed":
-                return [*replies, httpx.Response(500, text=f"The job failed: {state['error']}")]
+                return [*replies, httpx.Response(500, text=state["error"], request=reply.request)]
         reply = (school.visitor.browser if reply.is_redirect else school.visitor.api).get(address)
         replies.append(reply)
     return replies
@@ -71,7 +70,7 @@ def test_each_route_works_for_exactly_who_it_should(server, course_id):
     assert [route for route in routes if route not in calls and not route.startswith("GET")] == []
     school, faults = School(server, course_id), []
     # Reads come first, since an erasure also deletes jobs, and signing out comes last.
-    routes.sort(key=lambda route: (not route.startswith("GET"), route == "POST /logout"))
+    routes.sort(key=lambda route: (not route.startswith("GET"), route == "POST /logout", "/xapi/" in route))
     school.values |= school.spare_import()
     for route in routes:
         if (call := calls.get(route, Call())) is not OPEN:

@@ -1,3 +1,5 @@
+from functools import cache
+
 from tests.admin.privacy.calls import ADMINS, READERS, Call
 
 PREDICTORS = READERS | {"lms"}
@@ -7,19 +9,23 @@ TRAINING = {"subject": "{fresh}", "algorithm": "nb"}
 COMPARISON = {"algorithms": ["nb", "tan"]}
 
 
-def spare_model(school):
+def new_model(school):
     started = school.admin.post(
         "/v1/grades/models", files={"file": ("past.csv", PAST)}, data=TRAINING | {"subject": school.course}
     )
     return {"model": school.server.result(started)["model"], "job": started.json()["job"]}
 
 
+spare_model = cache(new_model)
+
+
 def unused_model(school):
-    unused = spare_model(school)
+    unused = new_model(school)
     school.admin.post(f"/v1/grades/models/{spare_model(school)['model']}/activation")
     return unused
 
 
+@cache
 def comparison(school):
     started = school.admin.post("/v1/grades/comparisons", files={"file": ("past.csv", PAST)}, data=COMPARISON)
     school.server.result(started)
