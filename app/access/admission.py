@@ -47,7 +47,9 @@ class Admission:
         """Refuse a wrong key (401), then a course out of reach (404), then a lacking role (403)."""
         admitted = await self._look_up((digest, course if course and is_course_id(course) else None))
         if admitted is None:
-            await self._slow_down(address)
+            # Repeated wrong keys from an address are answered late. A right key from it never is.
+            misses = self._misses[address] = self._misses.get(address, 0) + 1
+            await asyncio.sleep(min(_LONGEST_DELAY_SECONDS, 0.02 * max(0, misses - _FREE_MISSES)))
             raise Unauthenticated("The key is wrong, or has been revoked.")
         caller, course_pk, listed = admitted
         if course_pk is not None:
@@ -58,12 +60,6 @@ class Admission:
             raise no_such_course(course)
         require_role(caller, rule.get("x-roles", []))
         return admitted
-
-    async def _slow_down(self, address: str) -> None:
-        """Delay the answer to an address's repeated wrong keys. A right key from it is never delayed."""
-        misses = self._misses[address] = self._misses.get(address, 0) + 1
-        if misses > _FREE_MISSES:
-            await asyncio.sleep(min(_LONGEST_DELAY_SECONDS, 0.02 * (misses - _FREE_MISSES)))
 
     def _look_up_together(self, asks: list[tuple[str, str | None]]) -> list[Admitted | None]:
         found = {}

@@ -15,10 +15,8 @@ def record(
     connection: Connection, caller: Caller, action: str, *, course: str | None = None, detail: str = ""
 ) -> None:
     """`action` reads `subject.verb`. `detail` may hold counts and versions, never a student or a mark."""
-    who = {"key_id": caller.key_id, "key_name": caller.name}
-    connection.execute(
-        _INSERT, {"at": times.now(), **who, "action": action, "course": course, "detail": detail}
-    )
+    who = {"key_id": caller.key_id, "key_name": caller.name, "at": times.now()}
+    connection.execute(_INSERT, who | {"action": action, "course": course, "detail": detail})
 
 
 def list_entries(connection: Connection, *, course: str | None = None, page: Page) -> AuditPage:

@@ -31,9 +31,8 @@ def list_() -> None:
     """List the keys, without their secrets."""
     with open_database() as database, database.read() as connection:
         listed = keys.list_keys(connection, page=EVERYTHING).keys
-    print_table(
-        ["id", "name", "role", "courses"], [[k.id, k.name, k.role, " ".join(k.courses)] for k in listed]
-    )
+    rows = [[key.id, key.name, key.role, " ".join(key.courses)] for key in listed]
+    print_table(["id", "name", "role", "courses"], rows)
 
 
 @key_commands.command()

@@ -56,11 +56,9 @@ def revoke_key(connection: Connection, caller: Caller, key_id: str) -> None:
 def list_keys(connection: Connection, *, page: Page) -> KeyPage:
     rows, cursor = read_page(connection, select(keys), by=keys.c.id, page=page)
     courses = defaultdict(list)
-    grants = select(key_courses).where(key_courses.c.key_id.in_([row.id for row in rows]))
-    for key_id, course in connection.execute(grants.order_by(key_courses.c.course)):
+    for key_id, course in connection.execute(select(key_courses).order_by(key_courses.c.course)):
         courses[key_id].append(course)
-    listed = [Key(**row._asdict(), courses=courses[row.id]) for row in rows]
-    return KeyPage(keys=listed, next=cursor)
+    return KeyPage(keys=[Key(**row._asdict(), courses=courses[row.id]) for row in rows], next=cursor)
 
 
 def ensure_admin_key(connection: Connection, configured: str | None) -> str | None:

@@ -4,9 +4,10 @@ import secrets
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, column, delete, insert, select, table, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from app.access.callers import Caller, require_role, within_reach
+from app.access.tables import course_ids
 from app.errors import NotFound, problem_document
 from app.jobs.schemas import JobStarted, JobState
 from app.jobs.tables import job_inputs, jobs
@@ -14,7 +15,6 @@ from app.kit import times
 
 MAX_ATTEMPTS = 3
 KEPT_FOR = 7 * times.DAY
-_courses = table("courses", column("id"), column("name"))
 _CLAIMABLE = jobs.c.status.in_(["queued", "running"]) & (jobs.c.lease_until < bindparam("now"))
 _WAITING = select(jobs.c.id).where(_CLAIMABLE, jobs.c.created_at <= bindparam("since")).limit(1)
 
@@ -49,7 +49,7 @@ def read_job(connection: Connection, caller: Caller, job_id: str) -> JobState:
     """A course's jobs are for its teachers; any other is for the key that started it."""
     query = select(jobs).where(jobs.c.id == job_id)
     if caller.role != "admin":
-        courses = select(_courses.c.id).where(within_reach(caller, _courses.c.name))
+        courses = select(course_ids.c.id).where(within_reach(caller, course_ids.c.name))
         own = jobs.c.course_pk.is_(None) & (jobs.c.key_id == caller.key_id)
         query = query.where(own | jobs.c.course_pk.in_(courses))
     job = connection.execute(query).first()
