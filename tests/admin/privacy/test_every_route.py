@@ -74,7 +74,8 @@ def test_each_route_works_for_exactly_who_it_should(server, course_id):
     school.values |= school.spare_import()
     for route in routes:
         if (call := calls.get(route, Call())) is not OPEN:
-            for school.visitor in school.visitors:
+            for visitor in school.visitors:
+                school.visitor = visitor
                 if fault := fault_in(school, route, call):
                     faults.append(f"{route} as {school.visitor}: {fault}")
     assert not faults, "\n".join(faults)
