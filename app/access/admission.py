@@ -4,7 +4,7 @@ import asyncio
 from typing import Any, NamedTuple
 
 from cachetools import TTLCache
-from sqlalchemy import bindparam, select
+from sqlalchemy import String, bindparam, select
 
 from app.access.callers import Caller, no_such_course, require_role
 from app.access.tables import course_ids, key_courses, keys
@@ -19,7 +19,7 @@ _LONGEST_DELAY_SECONDS = 2.0
 # What `guard.allow` gives.
 Rule = dict[str, Any]
 
-_COURSE = bindparam("course")
+_COURSE = bindparam("course", type_=String)
 _LOOK_UP = (
     select(*keys.c["id", "name", "role"], course_ids.c.id, key_courses.c.course)
     .outerjoin_from(keys, course_ids, course_ids.c.name == _COURSE)
