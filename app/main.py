@@ -23,13 +23,13 @@ from app.settings import Settings
 SUBJECTS = (
     "evidence", "mastery", "intake.xapi", "courses", "students", "tutoring", "mastery.calibration",
     "intake.files", "intake.inbox", "courses.setup", "students.rosters", "courses.networks", "grades",
-    "grades.comparisons", "jobs", "access", "admin", "admin.health", "web",
+    "jobs", "access", "admin", "admin.health", "web",
 )  # fmt: skip
 
 # By name, so that only the child process that runs a job pays for its imports.
 JOB_HANDLERS = {
     "calibration": "app.mastery.calibration.job:run",
-    "comparison": "app.grades.comparisons.job:run",
+    "comparison": "app.grades.comparisons.contest:run",
     "import": "app.intake.files.job:run",
     "training": "app.grades.job:run",
 }

@@ -13,7 +13,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from threadpoolctl import threadpool_limits
 
 from app.bayes import measure, stratified_folds
-from app.grades.training import classifier_for, held_out_probabilities
+from app.grades.training import classifier_for, held_out_bands
 from tests.data import data_path, read_rows
 from tests.grades.schools import OWN, as_file, past, simulated, uci
 from tests.server import Server, ok
@@ -50,7 +50,7 @@ def given_folds(subject):
 
 def held_out(name, found, folds):
     if name not in PEERS:
-        return held_out_probabilities(name, found, folds=folds)
+        return held_out_bands(classifier_for(name, found), found, folds=folds)
     answers, values = np.zeros((len(folds), len(found.scheme.bands))), found.table.values
     for fold in np.unique(folds):
         peer = PEERS[name]().fit(values[folds != fold], found.labels[folds != fold])

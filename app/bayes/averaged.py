@@ -69,8 +69,8 @@ class AODE(DiscreteClassifier):
     def _score_codes(self, codes: Codes) -> Floats:
         kernel = partial(_score, self._runs, self._usable, self._in_logs)
         scores = score_in_lanes(kernel, codes, len(self.classes_), self._terms)
-        orphans = np.isneginf(scores[:, 0]).nonzero()[0]
-        scores[orphans] = self._log_prior + self._log_alone[self._runs.starts + codes[orphans]].sum(axis=1)
+        naive = np.isneginf(scores[:, 0]).nonzero()[0]  # The rows in which no value can be a parent.
+        scores[naive] = self._log_prior + self._log_alone[self._runs.starts + codes[naive]].sum(axis=1)
         return scores
 
 

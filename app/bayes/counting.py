@@ -19,7 +19,6 @@ from app.bayes.table import Floats, Ints
 from app.inference.jit import kernel
 
 Counts = NDArray[np.uint32]
-Cells = NDArray[np.uint32]
 MAX_CELLS = 8_000_000
 # Few enough that their codes stay in the first-level cache while each table is visited.
 ROWS_AT_ONCE = 256
@@ -81,8 +80,8 @@ def lay_out(scopes: Sequence[Sequence[int]], sizes: Ints, *, classes: int) -> Sc
     return Scopes(members, sizes[members] + 1, np.cumsum([0, *map(len, scopes)]), np.cumsum([0, *cells]))
 
 
-@kernel
-def find_cells(codes: Codes, start: int, scopes: Scopes, scope: int, cells: Cells) -> None:
+@njit(cache=True, nogil=True)
+def find_cells(codes: Codes, start: int, scopes: Scopes, scope: int, cells: NDArray[np.uint32]) -> None:
     """Fills `cells` with the place in one table of each row from `start`."""
     cells[:] = 0
     for member in range(scopes.starts[scope], scopes.starts[scope + 1]):
@@ -102,11 +101,7 @@ def count_scopes(sample: Sample, scopes: Sequence[Sequence[int]]) -> list[Floats
     ]
 
 
-def count_cells(sample: Sample, attributes: Sequence[int]) -> Floats:
-    return count_scopes(sample, [attributes])[0]
-
-
-@kernel
+@njit(cache=True, nogil=True)
 def _count_scopes(codes: Codes, scopes: Scopes, labels: Ints, weights: Floats, counts: Floats) -> None:
     for start in range(0, len(codes), ROWS_AT_ONCE):
         cells = np.empty(min(ROWS_AT_ONCE, len(codes) - start), dtype=np.uint32)
@@ -137,7 +132,7 @@ def count_pairs(sample: Sample) -> Floats:
 
 @kernel
 def _count_pairs(codes: Codes, starts: Ints, rows: Ints, weights: Floats, lower: Floats) -> None:
-    """One class, and one attribute for a block of rows at a time, keeps the writes within the cache."""
+    """Counts one class's rows in blocks, an attribute at a time, so that the writes stay in the cache."""
     slots = np.empty((min(2048, len(rows)), len(starts)), dtype=np.uint16)
     for start in range(0, len(rows), 2048):
         block = rows[start : start + 2048]
@@ -153,7 +148,7 @@ def _count_pairs(codes: Codes, starts: Ints, rows: Ints, weights: Floats, lower:
 
 
 @intrinsic
-def _ones(typing: Any, word: Any) -> Any:
+def _popcount(typing: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(
         arguments[0]
     )
@@ -175,7 +170,7 @@ def _intersect_bit_sets(codes: Codes, starts: Ints, labels: Ints, words: Ints, l
             for b in range(a + 1):
                 both = 0
                 for word in range(np.uint64(words[c]), np.uint64(words[c + 1])):
-                    both += _ones(by_slot[a, word] & by_slot[b, word])
+                    both += _popcount(by_slot[a, word] & by_slot[b, word])
                 lower[c, a, b] = both
                 if b == 0 and not by_slot[a, words[c] : words[c + 1]].any():
                     break
@@ -216,38 +211,24 @@ def dependence(pairs: Floats, slots: Slots) -> Floats:
 
 
 def cross_dependence(counts: Floats, down: Slots, across: Slots) -> Floats:
-    """The same between two lists of attributes, from counts shaped (down, across, classes)."""
-    rows = counts[: down.sizes[0] + 1, : across.sizes[0] + 1].sum()
-    bits = _information(np.ascontiguousarray(counts), down.sizes, across.sizes) / rows
+    """The same between two lists of attributes, from counts shaped (down, across, classes).
+
+    I(i; j | c) = H(i, c) + H(j, c) - H(i, j, c) - H(c), and each entropy is a sum of n log n over counts.
+    """
+    by_row, by_column = across.sum_known(counts, axis=1), down.sum_known(counts)
+    bits = (
+        down.sum_known(across.sum_known(_n_log_n(counts), axis=1) - _n_log_n(by_row))
+        - across.sum_known(_n_log_n(by_column), axis=1)
+        + _n_log_n(down.sum_known(by_row))
+    ) / counts[: down.sizes[0] + 1, : across.sizes[0] + 1].sum()
     # Rounding noise around zero would turn into negative or arbitrary mixing weights.
     return np.where(bits < 1e-12, 0, bits)
 
 
-@kernel
-def _information(counts: Floats, heights: Ints, widths: Ints) -> Floats:
-    """For each pair of attributes, the sum of n log2(n * total / (row * column)) over its known cells."""
-    bits = np.zeros((len(heights), len(widths)))
-    rows, columns = np.empty(counts.shape[0]), np.empty(counts.shape[1])
-    top = 1
-    for i, height in enumerate(heights):
-        left = 1
-        for j, width in enumerate(widths):
-            for c in range(counts.shape[2]):
-                rows[:height] = columns[:width] = total = 0.0
-                for a in range(height):
-                    for b in range(width):
-                        count = counts[top + a, left + b, c]
-                        rows[a] += count
-                        columns[b] += count
-                        total += count
-                for a in range(height):
-                    for b in range(width if rows[a] else 0):
-                        count = counts[top + a, left + b, c]
-                        if count > 0:
-                            bits[i, j] += count * np.log2(count * total / (rows[a] * columns[b]))
-            left += width + 1
-        top += height + 1
-    return bits
+def _n_log_n(counts: Floats) -> Floats:
+    """Summed over the classes."""
+    summed: Floats = np.einsum("ijc,ijc->ij", counts, np.log2(np.maximum(counts, 1e-300)))
+    return summed
 
 
 def relevance(pairs: Floats, slots: Slots) -> Floats:
@@ -262,6 +243,6 @@ def frequency_weights(codes: Codes, sizes: Ints) -> Floats:
     weights = np.zeros(len(codes))
     for column, size in zip(np.ascontiguousarray(codes.T), sizes, strict=True):
         worth = np.bincount(column, minlength=1) * (size / len(codes))
-        worth[0] = 1  # What a level is worth on average.
+        worth[0] = 1  # A missing value gets the mean over the levels.
         weights += worth[column]
     return weights

@@ -7,6 +7,7 @@ from app.inference.jit import kernel
 
 # Past this many different values, each moves to the nearest of as many quantiles.
 MAX_POINTS = 256
+_CHUNK = 128
 
 
 def tally(cells: Floats, labels: Ints, classes: int) -> tuple[Floats, Floats]:
@@ -26,7 +27,7 @@ def look_up(points: Floats, table: Floats, cells: Floats, *, otherwise: Floats |
 
 
 def coarsen(cells: Floats) -> Floats:
-    """Bounds a density's cost, and what a stored model keeps of single rows."""
+    """Rounds to quantiles, which limits a density's cost and keeps single rows out of a stored model."""
     known = np.isfinite(cells)
     if len(np.unique(cells[known])) <= MAX_POINTS:
         return cells
@@ -47,48 +48,27 @@ def log_densities(
     `bandwidth` is in standard deviations. None takes each class's row count to the power -1/2.
     Each class borrows `pooled_rows` rows' worth of all classes' values.
     """
-    distinct, position = np.unique(cells, return_inverse=True)
-    densities: Floats = _log_densities(points, counts, distinct, bandwidth or 0.0, float(pooled_rows))[
-        position
-    ]
-    return densities
-
-
-@kernel
-def _log_densities(
-    points: Floats, counts: Floats, cells: Floats, bandwidth: float, pooled_rows: float
-) -> Floats:
-    densities = np.zeros((len(cells), counts.shape[1]))
-    if len(points) < 2:
+    densities, known = np.zeros((len(cells), counts.shape[1])), np.isfinite(cells)
+    if len(points) < 2 or not known.any():
         return densities
     # Working in units of the largest value keeps squares finite.
-    unit = max(abs(points[0]), abs(points[-1]))
-    scaled, everyone = points / unit, counts.sum(axis=1)
-    mean = (scaled * everyone).sum() / everyone.sum()
-    spread = np.sqrt(((scaled - mean) ** 2 * everyone).sum() / everyone.sum())
-    for c in range(counts.shape[1]):
-        weights = counts[:, c] + everyone * (pooled_rows / everyone.sum() if counts[:, c].sum() else 1.0)
-        rows = weights.sum()
-        width = spread * (bandwidth or rows**-0.5)
-        for row, cell in enumerate(cells):
-            if np.isfinite(cell):
-                densities[row, c] = _log_kernel_sum(scaled, weights, cell / unit, width) - np.log(
-                    rows * width
-                )
+    unit = np.abs(points).max()
+    points, shares = points / unit, counts.sum(axis=1) / counts.sum()
+    weights = counts + shares[:, None] * np.where(counts.any(axis=0), pooled_rows, counts.sum())
+    rows = weights.sum(axis=0)
+    widths = np.sqrt((points - shares @ points) ** 2 @ shares) * (bandwidth or rows**-0.5)
+    distinct, position = np.unique(np.clip(cells[known] / unit, -1e6, 1e6), return_inverse=True)
+    sums = [
+        _log_kernel_sums(np.subtract.outer(distinct[start : start + _CHUNK], points), weights, widths)
+        for start in range(0, len(distinct), _CHUNK)
+    ]
+    densities[known] = np.concatenate(sums)[position] - np.log(rows * widths)
     return densities
 
 
-@kernel
-def _log_kernel_sum(points: Floats, weights: Floats, cell: float, width: float) -> float:
-    cell, rate = min(max(cell, -1e6), 1e6), 0.5 / width**2
-    nearest = np.inf
-    for point in range(len(points)):
-        if weights[point]:
-            nearest = min(nearest, (cell - points[point]) ** 2)
-    # Relative to the nearest point, a value far from all of them cannot underflow to zero.
-    total = 0.0
-    for point in range(len(points)):
-        exponent = ((cell - points[point]) ** 2 - nearest) * rate
-        if weights[point] and exponent < 50:
-            total += weights[point] * np.exp(-exponent)
-    return float(np.log(total) - nearest * rate)
+def _log_kernel_sums(distances: Floats, weights: Floats, widths: Floats) -> Floats:
+    """Measured from each class's nearest point, so that a far value cannot underflow to zero."""
+    exponents = np.where(weights.T > 0, -0.5 * (distances[:, None] / np.c_[widths]) ** 2, -np.inf)
+    nearest = exponents.max(axis=2)
+    sums: Floats = np.log((np.exp(exponents - nearest[..., None]) * weights.T).sum(axis=2)) + nearest
+    return sums

@@ -80,9 +80,6 @@ class DNBN(Classifier):
             return np.full(len(values), np.nan)
         return values[:, [column.name for column in self.columns_].index(name)]
 
-    def _prepare(self, state: State) -> None:
-        """Predictions come straight from the tallies."""
-
     def _log_scores(self, values: Floats) -> Floats:
         scores = self._log_transitions(self.state_, values)
         for attribute in self.state_["attributes"]:
@@ -113,7 +110,7 @@ class DNBN(Classifier):
         truth = np.concatenate([labels[block] for block in blocks])
         chain = np.concatenate([self._log_transitions(past, rows) for past, rows in pasts])
 
-        # Terms do not depend on one another, so each is rolled once and every subset is a sum of them.
+        # Each attribute's log likelihoods are computed once, since a subset's score is their sum.
         trials = []
         for bandwidth in self.bandwidths:
             terms = {
@@ -126,7 +123,9 @@ class DNBN(Classifier):
                 for place, column in enumerate(columns)
             }
             chosen = _forward_selection(chain, terms, truth) if self.select else columns
-            trials.append((_merit(chain + sum(terms[column] for column in chosen), truth), chosen, bandwidth))
+            trials.append(
+                (_quality(chain + sum(terms[column] for column in chosen), truth), chosen, bandwidth)
+            )
         return max(trials, key=lambda trial: trial[0])[1:]
 
 
@@ -140,18 +139,18 @@ def _origins(times: Floats | Ints) -> list[int]:
     return [*(late if len(late) else starts[-1:]).tolist(), len(times)]
 
 
-def _merit(scores: Floats, truth: Ints) -> tuple[float, float]:
+def _quality(scores: Floats, truth: Ints) -> tuple[float, float]:
     """Accuracy first; a lower log-loss breaks ties."""
     return float(np.mean(scores.argmax(axis=1) == truth)), -float(log_losses(truth, softmax(scores)).mean())
 
 
 def _forward_selection(scores: Floats, terms: dict[int, Floats], truth: Ints) -> list[int]:
     chosen: list[int] = []
-    accuracy = _merit(scores, truth)[0]
-    while merits := {i: _merit(scores + term, truth) for i, term in terms.items() if i not in chosen}:
-        best = max(merits, key=merits.__getitem__)
-        if merits[best][0] <= accuracy:
+    accuracy = _quality(scores, truth)[0]
+    while qualities := {i: _quality(scores + term, truth) for i, term in terms.items() if i not in chosen}:
+        best = max(qualities, key=qualities.__getitem__)
+        if qualities[best][0] <= accuracy:
             break
         chosen.append(best)
-        scores, accuracy = scores + terms[best], merits[best][0]
+        scores, accuracy = scores + terms[best], qualities[best][0]
     return chosen

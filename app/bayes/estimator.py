@@ -22,7 +22,7 @@ class Explanation(NamedTuple):
 
 
 class Classifier(ABC):
-    """A variant supplies `_learn`, `_prepare` and `_log_scores`; the rest follows from those."""
+    """A variant supplies `_learn` and `_log_scores`, and perhaps `_prepare`; the rest follows from those."""
 
     classes_: NDArray[Any]
     columns_: tuple[Column, ...]
@@ -33,8 +33,7 @@ class Classifier(ABC):
     def _learn(self, table: Table, labels: Ints) -> State:
         """`labels` index `classes_`."""
 
-    @abstractmethod
-    def _prepare(self, state: State) -> None:
+    def _prepare(self, state: State) -> None:  # noqa: B027
         """Builds what prediction needs, after fitting and after loading alike."""
 
     @abstractmethod

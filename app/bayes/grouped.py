@@ -23,7 +23,7 @@ class GSANB(FactorClassifier):
 
     Two groups may merge when their dependence outweighs `penalty` times the parameters that merging adds,
     and they hold at most `max_group` attributes between them. Rule 1 merges the pair that gains most,
-    rule 2 the pair whose members have the fewest other offers, and rule 3 breaks rule 2's ties by gain.
+    rule 2 the pair whose members could join the fewest others, and rule 3 breaks rule 2's ties by gain.
     """
 
     def __init__(self, rule: int = 3, penalty: float = 1.0, max_group: int = 2) -> None:
@@ -60,9 +60,9 @@ class GSANB(FactorClassifier):
         first, second = np.triu((gains > 0) & fits & (np.outer(members, members) > 0), 1).nonzero()
         if not len(first):
             return None
-        offers = np.bincount(np.concatenate([first, second]))
-        rivals, loss = offers[first] + offers[second], -gains[first, second]
-        best = np.lexsort({1: [loss], 2: [rivals], 3: [loss, rivals]}[self.rule])[0]
+        partners = np.bincount(np.concatenate([first, second]))
+        alternatives, loss = partners[first] + partners[second], -gains[first, second]
+        best = np.lexsort({1: [loss], 2: [alternatives], 3: [loss, alternatives]}[self.rule])[0]
         return int(first[best]), int(second[best])
 
 

@@ -68,10 +68,7 @@ def _auc(positives: Floats, negatives: Floats) -> float:
 def mcnemar(labels: Ints, first: Floats, second: Floats) -> McNemar:
     """McNemar's test, with continuity correction, of whether two classifiers err equally often."""
     first_right, second_right = first.argmax(axis=1) == labels, second.argmax(axis=1) == labels
-    only_first, only_second = (
-        int(np.sum(first_right & ~second_right)),
-        int(np.sum(second_right & ~first_right)),
-    )
-    # The correction must not turn a dead heat into a difference.
+    only_first, only_second = int(np.sum(first_right > second_right)), int(np.sum(second_right > first_right))
+    # The correction must not turn a tie into a difference.
     statistic = max(abs(only_first - only_second) - 1, 0) ** 2 / max(only_first + only_second, 1)
     return McNemar(only_first, only_second, statistic, math.erfc(math.sqrt(statistic / 2)))

@@ -19,14 +19,10 @@ _MAX_INPUTS = 50_000_000
 class _Peer(Classifier):
     """Its state holds scikit-learn's objects, so it is never stored."""
 
-    def _prepare(self, state: State) -> None:
-        """The fitted objects predict as they are."""
-
     def _fit_inputs(self, table: Table) -> tuple[StandardScaler, Floats]:
         check_cells(len(table) * sum(len(c.levels or ".") for c in self.columns_), limit=_MAX_INPUTS)
-        with warnings.catch_warnings(
-            action="ignore", category=RuntimeWarning
-        ):  # An empty column has no mean.
+        # An empty column has no mean.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             scaler = StandardScaler().fit(np.where(np.isfinite(table.values), table.values, np.nan))
         return scaler, self._inputs(table.values, scaler)
 
@@ -49,7 +45,7 @@ class Tree(_Peer):
 
     def _learn(self, table: Table, labels: Ints) -> State:
         scaler, inputs = self._fit_inputs(table)
-        # A split stays if it saves the bits that name it or, by Gini, about two rows' impurity.
+        # Pruning keeps a split that saves log2(rows) bits of entropy, or two rows' Gini impurity.
         price = np.log2(len(labels)) if self.criterion == "entropy" else 2
         tree = DecisionTreeClassifier(
             criterion=self.criterion, min_samples_leaf=2, ccp_alpha=price / len(labels), random_state=0

@@ -33,8 +33,7 @@ class SequenceDNBN(Classifier):
     @property
     def attributes_(self) -> list[str]:
         """The attributes selected, beside the previous class. "latest" is the last value of the sequence."""
-        names = self._network.attributes_
-        return [name.removeprefix(_OTHER) for name in names]
+        return [name.removeprefix(_OTHER) for name in self._network.attributes_]
 
     def _learn(self, table: Table, labels: Ints) -> State:
         for column in table.select(self.sequence).columns:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from app.bayes.estimator import Classifier
-from app.bayes.registry import estimator_class
+from app.bayes.registry import ESTIMATORS
 from app.bayes.table import Column
 
 FORMAT = 1
@@ -28,11 +28,13 @@ def dump_model(model: Classifier) -> dict[str, Any]:
 def load_model(data: Mapping[str, Any]) -> Classifier:
     if data.get("format") != FORMAT:
         raise ValueError(f"This release reads models of format {FORMAT}, not {data.get('format')!r}.")
+    if data["estimator"] not in ESTIMATORS:
+        raise ValueError(f"There is no estimator called {data['estimator']!r}.")
     columns = tuple(
         Column(column["name"], None if column["levels"] is None else tuple(column["levels"]))
         for column in data["columns"]
     )
-    model = estimator_class(data["estimator"])(**_revive(data["settings"]))
+    model = ESTIMATORS[data["estimator"]](**_revive(data["settings"]))
     return model.restore(classes=np.array(data["classes"]), columns=columns, state=_revive(data["state"]))
 
 

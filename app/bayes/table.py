@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,15 +59,22 @@ class Table:
     def __getitem__(self, rows: Any) -> "Table":
         return Table(self.columns, self.values[rows])
 
-    def select(self, names: Iterable[str]) -> "Table":
+    def select(self, names: Iterable[str]) -> Self:
         position = {name: index for index, name in enumerate(self.names)}
         try:
             chosen = [position[name] for name in names]
         except KeyError as error:
             raise ValueError(f"The table has no column {error.args[0]!r}.") from None
-        return Table(tuple(self.columns[i] for i in chosen), np.ascontiguousarray(self.values[:, chosen]))
+        return replace(
+            self, columns=tuple(self.columns[i] for i in chosen), values=self.values.take(chosen, 1)
+        )
 
-    def without_unseen_levels(self) -> "Table":
+    def beside(self, other: "Table") -> Self:
+        return replace(
+            self, columns=self.columns + other.columns, values=np.hstack([self.values, other.values])
+        )
+
+    def without_unseen_levels(self) -> Self:
         """A training fold must not learn which levels the held-out rows have."""
         columns = []
         for column, cells in zip(self.columns, self.values.T, strict=True):
@@ -75,13 +82,13 @@ class Table:
                 seen = np.bincount(cells[~np.isnan(cells)].astype(np.int64)).nonzero()[0]
                 column = Column(column.name, tuple(column.levels[level] for level in seen))
             columns.append(column)
-        return Table(tuple(columns), align(self, tuple(columns)))
+        return replace(self, columns=tuple(columns), values=align(self, tuple(columns)))
 
 
 def is_missing(cell: Any) -> bool:
     if isinstance(cell, str):
         return not cell
-    # pandas' markers are told by name, since importing pandas costs more than any prediction.
+    # pandas' missing values are recognised by their type's name, since importing pandas is slow.
     return cell is None or type(cell).__name__ in ("NAType", "NaTType") or bool(cell != cell)
 
 
@@ -161,9 +168,7 @@ def align(data: Any, columns: tuple[Column, ...], *, expected_by: str = "the mod
         )
     if matrix.dtype.kind in "fiub" and all(column.levels is None for column in columns):
         return np.ascontiguousarray(matrix, dtype=np.float64)
-    rows = [
-        [column.value(cell) for column, cell in zip(columns, row, strict=True)] for row in matrix.tolist()
-    ]
+    rows = [list(map(Column.value, columns, row)) for row in matrix.tolist()]
     return np.array(rows, dtype=np.float64).reshape(matrix.shape)
 
 

@@ -12,6 +12,11 @@ from app.bayes.table import Floats, Ints, Mask, Table
 Progress = Callable[[float], None]
 
 
+def part_of(progress: Progress, done: int, total: int) -> Progress:
+    """The progress of one of `total` equal parts, after `done` of them."""
+    return lambda share: progress((done + share) / total)
+
+
 def stratified_folds(labels: Ints, *, folds: int = 10, seed: int = 0) -> Ints:
     """Each row's test fold. With as many folds as rows, this is leave-one-out."""
     shuffled = np.random.default_rng(seed).permutation(len(labels))
@@ -27,7 +32,7 @@ def cross_validate(
     *,
     folds: Ints,
     classes: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress = lambda _: None,
 ) -> Floats:
     """(rows, classes) probabilities, each row's from a model that never saw it.
 
@@ -38,12 +43,8 @@ def cross_validate(
     if len(names) < 2:
         raise ValueError("Cross-validation needs at least two folds, and so at least two rows.")
     for done, fold in enumerate(names, start=1):
-        held_out = folds == fold
-        probabilities[held_out] = _predict(
-            estimator, table, labels, ~held_out, held_out, probabilities.shape[1]
-        )
-        if progress:
-            progress(done / len(names))
+        _predict(estimator, table, labels, train=folds != fold, test=folds == fold, into=probabilities)
+        progress(done / len(names))
     return probabilities
 
 
@@ -57,14 +58,11 @@ def rolling_origin(
     probabilities = np.full((len(labels), int(labels.max()) + 1), np.nan)
     for start, stop in pairwise([*origins, np.inf]):
         due = (start <= times) & (times < stop)
-        probabilities[due] = _predict(estimator, table, labels, times < start, due, probabilities.shape[1])
+        _predict(estimator, table, labels, train=times < start, test=due, into=probabilities)
     return probabilities
 
 
-def _predict(
-    estimator: Classifier, table: Table, labels: Ints, train: Mask, test: Mask, classes: int
-) -> Floats:
-    model = estimator.unfitted().fit(table[train].without_unseen_levels(), labels[train])
-    probabilities = np.zeros((int(test.sum()), classes))
-    probabilities[:, model.classes_] = model.predict_proba(table[test])
-    return probabilities
+def _predict(model: Classifier, table: Table, labels: Ints, *, train: Mask, test: Mask, into: Floats) -> None:
+    fitted = model.unfitted().fit(table[train].without_unseen_levels(), labels[train])
+    into[test] = 0
+    into[np.ix_(test, fitted.classes_)] = fitted.predict_proba(table[test])

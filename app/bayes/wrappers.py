@@ -50,10 +50,10 @@ class Searched(_Wrapper):
     def _learn(self, table: Table, labels: Ints) -> State:
         folds = stratified_folds(labels, folds=5)
 
-        def merit(candidate: Classifier) -> tuple[float, float]:
+        def quality(candidate: Classifier) -> tuple[float, float]:
             metrics = measure(labels, cross_validate(candidate, table, labels, folds=folds))
             return metrics.accuracy, -metrics.log_loss
 
         settings = (dict(zip(self.grid, values, strict=True)) for values in product(*self.grid.values()))
         candidates = [self.estimator.unfitted().set_params(**each) for each in settings]
-        return {"model": max(candidates, key=merit).fit(table, labels)}
+        return {"model": max(candidates, key=quality).fit(table, labels)}

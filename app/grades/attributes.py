@@ -8,7 +8,7 @@ from typing import Any, Literal
 from app.bayes import Column
 from app.formats.errors import quoted
 from app.formats.results.own_columns import read_mark
-from app.grades.sheet import MAX_NUMBER, is_absence, is_blank, number_in, word
+from app.grades.sheet import MAX_NUMBER, is_absence, is_blank, label_key, number_in
 
 # A scale with any other top may be a guess from the marks, as 50 is for a test out of 40.
 _PLAIN_TOPS = (10, 20, 100)
@@ -36,7 +36,7 @@ class Attribute:
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {word(level): position for position, level in enumerate(self.levels)}
+        return {label_key(level): position for position, level in enumerate(self.levels)}
 
     def value(self, cell: Any) -> float | None:
         """A number or a level's position. NaN if missing, and None for a text that training never saw."""
@@ -50,7 +50,7 @@ class Attribute:
         spellings = [f"{cell:g}" if isinstance(cell, float) else str(cell)]
         if isinstance(cell, bool):
             spellings += ["yes", "y"] if cell else ["no", "n"]
-        for spelling in map(word, spellings):
+        for spelling in map(label_key, spellings):
             if spelling in self._positions:
                 return self._positions[spelling]
         if is_blank(spellings[0]) or (self.kind == "grade" and is_absence(spellings[0])):
@@ -61,7 +61,7 @@ class Attribute:
 
     def _number(self, cell: Any) -> float:
         number = number_in(cell) if isinstance(cell, str) else cell
-        if number is None and (is_absence(cell) or word(cell) in self.absences):
+        if number is None and (is_absence(cell) or label_key(cell) in self.absences):
             return math.nan
         if number is None or isinstance(number, bool) or not abs(number) < MAX_NUMBER:
             raise ImpossibleValue("which is not a number")

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from app.bayes.table import Floats
+from app.bayes.table import Floats, Table
 from app.errors import name_some
 from app.formats.errors import FormatError, quoted
 from app.formats.sheets.own_sheets import write_sheet
 from app.grades import steps
 from app.grades.attributes import Attribute, ImpossibleValue
 from app.grades.model import GradeModel
-from app.grades.prediction import Inputs, misspelling_of, predict
+from app.grades.prediction import misspelling_of, predict
 from app.grades.sheet import Cells, Sheet, read_sheet
 
 MAX_ROWS = 20_000
@@ -44,7 +44,7 @@ def predict_class(model: GradeModel, data: bytes) -> PredictedClass:
             )
     if not used:
         raise FormatError(f"The file has none of the model's attributes, which are {name_some(names, 40)}.")
-    predictions = predict(model, read_inputs(model, sheet))
+    predictions = predict(model, *read_inputs(model, sheet))
     return PredictedClass(
         sheet.header, sheet.rows, predictions, [n for n in sheet.header if n in used], extra, absent
     )
@@ -60,8 +60,8 @@ def _match(model: GradeModel, sheet: Sheet) -> dict[str, Cells]:
     }
 
 
-def read_inputs(model: GradeModel, sheet: Sheet, *, strict: bool = True) -> Inputs:
-    """Unless `strict`, text in place of a number is missing, as it is in training."""
+def read_inputs(model: GradeModel, sheet: Sheet, *, strict: bool = True) -> tuple[Table, list[list[str]]]:
+    """The arguments of `predict`. Unless `strict`, text in place of a number is missing, as in training."""
     found = _match(model, sheet)
     values = np.full((len(sheet.rows), len(model.attributes)), np.nan)
     unrecognised: list[list[str]] = [[] for _ in sheet.rows]
@@ -79,7 +79,7 @@ def read_inputs(model: GradeModel, sheet: Sheet, *, strict: bool = True) -> Inpu
         series, times = steps.read_series(sheet, student=student, time=time)
         others = table.select(table.names[1:])
         table = steps.after_each(values[:, 0], others, series=series, times=times, scheme=model.scheme).table
-    return Inputs(table, unrecognised)
+    return table, unrecognised
 
 
 def _read_column(attribute: Attribute, sheet: Sheet, cells: Cells, *, strict: bool) -> Floats:
@@ -89,12 +89,28 @@ def _read_column(attribute: Attribute, sheet: Sheet, cells: Cells, *, strict: bo
         try:
             number = attribute.value(text)
         except ImpossibleValue as fault:
-            if not strict and cells.is_numeric and text in cells.strays:
+            if not strict and cells.is_numeric and text in cells.non_numbers:
                 return math.nan
             raise FormatError(f"{sheet.where(cells, cells.texts.index(text))}, {fault}.") from None
         return math.inf if number is None else number
 
     return cells.convert(value)
+
+
+def riskiest_first(predicted: PredictedClass, *, roles: dict[str, str]) -> list[dict[str, Any]]:
+    """Each prediction with `who`: the two columns that best tell students apart, among ids and new ones."""
+    variety = {
+        place: len({row[place] for row in predicted.rows})
+        for place, name in enumerate(predicted.columns)
+        if name in predicted.passed_through and roles.get(name, "id") == "id"
+    }
+    best = sorted(variety, key=lambda place: -variety[place])[:2]
+    naming = sorted(place for place in best if 2 * variety[place] > variety[best[0]])
+    rows = [
+        prediction | {"who": " ".join(row[place] for place in naming).strip() or f"Student {number}"}
+        for number, (row, prediction) in enumerate(zip(predicted.rows, predicted.predictions, strict=True), 1)
+    ]
+    return sorted(rows, key=lambda row: -(row["risk"] or 0))
 
 
 def as_csv(model: GradeModel, predicted: PredictedClass) -> bytes:

@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from pydantic.fields import FieldInfo
 
 from app.access.callers import COMMAND_LINE
 from app.admin.terminal import open_database, print_table, run_job
 from app.errors import Invalid
+from app.grades import uploads
+from app.grades.options import TableOptions, TrainingOptions, accepts_options, parse_options
 from app.kit.paging import Page
 
 commands = typer.Typer()
@@ -24,58 +27,46 @@ def _option(text: str) -> Any:
     return typer.Option(help=text, show_default=False)
 
 
-Target = Annotated[str, _option("The column to predict. Default: G3.")]
-Bands = Annotated[str, _option("Best first: A=80,B=65,Fail=0, or a list of labels.")]
-EarlierGrades = Annotated[str, _option("Columns, oldest first: G1,G2.")]
-PassMark = Annotated[str, _option("The worst mark or label that passes.")]
-Scale = Annotated[str, _option("The lowest and highest possible mark: 0,100.")]
-LowestIsBest = Annotated[bool, typer.Option("--lowest-is-best", help="1 is better than 6.")]
-Include = Annotated[str, _option("Columns to use after all. '*' is every sensitive one.")]
-Exclude = Annotated[str, _option("Columns to leave out.")]
-StudentColumn = Annotated[str, _option("In a long table, whose row it is.")]
-TimeColumn = Annotated[str, _option("In a long table, the assessment's date or number.")]
+def _flag(name: str, field: FieldInfo) -> Any:
+    option = typer.Option(f"--{name.replace('_', '-')}", help=field.description, show_default=False)
+    return Annotated[bool | None if field.annotation is bool else str | None, option]
+
+
+def flags_of(kind: type[TableOptions]) -> Any:
+    return accepts_options(kind, _flag)
+
+
+PastFile = Annotated[typer.FileBinaryRead, typer.Argument(help="Past students, as CSV or a spreadsheet.")]
 
 
 @grade_commands.command()
+@flags_of(TrainingOptions)
 def train(
-    file: Annotated[Path, typer.Argument(help="Past students, as CSV or a spreadsheet.")],
-    subject: Annotated[str, _option("Each subject has its own active model.")] = "",
-    algorithm: Annotated[str, _option("Default: iwhnb-tuned.")] = "",
-    target: Target = "",
-    bands: Bands = "",
-    earlier_grades: EarlierGrades = "",
-    pass_mark: PassMark = "",
-    scale: Scale = "",
-    lowest_is_best: LowestIsBest = False,
-    include: Include = "",
-    exclude: Exclude = "",
-    student_column: StudentColumn = "",
-    time_column: TimeColumn = "",
+    file: PastFile,
     preview: Annotated[bool, typer.Option("--preview", help="Only show each column's role.")] = False,
     as_json: AsJson = False,
+    **fields: Any,
 ) -> None:
     """Train a model, and activate it unless it is clearly worse than its rivals."""
-    given = dict(locals())
-    from app.grades import job, uploads
-    from app.grades.options import TrainingOptions, parse_options
+    from app.grades import job
+    from app.grades.training import read_for_training
 
-    options = parse_options(TrainingOptions, {name: given[name] for name in TrainingOptions.model_fields})
-    data = uploads.checked(file.read_bytes())
+    options, data = parse_options(TrainingOptions, fields), uploads.read(file)
     if preview:
-        result = uploads.preview(data, options)
+        result = read_for_training(data, options).describe()
     else:
         arguments = uploads.job_arguments(options, filename=file.name)
         with open_database() as database:
             result = run_job(database, job.run, "Training", arguments=arguments, upload=data)
     if as_json:
-        _print_json(result)
+        print_json(result)
     elif preview:
         _print_columns(result, result["columns"])
     else:
         _print_training(result)
 
 
-def _print_json(document: dict[str, Any]) -> None:
+def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(document, indent=2, ensure_ascii=False))
 
 
@@ -117,7 +108,7 @@ def predict(
     ] = None,
 ) -> None:
     """Print a class file back with predictions, or one student's prediction as JSON."""
-    from app.grades import class_file, uploads, versions
+    from app.grades import class_file, versions
     from app.grades.prediction import predict_students
 
     with open_database() as database, database.read() as connection:
@@ -126,11 +117,12 @@ def predict(
         student: dict[str, Any] = dict(pair.rsplit("=", 1) for pair in students)
         if chosen.model.series and (target := chosen.model.scheme.target) in student:
             student[target] = student[target].split(",")
-        _print_json(chosen.describe() | {"predictions": predict_students(chosen.model, [student])})
+        print_json(chosen.describe() | {"predictions": predict_students(chosen.model, [student])})
         return
     if len(students) > 1:
         raise Invalid("Give one class file, or one student's attributes as NAME=VALUE.")
-    predicted = class_file.predict_class(chosen.model, uploads.checked(Path(students[0]).read_bytes()))
+    with Path(students[0]).open("rb") as file:
+        predicted = class_file.predict_class(chosen.model, uploads.read(file))
     (output.write_bytes if output else sys.stdout.buffer.write)(class_file.as_csv(chosen.model, predicted))
     print(f"Model {chosen.id}, trained on {chosen.model.source}", file=sys.stderr)
     if predicted.passed_through:
@@ -157,7 +149,7 @@ def show(model: ModelId) -> None:
     from app.grades import versions
 
     with open_database() as database, database.read() as connection:
-        _print_json(versions.read_model(connection, model))
+        print_json(versions.read_model(connection, model))
 
 
 @grade_commands.command()

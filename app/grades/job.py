@@ -1,8 +1,8 @@
 """The training job. Nothing is stored until its last step, so a failure leaves every model as it was."""
 
-from importlib import import_module
 from typing import Any
 
+import scipy.optimize  # noqa: F401  Loads scipy's own BLAS, so that it can be limited.
 from sqlalchemy import Connection
 from threadpoolctl import threadpool_limits
 
@@ -14,17 +14,13 @@ from app.jobs.work import Ending, Job
 
 
 def run(job: Job) -> Ending:
-    # The matrices are small, so BLAS threads would only spin on the cores that serve requests. scipy brings
-    # a BLAS of its own, which must be loaded to be limited.
-    import_module("scipy.optimize")
-    with threadpool_limits(1):
-        return _train(job)
-
-
-def _train(job: Job) -> Ending:
     options = TrainingOptions.model_validate_json(job.arguments["options"])
     past = read_for_training(job.upload, options)
-    trained = train(past, algorithm=options.algorithm, source=job.arguments["source"], progress=job.progress)
+    # The matrices are small, so BLAS threads would only spin on the cores that serve requests.
+    with threadpool_limits(1):
+        trained = train(
+            past, algorithm=options.algorithm, source=job.arguments["source"], progress=job.progress
+        )
     with job.database.read() as connection:
         active_id = versions.active_id(connection, options.subject)
         active = versions.choose_model(connection, model_id=active_id).model if active_id else None

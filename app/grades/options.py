@@ -1,22 +1,20 @@
 """What an admin may say about a table of past students. Forms, commands and pages share these names."""
 
+import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Discriminator,
-    Field,
-    StringConstraints,
-    Tag,
-    field_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, field_validator
+from pydantic.fields import FieldInfo
 
-from app.bayes import ALGORITHMS
 from app.kit.fields import Body, Id
 
+# The names in `app.bayes`, which is too slow to import for every command.
+ALGORITHMS = (
+    *("iwhnb-tuned", "iwhnb", "hnb", "nb", "avfwnb", "tan", "cenb", "genb", "aode", "a2de"),
+    *("gsanb1", "gsanb2", "gsanb3", "dnbn"),
+)
 DEFAULT_SUBJECT = "default"
 DEFAULT_ALGORITHM = "iwhnb-tuned"
 MAX_BANDS = 20
@@ -24,7 +22,6 @@ MAX_EARLIER_GRADES = 12
 EVERY_SENSITIVE_COLUMN = "*"
 
 Mark = Annotated[float, Field(ge=-1e9, le=1e9)]
-Subject = Annotated[Id, StringConstraints(max_length=100)]
 
 
 def _from_text(value: Any) -> Any:
@@ -49,7 +46,7 @@ def _known_algorithm(name: str) -> str:
 
 
 Names = Annotated[list[Id], BeforeValidator(_from_text)]
-# Told apart first, so that a slip is reported once, and under a name that people can read.
+# With a discriminator, a mistake is reported once and not for each side of the union.
 Bands = Annotated[
     Annotated[dict[Id, Mark], Tag("marks")] | Annotated[list[Id], Tag("labels")],
     Discriminator(lambda bands: "marks" if isinstance(bands, dict) else "labels"),
@@ -60,30 +57,25 @@ class TableOptions(Body):
     target: Id = Field("G3", description="The column to predict: a mark, or already a label.")
     bands: Annotated[Bands | None, BeforeValidator(_from_text)] = Field(
         None,
-        description="JSON, best first: each band's lowest mark or, for a target of labels, their list.",
+        description="Best first: each band's lowest mark, as in A=80,B=65,Fail=0, or a list of labels.",
         examples=['{"A": 80, "B": 65, "Fail": 0}'],
     )
     earlier_grades: Names | None = Field(
-        None, description="JSON: columns, oldest first. Default: those that look like it, in the preview."
+        None, description="Columns, oldest first. Default: those that look like it, in the preview."
     )
-    pass_mark: Id | None = Field(
+    pass_mark: Annotated[Id, BeforeValidator(str)] | None = Field(
         None, description="The worst mark or label that passes. Default: only the last band fails."
     )
     scale: Annotated[tuple[Mark, Mark] | None, BeforeValidator(_from_text)] = Field(
-        None, description="JSON: the lowest and highest possible mark. Default: the usual scale that fits."
+        None, description="The lowest and highest possible mark. Default: the usual scale that fits."
     )
     lowest_is_best: bool = Field(False, description="For scales on which 1 is better than 6.")
     include: Names = Field(
-        [], description='JSON: columns to use although they would be left out. "*": every sensitive one.'
+        [], description='Columns to use although they would be left out. "*": every sensitive one.'
     )
-    exclude: Names = Field([], description="JSON: columns to leave out.")
+    exclude: Names = Field([], description="Columns to leave out.")
     student_column: Id | None = Field(None, description="In a long table, whose row it is.")
     time_column: Id | None = Field(None, description="In a long table, the assessment's date or number.")
-
-    @field_validator("pass_mark", mode="before")
-    @classmethod
-    def _as_text(cls, value: Any) -> Any:
-        return str(value) if isinstance(value, int | float) else value
 
     @field_validator("bands")
     @classmethod
@@ -108,15 +100,35 @@ class TableOptions(Body):
 
 
 class TrainingOptions(TableOptions):
-    subject: Subject = Field(DEFAULT_SUBJECT, description="Each subject has its own active model.")
+    subject: Id = Field(DEFAULT_SUBJECT, max_length=100, description="Each subject has its own active model.")
     algorithm: Annotated[str, AfterValidator(_known_algorithm)] = Field(
         DEFAULT_ALGORITHM, description=f"One of {', '.join(ALGORITHMS)}."
     )
 
 
+T = TypeVar("T")
 Options = TypeVar("Options", bound=TableOptions)
 
 
 def parse_options(kind: type[Options], fields: Mapping[str, Any]) -> Options:
     """A field left empty, as forms and commands leave it, keeps its default."""
     return kind.model_validate({name: value for name, value in fields.items() if value not in (None, "")})
+
+
+def accepts_options(
+    kind: type[TableOptions], annotate: Callable[[str, FieldInfo], Any]
+) -> Callable[[Callable[..., T]], Callable[..., T]]:
+    """Declares each of `kind`'s fields as a keyword of a function with `**fields`, for FastAPI or Typer."""
+
+    def declare(function: Callable[..., T]) -> Callable[..., T]:
+        own = list(inspect.signature(function).parameters.values())[:-1]
+        fields = [
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotate(name, field)
+            )
+            for name, field in kind.model_fields.items()
+        ]
+        function.__signature__ = inspect.Signature([*own, *fields])  # type: ignore[attr-defined]
+        return function
+
+    return declare

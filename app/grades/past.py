@@ -12,7 +12,7 @@ from app.formats.errors import FormatError, quoted
 from app.grades import steps
 from app.grades.attributes import Attribute
 from app.grades.options import TableOptions
-from app.grades.roles import LEFT_OUT, Casting, Verdict, named_grades
+from app.grades.roles import LEFT_OUT, ColumnRole, RoleFinder, named_grades
 from app.grades.scheme import Scheme, read_scheme, target_marks
 from app.grades.sensitive import sensitive_topic
 from app.grades.sheet import Sheet, number_in, read_sheet
@@ -27,7 +27,7 @@ class PastStudents:
 
     sheet: Sheet  # The file's row for each row of `table`.
     scheme: Scheme
-    verdicts: dict[str, Verdict]
+    roles: dict[str, ColumnRole]
     attributes: list[Attribute]
     earlier_grades: list[str]  # Columns of `table`, oldest first.
     table: Table
@@ -44,27 +44,19 @@ class PastStudents:
     @property
     def sensitive(self) -> list[str]:
         """The sensitive columns, whether they are used or not."""
-        roles = ("sensitive", "attribute", "excluded")
-        names = [name for name, verdict in self.verdicts.items() if verdict.role in roles]
+        names = [n for n, given in self.roles.items() if given.role in ("sensitive", "attribute", "excluded")]
         return [name for name in names if sensitive_topic(self.sheet.columns[name])]
-
-    @property
-    def left_out(self) -> list[dict[str, Any]]:
-        return [column for column in self.columns if column["role"] in LEFT_OUT]
-
-    @property
-    def columns(self) -> list[dict[str, Any]]:
-        return [{"column": name, **verdict._asdict()} for name, verdict in self.verdicts.items()]
 
     def describe(self) -> dict[str, Any]:
         counts = np.bincount(self.bands, minlength=len(self.scheme.bands))
+        columns = [{"column": name, **given._asdict()} for name, given in self.roles.items()]
         return self.scheme.describe() | {
             "rows": len(self.labels),
             "band_counts": dict(zip(self.scheme.bands, counts.tolist(), strict=True)),
             "earlier_grades": [] if self.series else self.earlier_grades,
             "attributes": [attribute.name for attribute in self.attributes],
-            "columns": self.columns,
-            "left_out": self.left_out,
+            "columns": columns,
+            "left_out": [column for column in columns if column["role"] in LEFT_OUT],
             "notes": self.notes,
         }
 
@@ -88,29 +80,29 @@ def read_past_students(data: bytes, options: TableOptions, *, find_series: bool 
         sheet, marks = sheet.only(np.flatnonzero(np.isfinite(marks))), marks[np.isfinite(marks)]
     _check_enough(scheme.classify(marks), scheme)
 
-    settled = {target.name: Verdict("target")}
+    settled = {target.name: ColumnRole("target")}
     names = None if grades is None else [cells.name for cells in grades]
     if series:
-        settled |= {series[0]: Verdict("student"), series[1]: Verdict("time")}
+        settled |= {series[0]: ColumnRole("student"), series[1]: ColumnRole("time")}
         names = []
-    casting = Casting(sheet, scheme, marks, options)
-    verdicts, earlier = casting.roles(settled=settled, grades=names)
-    others = [name for name, verdict in verdicts.items() if verdict.role == "attribute"]
-    attributes = [casting.attribute(sheet.columns[n], is_grade=n in earlier) for n in others + earlier]
-    notes += [note for attribute in attributes if (note := _stray_note(sheet, attribute))]
+    finder = RoleFinder(sheet, scheme, marks, options)
+    roles, earlier = finder.assign(settled=settled, grades=names)
+    others = [name for name, given in roles.items() if given.role == "attribute"]
+    attributes = [finder.attribute(sheet.columns[n], is_grade=n in earlier) for n in others + earlier]
+    notes += [note for attribute in attributes if (note := _non_number_note(sheet, attribute))]
     unused = {
-        name: casting.attribute(sheet.columns[name], is_grade=False)
-        for name, verdict in verdicts.items()
-        if verdict.role == "sensitive"
+        name: finder.attribute(sheet.columns[name], is_grade=False)
+        for name, given in roles.items()
+        if given.role == "sensitive"
     }
 
     if not attributes and not series:
-        reasons = "; ".join(f"{quoted(name)}: {v.role}" for name, v in list(verdicts.items())[:20])
+        reasons = "; ".join(f"{quoted(name)}: {v.role}" for name, v in list(roles.items())[:20])
         raise FormatError(f"No column is left to predict from ({reasons}).")
     past = PastStudents(
         sheet=sheet,
         scheme=scheme,
-        verdicts=verdicts,
+        roles=roles,
         attributes=attributes,
         earlier_grades=earlier,
         table=_marked(training_table(sheet, attributes), marks, scheme),
@@ -190,11 +182,11 @@ def _check_enough(classes: Ints, scheme: Scheme, *, unit: str = "rows with a res
 
 def _rows(sheet: Sheet, rows: Any) -> str:
     if len(rows) == 1:
-        return f"Row {sheet.numbers[rows[0]]} has"
-    return f"{len(rows):,} rows, from row {sheet.numbers[rows[0]]} on, have"
+        return f"Row {sheet.row_numbers[rows[0]]} has"
+    return f"{len(rows):,} rows, from row {sheet.row_numbers[rows[0]]} on, have"
 
 
-def _stray_note(sheet: Sheet, attribute: Attribute) -> str | None:
+def _non_number_note(sheet: Sheet, attribute: Attribute) -> str | None:
     cells = sheet.columns[attribute.name]
     if attribute.levels or not any(text and number_in(text) is None for text in cells.counts):
         return None

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +21,6 @@ MAX_SEQUENCE = 200
 # A smaller shift is noise, whose direction may mislead.
 _MIN_SHIFT = 0.01
 _CHUNK_ROWS = 2000
-
-
-class Inputs(NamedTuple):
-    table: Table  # What the classifier takes.
-    unrecognised: list[list[str]]  # By row: the attributes whose text training never saw.
 
 
 def predict_students(model: GradeModel, students: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
@@ -52,7 +48,7 @@ def predict_students(model: GradeModel, students: Sequence[Mapping[str, Any]]) -
         times = np.arange(len(owners), dtype=np.float64)
         steps = after_each(np.concatenate(sequences), others, series=owners, times=times, scheme=model.scheme)
         table = steps.table[steps.following < 0]
-    return predict(model, Inputs(table, unrecognised))
+    return predict(model, table, unrecognised)
 
 
 def _sequence(attribute: Attribute, cell: Any, *, row: int) -> list[float]:
@@ -97,16 +93,11 @@ def misspelling_of(name: str, known: Collection[str]) -> str | None:
     return None
 
 
-def predict(model: GradeModel, inputs: Inputs) -> list[dict[str, Any]]:
-    predictions = [
-        prediction
-        for start in range(0, len(inputs.table), _CHUNK_ROWS)
-        for prediction in _predict(model, inputs.table[start : start + _CHUNK_ROWS])
-    ]
-    known = np.isfinite(inputs.table.values).sum(axis=1).tolist()
-    for prediction, cells, names in zip(predictions, known, inputs.unrecognised, strict=True):
-        prediction.update(informed=cells > 0, unrecognised=names)
-    return predictions
+def predict(model: GradeModel, table: Table, unrecognised: list[list[str]]) -> list[dict[str, Any]]:
+    """`unrecognised` gives, by row, the attributes whose text training never saw."""
+    chunks = (table[start : start + _CHUNK_ROWS] for start in range(0, len(table), _CHUNK_ROWS))
+    predictions = chain.from_iterable(_predict(model, chunk) for chunk in chunks)
+    return [each | {"unrecognised": names} for each, names in zip(predictions, unrecognised, strict=True)]
 
 
 def _predict(model: GradeModel, table: Table) -> list[dict[str, Any]]:
@@ -120,6 +111,7 @@ def _predict(model: GradeModel, table: Table) -> list[dict[str, Any]]:
     moves = bands[:, None] - without @ scheme.to_bands
     shifts = np.abs(moves).sum(axis=2) / 2
     strongest = np.argsort(-shifts, axis=1, kind="stable")[:, :MAX_INFLUENCES]
+    informed = np.isfinite(table.values).any(axis=1).tolist()
     falls = moves @ np.arange(len(scheme.bands))
 
     def influence(row: int, column: int) -> dict[str, Any]:
@@ -138,6 +130,7 @@ def _predict(model: GradeModel, table: Table) -> list[dict[str, Any]]:
             "probabilities": dict(zip(scheme.bands, chances, strict=True)),
             "risk": risks[row],
             "influences": [influence(row, i) for i in columns if shifts[row, i] >= _MIN_SHIFT],
+            "informed": informed[row],
         }
         for row, (chances, columns) in enumerate(zip(bands.tolist(), strongest.tolist(), strict=True))
     ]

@@ -14,6 +14,7 @@ from app.grades.training import Trained
 
 # Clearly worse: no more accurate, with a log-loss higher by two paired standard errors and by this much.
 MARGIN = 0.03
+_RIVALS = {"active_model": "the active model", "latest_grade_rule": "the band of the latest grade"}
 
 
 class Review(NamedTuple):
@@ -23,27 +24,24 @@ class Review(NamedTuple):
 
 def review(trained: Trained, *, active: GradeModel | None) -> Review:
     past = trained.past
-    comparisons: dict[str, Any] = {"active_model": None, "latest_grade_rule": None}
+    comparisons: dict[str, Any] = dict.fromkeys(_RIVALS)
     objections = []
     if active and (theirs := _predictions_of(active, past)) is not None:
         loss = float(log_losses(past.bands, theirs).mean())
-        # The new file may hold the very students that the active model learnt from, which flatters it.
-        flattery = np.clip(active.held_out_loss - loss, 0, max(active.held_out_loss - active.fitted_loss, 0))
-        comparisons["active_model"] = _compare(trained, theirs, theirs.argmax(axis=1), allowance=flattery)
+        # The new file may hold students that the active model was trained on, where its loss is too low.
+        optimism = np.clip(active.held_out_loss - loss, 0, max(active.held_out_loss - active.fitted_loss, 0))
+        comparisons["active_model"] = _compare(trained, theirs, theirs.argmax(axis=1), allowance=optimism)
     if (latest := _latest_bands(past)) is not None:
         rule = _held_out_shares(trained, by=latest)
         guesses = np.where(latest < len(past.scheme.bands), latest, rule.argmax(axis=1))
         comparisons["latest_grade_rule"] = _compare(trained, rule, guesses)
-    for key, rival in (
-        ("active_model", "the active model"),
-        ("latest_grade_rule", "the band of the latest grade"),
-    ):
+    for key, rival in _RIVALS.items():
         if (figures := comparisons[key]) and figures["clearly_better"]:
             objections.append(
                 f"On this data it is clearly worse than {rival}: log-loss "
                 f"{trained.model.held_out_loss:.3f} against {figures['log_loss']:.3f}."
             )
-    # On a file whose rows got mixed up every model does badly, and the new one least so.
+    # If the file's rows were mixed up, the rivals do badly too, so also compare with guessing.
     blind = log_losses(past.bands, _held_out_shares(trained, by=np.zeros_like(past.bands))).mean()
     if active and not objections and trained.model.held_out_loss > blind - MARGIN:
         objections.append("It predicts no better than the bands' overall shares. Check the file.")
@@ -77,10 +75,10 @@ def _predictions_of(active: GradeModel, past: PastStudents) -> Floats | None:
         return active.probabilities(inputs) @ active.scheme.to_bands if inputs and alike else None
     needed = [attribute for attribute in active.attributes if attribute.kind == "grade"] or active.attributes
     found = [past.sheet.find(attribute.name) for attribute in needed]
-    if not all(cells and past.verdicts[cells.name].role not in ("target", "leak") for cells in found):
+    if not all(cells and past.roles[cells.name].role not in ("target", "leak") for cells in found):
         return None
     try:
-        table = read_inputs(active, past.sheet, strict=False).table
+        table, _ = read_inputs(active, past.sheet, strict=False)
     except FormatError:
         return None
     return active.probabilities(table) @ active.scheme.to_bands

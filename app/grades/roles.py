@@ -15,7 +15,7 @@ from app.grades.attributes import Attribute
 from app.grades.options import EVERY_SENSITIVE_COLUMN, MAX_EARLIER_GRADES, TableOptions
 from app.grades.scheme import Scheme, check_scale, known_order, usual_scale
 from app.grades.sensitive import sensitive_topic
-from app.grades.sheet import Cells, Sheet, is_absence, word
+from app.grades.sheet import Cells, Sheet, is_absence, label_key
 
 Role = Literal[
     "target",
@@ -35,13 +35,13 @@ LEFT_OUT = ("id", "leak", "sensitive", "excluded", "constant")
 _SCREENED_ROWS = 20_000
 
 
-class Verdict(NamedTuple):
+class ColumnRole(NamedTuple):
     role: Role
     reason: str | None = None
 
 
 def named_grades(sheet: Sheet, options: TableOptions, *, target: Cells) -> list[Cells] | None:
-    """The earlier grades that the admin named or, in the UCI layout, that go without saying."""
+    """The earlier grades that the admin named or, in the UCI layout, `G1` and `G2`."""
     if options.earlier_grades is None:
         usual = [cells for name in ("G1", "G2") if (cells := sheet.find(name)) and cells.is_numeric]
         return usual if usual and header_key(target.name) == "g3" else None
@@ -52,7 +52,7 @@ def named_grades(sheet: Sheet, options: TableOptions, *, target: Cells) -> list[
 
 
 @dataclass(frozen=True)
-class Casting:
+class RoleFinder:
     """`sheet` holds only the rows that have a result."""
 
     sheet: Sheet
@@ -60,71 +60,73 @@ class Casting:
     marks: Floats
     options: TableOptions
 
-    def roles(
-        self, *, settled: dict[str, Verdict], grades: list[str] | None
-    ) -> tuple[dict[str, Verdict], list[str]]:
-        """Every column's verdict, and the earlier grades from the oldest. `grades` None finds them."""
+    def assign(
+        self, *, settled: dict[str, ColumnRole], grades: list[str] | None
+    ) -> tuple[dict[str, ColumnRole], list[str]]:
+        """Every column's role, and the earlier grades from the oldest. `grades` None finds them."""
         options, columns = self.options, self.sheet.columns
         wanted = {self._name(name, "include") for name in options.include if name != EVERY_SENSITIVE_COLUMN}
         unwanted = {self._name(name, "exclude") for name in options.exclude}
         if both := wanted & unwanted:
             raise FormatError(f"{quoted(min(both))} is in both `include` and `exclude`.")
-        verdicts = {name: Verdict("excluded", "You left it out.") for name in unwanted} | settled
+        roles = {name: ColumnRole("excluded", "You left it out.") for name in unwanted} | settled
         for name, cells in columns.items():
-            if name not in verdicts:
-                verdicts[name] = self._judge(cells, is_grade=name in (grades or ()), wanted=name in wanted)
+            if name not in roles:
+                roles[name] = self._judge(cells, is_grade=name in (grades or ()), wanted=name in wanted)
 
         def in_use(name: str) -> bool:
-            return verdicts[name].role in ("attribute", "earlier_grade")
+            return roles[name].role in ("attribute", "earlier_grade")
 
         alike = [name for name in columns if in_use(name) and self._is_like_the_target(columns[name])]
-        peers = list(dict.fromkeys([*filter(in_use, grades or ()), *alike]))[: 2 * MAX_EARLIER_GRADES]
+        likely_grades = list(dict.fromkeys([*filter(in_use, grades or ()), *alike]))[: 2 * MAX_EARLIER_GRADES]
         trusted = {*wanted, *(grades or ())}
         suspects = [name for name in columns if in_use(name) and name not in trusted]
-        for name in self._computed(suspects, peers=peers):
-            verdicts[name] = Verdict("leak", "It is computed from the target and other grades.")
+        for name in self._computed(suspects, likely_grades=likely_grades):
+            roles[name] = ColumnRole("leak", "It is computed from the target and other grades.")
         if grades is None:
             grades = [name for name in alike if in_use(name)]
             for name in self._later(grades):
                 if name not in wanted:
-                    verdicts[name] = Verdict("leak", "It looks like a grade that comes after the target.")
-            grades = sorted(filter(in_use, grades), key=self._agreement)[-MAX_EARLIER_GRADES:]
+                    roles[name] = ColumnRole("leak", "It looks like a grade that comes after the target.")
+            grades = sorted(filter(in_use, grades), key=self._correlation)[-MAX_EARLIER_GRADES:]
             if len({_numbered(name)[0] for name in grades}) == 1:
                 grades.sort(key=_numbered)
         grades = list(filter(in_use, grades))
-        verdicts |= dict.fromkeys(grades, Verdict("earlier_grade"))
-        return {name: verdicts[name] for name in columns}, grades
+        roles |= dict.fromkeys(grades, ColumnRole("earlier_grade"))
+        return {name: roles[name] for name in columns}, grades
 
     def _name(self, name: str, option: str) -> str:
         return self.sheet.require(name, option=option).name
 
-    def _judge(self, cells: Cells, *, is_grade: bool, wanted: bool) -> Verdict:
+    def _judge(self, cells: Cells, *, is_grade: bool, wanted: bool) -> ColumnRole:
         values = cells.numbers if cells.is_numeric else cells.codes
         if len(np.unique(values[np.isfinite(values)])) < 2:
-            return Verdict("constant", "Every filled cell is the same." if cells.labels else "It is empty.")
+            return ColumnRole(
+                "constant", "Every filled cell is the same." if cells.labels else "It is empty."
+            )
         if wanted and not cells.is_numeric and len(cells.labels) > screening.MAX_LEVELS:
             raise FormatError(
                 f"{quoted(cells.name)} cannot be included: it has over {screening.MAX_LEVELS} values."
             )
         if wanted:
-            return Verdict("attribute")
+            return ColumnRole("attribute")
         if is_grade:
             if self._is_copy(cells):
-                return Verdict("leak", "It is a copy of the target, or of its band.")
-            return Verdict("attribute")
+                return ColumnRole("leak", "It is a copy of the target, or of its band.")
+            return ColumnRole("attribute")
         if screening.identifies(cells, marks=self.marks):
-            return Verdict("id", "It identifies students, or has too many different texts to learn from.")
+            return ColumnRole("id", "It identifies students, or has too many different texts to learn from.")
         (stem, number), target = _numbered(cells.name), _numbered(self.scheme.target)
         if stem == target[0] and number > target[1] >= 0:
-            return Verdict("leak", "By its name, it comes after the target.")
+            return ColumnRole("leak", "By its name, it comes after the target.")
         rows = slice(None, None, 1 + len(values) // _SCREENED_ROWS)
         if reason := screening.gives_away(
             values[rows], marks=self.marks[rows], bands=self._bands[rows], numeric=cells.is_numeric
         ):
-            return Verdict("leak", reason)
+            return ColumnRole("leak", reason)
         if (topic := sensitive_topic(cells)) and EVERY_SENSITIVE_COLUMN not in self.options.include:
-            return Verdict("sensitive", f"It is about {topic}.")
-        return Verdict("attribute")
+            return ColumnRole("sensitive", f"It is about {topic}.")
+        return ColumnRole("attribute")
 
     def _is_copy(self, grade: Cells) -> bool:
         values = self.grade_values(grade)
@@ -137,36 +139,38 @@ class Casting:
     def _bands(self) -> Ints:
         return self.scheme.bands_of(self.marks)
 
-    def _agreement(self, name: str) -> float:
+    def _correlation(self, name: str) -> float:
         return screening.correlation(self.grade_values(self.sheet.columns[name]), self.marks)
 
-    def _computed(self, suspects: list[str], *, peers: list[str]) -> list[str]:
-        """The `suspects` that are sums of the target and some of the grades in `peers`."""
+    def _computed(self, suspects: list[str], *, likely_grades: list[str]) -> list[str]:
+        """The `suspects` that are sums of the target and some of the grades in `likely_grades`."""
         numbers = {
             name: cells.numbers
-            for name in [*suspects, *peers]
+            for name in [*suspects, *likely_grades]
             if (cells := self.sheet.columns[name]).is_numeric
         }
-        honest = [name for name in peers if name in numbers]
-        # An average that holds the target agrees with it better than the grades that it also holds.
-        doubted = sorted((name for name in honest if name in suspects), key=self._agreement, reverse=True)
+        real_grades = [name for name in likely_grades if name in numbers]
+        # An average that includes the target correlates with it better than its other parts do.
+        doubted = sorted(
+            (name for name in real_grades if name in suspects), key=self._correlation, reverse=True
+        )
 
         def is_computed(name: str, *, without: Collection[str] = ()) -> bool:
-            grades = [numbers[peer] for peer in honest if peer != name and peer not in without]
+            grades = [numbers[grade] for grade in real_grades if grade != name and grade not in without]
             return screening.is_computed_from(numbers[name], marks=self.marks, grades=grades)
 
         def first_average() -> str | None:
-            # One average stands in for the target, and so hides another that is measured beside it.
+            # With one average among the predictors, the target adds nothing to a second, so try without it.
             for place, name in enumerate(doubted):
                 if is_computed(name) or (place and is_computed(name, without=doubted[:place])):
                     return name
             return None
 
-        others = [name for name in suspects if name in numbers and name not in honest]
+        others = [name for name in suspects if name in numbers and name not in real_grades]
         found = []
         while (name := first_average()) is not None:
             found.append(name)
-            honest.remove(name)
+            real_grades.remove(name)
             doubted.remove(name)
         return found + [name for name in others if is_computed(name)]
 
@@ -177,7 +181,7 @@ class Casting:
             fits = len(cells.labels) > 5 or self._shares_scale(cells.numbers)
         else:
             fits = self._labels_of(cells) is not None
-        return fits and self._agreement(cells.name) >= screening.GRADE_CORRELATION
+        return fits and self._correlation(cells.name) >= screening.GRADE_CORRELATION
 
     def _later(self, grades: list[str]) -> list[str]:
         """In a mark book that runs from left to right, the grades beyond the target."""
@@ -196,7 +200,7 @@ class Casting:
     def _labels_of(self, cells: Cells) -> list[str] | None:
         """From the worst up, if the column holds grades in labels."""
         labels = [text for text in cells.labels.values() if not is_absence(text)]
-        if set(map(word, labels)) <= set(map(word, self.scheme.bands)):
+        if set(map(label_key, labels)) <= set(map(label_key, self.scheme.bands)):
             return self.scheme.bands[::-1]
         known = known_order(labels)
         return known[::-1] if known else None
@@ -208,16 +212,18 @@ class Casting:
 
     def attribute(self, cells: Cells, *, is_grade: bool) -> Attribute:
         # A few steps such as 0, 1, 2 and "3+" are better counted as they stand.
-        if not cells.is_numeric or (cells.strays and len(cells.labels) <= 6 and not is_grade):
+        if not cells.is_numeric or (cells.non_numbers and len(cells.labels) <= 6 and not is_grade):
             if not is_grade:
                 return Attribute(cells.name, "text", list(cells.labels.values()))
             if (labels := self._labels_of(cells)) is None:
                 raise FormatError(
                     f"The earlier grade {quoted(cells.name)} must hold marks, letter grades or the bands' "
-                    f"names, but has {quoted(cells.strays.most_common(1)[0][0])}."
+                    f"names, but has {quoted(cells.non_numbers.most_common(1)[0][0])}."
                 )
             return Attribute(cells.name, "grade", labels, has_band=labels == self.scheme.bands[::-1])
-        absences = sorted({word(text) for text in cells.strays if len(text) <= 12 and cells.strays[text] > 1})
+        absences = sorted(
+            {label_key(text) for text in cells.non_numbers if len(text) <= 12 and cells.non_numbers[text] > 1}
+        )
         if not is_grade:
             return Attribute(cells.name, "number", absences=absences[:20])
         has_band = self._shares_scale(cells.numbers)

@@ -8,24 +8,36 @@ from app.access.dependencies import CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
 from app.access.services import services
 from app.grades import class_file, schemas, uploads, versions
-from app.grades.forms import form_options
-from app.grades.options import TrainingOptions
+from app.grades.comparisons.options import ComparisonOptions
+from app.grades.options import TableOptions, TrainingOptions, accepts_options, parse_options
 from app.grades.prediction import predict_students
+from app.grades.training import read_for_training
 from app.jobs.schemas import JobStarted
 from app.kit.fields import Id
 from app.kit.http.replies import JsonReply, download
 
 router = api_router("/v1/grades", "Grades")
 
-Upload = Annotated[UploadFile, File(description="CSV or a spreadsheet, with a header row.")]
-Training = Annotated[TrainingOptions, Depends(form_options(TrainingOptions))]
-
 _MAX_HEADER_LENGTH = 3000
 _MAX_INLINE_ATTRIBUTES = 40
 
 
-def _content(file: UploadFile) -> bytes:
-    return uploads.checked(file.file.read(uploads.MAX_BYTES + 1))
+def _form_of(kind: type[TableOptions]) -> Any:
+    @accepts_options(
+        kind, lambda _, f: Annotated[str | None, Form(description=f.description, examples=f.examples)]
+    )
+    async def read(request: Request, **_: Any) -> TableOptions:
+        # From the form itself, so that a misspelt field is refused and not dropped.
+        return parse_options(
+            kind, {name: text for name, text in (await request.form()).items() if name != "file"}
+        )
+
+    return Depends(read)
+
+
+Upload = Annotated[UploadFile, File(description="CSV or a spreadsheet, with a header row.")]
+Training = Annotated[TrainingOptions, _form_of(TrainingOptions)]
+Comparison = Annotated[ComparisonOptions, _form_of(ComparisonOptions)]
 
 
 @router.post("/predictions", response_model=schemas.Predictions, openapi_extra=allow("teacher", "lms"))
@@ -66,7 +78,7 @@ def predict_class_file(
     """A class file's rows with their predictions, as CSV with `Accept: text/csv`. Stores nothing."""
     with database.read() as connection:
         chosen = versions.choose_model(connection, model_id=model, subject=subject)
-    predicted = class_file.predict_class(chosen.model, _content(file))
+    predicted = class_file.predict_class(chosen.model, uploads.read(file.file))
     if "text/csv" not in accept:
         return JsonReply(chosen.describe() | predicted._asdict())
     reply = download(
@@ -82,13 +94,13 @@ def predict_class_file(
 @router.post("/previews", response_model=schemas.Preview)
 def preview_training(file: Upload, options: Training) -> dict[str, Any]:
     """Each column's role, the scale and the bands, as training would take them. Stores nothing."""
-    return uploads.preview(_content(file), options)
+    return read_for_training(uploads.read(file.file), options).describe()
 
 
 @router.post("/models", status_code=202)
 def train_model(file: Upload, options: Training, database: Db, caller: CurrentCaller) -> JobStarted:
     """Train on a table of past students. The model is activated unless it is clearly worse than a rival."""
-    return uploads.start_training(database, caller, _content(file), options, filename=file.filename)
+    return uploads.start_job(database, caller, file.file, options, filename=file.filename)
 
 
 @router.get("/models", response_model=schemas.ModelPage)
@@ -112,3 +124,13 @@ def activate_model(model: Id, database: Db, caller: CurrentCaller) -> dict[str, 
 @router.delete("/models/{model}", status_code=204)
 def delete_model(model: Id, database: Db, caller: CurrentCaller) -> None:
     database.write(lambda connection: versions.delete_model(connection, caller, model))
+
+
+@router.post("/comparisons", status_code=202)
+def compare_classifiers(file: Upload, options: Comparison, database: Db, caller: CurrentCaller) -> JobStarted:
+    """Cross-validate several classifiers on the same folds. No model is stored.
+
+    The job's result has `classifiers` (each with `metrics` and a `confusion_matrix` in `band_order`),
+    `mcnemar` for every pair, `skipped` with reasons, and `chart` as SVG.
+    """
+    return uploads.start_job(database, caller, file.file, options, filename=file.filename)

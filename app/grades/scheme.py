@@ -15,7 +15,7 @@ from app.errors import name_some
 from app.formats.errors import FormatError, quoted
 from app.formats.sheets.grid import header_key
 from app.grades.options import MAX_BANDS, TableOptions
-from app.grades.sheet import Cells, Sheet, is_absence, number_in, word
+from app.grades.sheet import Cells, Sheet, is_absence, label_key, number_in
 
 UCI_BANDS = {"A": 16.0, "B": 14.0, "C": 12.0, "D": 10.0, "E": 0.0}
 
@@ -98,11 +98,11 @@ class Scheme:
 
     @cached_property
     def ranks(self) -> dict[str, float]:
-        """The mark of each label, by its `word`. Empty for a numeric target."""
-        return {} if self.scale else dict(zip(map(word, self.bands), self.lowest_marks, strict=True))
+        """The mark of each label, by its `label_key`. Empty for a numeric target."""
+        return {} if self.scale else dict(zip(map(label_key, self.bands), self.lowest_marks, strict=True))
 
     def agrees_with(self, other: "Scheme") -> bool:
-        same_labels = list(map(word, self.bands)) == list(map(word, other.bands))
+        same_labels = list(map(label_key, self.bands)) == list(map(label_key, other.bands))
         return same_labels and self.lowest_marks == other.lowest_marks
 
     def describe(self) -> dict[str, Any]:
@@ -120,7 +120,7 @@ def target_marks(sheet: Sheet, scheme: Scheme) -> Floats:
     """NaN where a student has no result."""
     cells = sheet.columns[scheme.target]
     if scheme.scale is None:
-        return cells.convert(lambda text: scheme.ranks.get(word(text)))
+        return cells.convert(lambda text: scheme.ranks.get(label_key(text)))
     check_scale(sheet, cells, scheme.scale)
     if len(below := np.flatnonzero(cells.numbers < min(scheme.lowest_marks))):
         raise FormatError(
@@ -189,7 +189,7 @@ def _numeric_scheme(target: Cells, options: TableOptions) -> Scheme:
 
 
 def _label_scheme(target: Cells, options: TableOptions, latest: Floats | None) -> Scheme:
-    named = {word(band) for band in options.bands or ()}
+    named = {label_key(band) for band in options.bands or ()}
     found = {key: text for key, text in target.labels.items() if key in named or not is_absence(text)}
     bands, ordered = list(options.bands or found.values()), True
     failing = bands[-1:]
@@ -203,8 +203,8 @@ def _label_scheme(target: Cells, options: TableOptions, latest: Floats | None) -
         )
     elif known := known_order(bands):
         bands = known
-        failing = [band for band in bands if word(band) in (*_FAILING, "f", "u")]
-        failing = failing or [band for band in bands if word(band) == "e"]
+        failing = [band for band in bands if label_key(band) in (*_FAILING, "f", "u")]
+        failing = failing or [band for band in bands if label_key(band) == "e"]
     elif latest is not None:
         means = {
             text: np.ma.masked_invalid(latest[target.codes == code]).mean()
@@ -218,21 +218,21 @@ def _label_scheme(target: Cells, options: TableOptions, latest: Floats | None) -
     ranks = [float(rank) for rank in reversed(range(len(bands)))]
     pass_mark = ranks[bands.index(failing[0])] + 1 if failing and failing[0] != bands[0] else None
     if options.pass_mark is not None:
-        labels = list(map(word, bands))
-        if not ordered or word(options.pass_mark) not in labels:
+        labels = list(map(label_key, bands))
+        if not ordered or label_key(options.pass_mark) not in labels:
             raise FormatError("For a target of labels, `pass_mark` is the worst of `bands` that passes.")
-        pass_mark = ranks[labels.index(word(options.pass_mark))]
+        pass_mark = ranks[labels.index(label_key(options.pass_mark))]
     return Scheme(target.name, bands, ranks, None, pass_mark, ordered=ordered)
 
 
 def known_order(labels: list[str]) -> list[str] | None:
     """Letter grades and the usual English words, best first."""
-    letters = {label: match for label in labels if (match := _LETTER.fullmatch(word(label)))}
+    letters = {label: match for label in labels if (match := _LETTER.fullmatch(label_key(label)))}
     words = [label for label in labels if label not in letters]
     # Letters may end in a word for failing, as in A, B, Fail. Where any other word stands is unknown.
-    if not all(word(label) in (_FAILING if letters else _RANKED_WORDS) for label in words):
+    if not all(label_key(label) in (_FAILING if letters else _RANKED_WORDS) for label in words):
         return None
     return [
         *sorted(letters, key=lambda label: (letters[label][1], "*+ -".index(letters[label][2] or " "))),
-        *sorted(words, key=lambda label: _RANKED_WORDS.index(word(label))),
+        *sorted(words, key=lambda label: _RANKED_WORDS.index(label_key(label))),
     ]

@@ -31,7 +31,7 @@ def identifies(cells: Cells, *, marks: Floats) -> bool:
     numbers = cells.numbers[np.isfinite(cells.numbers)]
     if distinct < 0.95 * filled or (numbers != numbers.round()).any():
         return False
-    # Counts and marks can be all different too, but they are not huge, do not run on, and vary in length.
+    # Counts and marks can be all different too, but ids are huge, consecutive or all of one length.
     serial = np.ptp(numbers) < 1.5 * len(numbers) or np.median(numbers) >= 1_000_000
     if serial and correlation(cells.numbers, marks) < GRADE_CORRELATION:
         return True
@@ -54,7 +54,7 @@ def _ranks(values: Floats) -> Floats:
 
 
 def is_copy(values: Floats, *, marks: Floats) -> bool:
-    """For a column that was named as an earlier grade, and so gets the benefit of any doubt."""
+    """A stricter test than `gives_away`, for a column that the admin named as an earlier grade."""
     both = np.isfinite(values)
     rescaled = both.sum() >= 20 and abs(correlation(values, marks)) > 0.9999
     return bool(rescaled or (both.sum() >= 10 and np.mean(values[both] == marks[both]) >= 0.97))

@@ -38,7 +38,7 @@ def number_in(cell: str) -> float | None:
     return mark.points if mark and abs(mark.points) < MAX_NUMBER else None
 
 
-def word(cell: str) -> str:
+def label_key(cell: str) -> str:
     """The form in which two spellings of one label are equal."""
     return " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).replace("\u2212", "-").rstrip(".")
 
@@ -64,33 +64,33 @@ class Cells:
         return self.convert(number_in)
 
     @cached_property
-    def strays(self) -> Counter[str]:
+    def non_numbers(self) -> Counter[str]:
         """The texts that are neither numbers nor the usual ways to say that one is missing."""
         return Counter({t: n for t, n in self.counts.items() if number_in(t) is None and not is_absence(t)})
 
     @cached_property
     def is_numeric(self) -> bool:
         numbers = int(np.isfinite(self.numbers).sum())
-        return numbers > 0 and numbers >= 4 * self.strays.total()
+        return numbers > 0 and numbers >= 4 * self.non_numbers.total()
 
     @cached_property
     def labels(self) -> dict[str, str]:
-        """Each label's `word` and its commonest spelling, in an order that the rows' order cannot change."""
+        """Each label's commonest spelling, by its `label_key` and in the order of those keys."""
         ranked = sorted(self.counts, key=lambda text: (self.counts[text], text))
-        return dict(sorted({word(text): text for text in ranked if not is_blank(text)}.items()))
+        return dict(sorted({label_key(text): text for text in ranked if not is_blank(text)}.items()))
 
     @cached_property
     def codes(self) -> Floats:
         """Positions in `labels`."""
         position = {label: index for index, label in enumerate(self.labels)}
-        return self.convert(lambda text: position.get(word(text)))
+        return self.convert(lambda text: position.get(label_key(text)))
 
 
 @dataclass(frozen=True)
 class Sheet:
     header: list[str]
     rows: list[list[str]]
-    numbers: list[int]  # As a spreadsheet program counts its rows.
+    row_numbers: list[int]  # As a spreadsheet program counts its rows.
 
     @cached_property
     def columns(self) -> dict[str, Cells]:
@@ -113,7 +113,7 @@ class Sheet:
 
     def only(self, kept: Iterable[int]) -> "Sheet":
         rows = list(kept)
-        return Sheet(self.header, [self.rows[i] for i in rows], [self.numbers[i] for i in rows])
+        return Sheet(self.header, [self.rows[i] for i in rows], [self.row_numbers[i] for i in rows])
 
     def students_only(self) -> "Sheet":
         """Without a mark book's row of maximum points at the top, and its totals at the bottom."""
@@ -127,7 +127,7 @@ class Sheet:
         return self.only(range(stop > 1 and header_key(label(0)) == "pointspossible", stop))
 
     def where(self, cells: Cells, row: int) -> str:
-        return f"Row {self.numbers[row]} has {quoted(cells.texts[row])} for {quoted(cells.name)}"
+        return f"Row {self.row_numbers[row]} has {quoted(cells.texts[row])} for {quoted(cells.name)}"
 
 
 def read_sheet(data: bytes, *, expecting: Iterable[str], max_rows: int) -> Sheet:

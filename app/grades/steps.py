@@ -31,7 +31,7 @@ def read_series(sheet: Sheet, *, student: Cells, time: Cells) -> tuple[Ints, Flo
     """Each row's student as a number, and its time."""
     for cells in (student, time):
         if "" in cells.counts:
-            raise FormatError(f"Row {sheet.numbers[cells.texts.index('')]} has no {quoted(cells.name)}.")
+            raise FormatError(f"Row {sheet.row_numbers[cells.texts.index('')]} has no {quoted(cells.name)}.")
     return np.unique(np.array(student.texts, dtype=object), return_inverse=True)[1], _times(time)
 
 
@@ -58,6 +58,5 @@ def after_each(marks: Floats, others: Table, *, series: Ints, times: Floats, sch
     table = past.table.select(column for column in past.table.names if column != TIME)
     if clash := set(table.names) & set(others.names):
         raise FormatError(f"A sequence model needs the name {quoted(min(clash))}. Rename that column.")
-    values = np.column_stack([table.values, others.values])
-    values[np.isnan(marks), table.names.index(PREVIOUS)] = np.nan
-    return History(Table(table.columns + others.columns, values), past.following)
+    table.values[np.isnan(marks), table.names.index(PREVIOUS)] = np.nan
+    return History(table.beside(others), past.following)

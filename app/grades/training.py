@@ -1,6 +1,5 @@
 """From past students to a model and its cross-validated figures."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,14 +8,14 @@ import numpy as np
 from app.bayes import Classifier, cross_validate, log_losses, make_classifier, measure, stratified_folds
 from app.bayes.counting import TooLargeError
 from app.bayes.dynamic import DNBN
+from app.bayes.grading import TunedIWHNB
 from app.bayes.series import PREVIOUS
 from app.bayes.table import Floats, Ints
+from app.bayes.validation import Progress, part_of
 from app.formats.errors import FormatError
 from app.grades.model import GradeModel, allow_unseen
 from app.grades.options import TrainingOptions
 from app.grades.past import PastStudents, read_past_students, training_table
-
-Progress = Callable[[float], None]
 
 # Beyond this many rows, three folds measure as well as ten.
 _LARGE = 20_000
@@ -68,40 +67,35 @@ def student_folds(past: PastStudents, *, folds: int, seed: int = 0) -> Ints:
     return stratified_folds(past.labels[first], folds=folds, seed=seed)[student]
 
 
-def held_out_probabilities(
-    algorithm: str, past: PastStudents, *, folds: Ints, progress: Progress | None = None
+def held_out_bands(
+    classifier: Classifier, past: PastStudents, *, folds: Ints, progress: Progress = lambda _: None
 ) -> Floats:
-    """(rows, classes)"""
-    classifier, classes = classifier_for(algorithm, past), len(past.scheme.band_of_class)
-    if algorithm == "iwhnb-tuned":
+    """(rows, bands), each row's from a model that never saw it."""
+    if isinstance(classifier, TunedIWHNB):
         known = np.isfinite(past.table.select(past.earlier_grades).values)
-        classifier.set_params(cases=np.unique(known, axis=0).tolist())
+        classifier = classifier.unfitted().set_params(cases=np.unique(known, axis=0).tolist())
+    to_bands = past.scheme.to_bands
     held_out = cross_validate(
-        classifier, past.table, past.labels, folds=folds, classes=classes, progress=progress
+        classifier, past.table, past.labels, folds=folds, classes=len(to_bands), progress=progress
     )
-    return allow_unseen(held_out, rows=len(folds))
+    return allow_unseen(held_out, rows=len(folds)) @ to_bands
 
 
 def train(past: PastStudents, *, algorithm: str, source: str, progress: Progress = lambda _: None) -> Trained:
     folds = student_folds(past, folds=10 if len(past.labels) <= _LARGE else 3)
-    share, to_bands = 0.45 if past.unused else 0.9, past.scheme.to_bands
     try:
         classifier = classifier_for(algorithm, past).fit(past.table, past.labels)
-        progress(0.1)
-        held_out = (
-            held_out_probabilities(
-                algorithm, past, folds=folds, progress=lambda done: progress(0.1 + share * done)
-            )
-            @ to_bands
+        held_out = held_out_bands(
+            classifier, past, folds=folds, progress=part_of(progress, 0, 1 + bool(past.unused))
         )
     except TooLargeError as error:
         raise FormatError(str(error)) from None
     metrics = measure(past.bands, held_out)
     model = GradeModel(
-        algorithm, source, len(past.labels), past.scheme, past.attributes, list(past.verdicts), past.series,
+        algorithm, source, len(past.labels), past.scheme, past.attributes, list(past.roles), past.series,
         classifier, held_out_loss=metrics.log_loss, fitted_loss=0.0,
     )  # fmt: skip
-    fitted = log_losses(past.bands, model.probabilities(past.table) @ to_bands)
+    fitted = log_losses(past.bands, model.probabilities(past.table) @ past.scheme.to_bands)
     report = past.describe() | {
         "algorithm": algorithm,
         "trained_on": model.trained_on,
@@ -109,27 +103,22 @@ def train(past: PastStudents, *, algorithm: str, source: str, progress: Progress
         "metrics": metrics._asdict(),
         "folds": len(np.unique(folds)),
         "accuracy_by_group": _by_group(past, held_out),
-        "with_sensitive_columns": _with_sensitive_columns(
-            algorithm, past, folds=folds, progress=lambda done: progress(0.55 + share * done)
-        ),
+        "with_sensitive_columns": _with_sensitive_columns(classifier, past, folds, part_of(progress, 1, 2)),
     }
     return Trained(replace(model, fitted_loss=float(fitted.mean())), past, folds, held_out, report)
 
 
 def _with_sensitive_columns(
-    algorithm: str, past: PastStudents, *, folds: Ints, progress: Progress
+    classifier: Classifier, past: PastStudents, folds: Ints, progress: Progress
 ) -> dict[str, float] | None:
     """What leaving them out costs. The models that measure it are thrown away."""
     if not past.unused:
         return None
-    more = training_table(past.sheet, list(past.unused.values()))
-    columns, values = past.table.columns + more.columns, np.hstack([past.table.values, more.values])
-    wider = replace(past, table=replace(past.table, columns=columns, values=values))
+    wider = replace(past, table=past.table.beside(training_table(past.sheet, list(past.unused.values()))))
     try:
-        held_out = held_out_probabilities(algorithm, wider, folds=folds, progress=progress)
+        metrics = measure(past.bands, held_out_bands(classifier, wider, folds=folds, progress=progress))
     except TooLargeError:
         return None
-    metrics = measure(past.bands, held_out @ past.scheme.to_bands)
     return {"accuracy": metrics.accuracy, "log_loss": metrics.log_loss}
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import orjson
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from app.access import audit
@@ -32,8 +32,7 @@ _LISTED = select(
 ).join(grade_subjects, grade_subjects.c.subject == grade_models.c.subject)
 _SUMMARY = ("algorithm", "trained_on", "attributes", "metrics")
 
-_memory: LRUCache[str, GradeModel] = LRUCache(maxsize=32)
-_memory_lock = threading.Lock()
+_loaded: LRUCache[str, GradeModel] = LRUCache(maxsize=32)
 
 
 class Chosen(NamedTuple):
@@ -74,33 +73,27 @@ def _resolve(connection: Connection, model_id: str | None, subject: str | None) 
     return model_id, subject
 
 
+@cached(_loaded, key=lambda _, model_id: model_id, lock=threading.Lock())
+def _load(connection: Connection, model_id: str) -> GradeModel:
+    stored = select(grade_models.c.model).where(grade_models.c.id == model_id)
+    model = from_json(_shipped()["model"] if model_id == SHIPPED else connection.execute(stored).scalar_one())
+    # Load or compile the kernels now, so that a model in memory never blocks the event loop.
+    predict_students(model, [{}])
+    return model
+
+
 def choose_model(
     connection: Connection, *, model_id: str | None = None, subject: str | None = None
 ) -> Chosen:
     """The model named, or else the subject's active one."""
     model_id, subject = _resolve(connection, model_id, subject)
-    if (model := _in_memory(model_id)) is None:
-        stored = select(grade_models.c.model).where(grade_models.c.id == model_id)
-        model = from_json(
-            _shipped()["model"] if model_id == SHIPPED else connection.execute(stored).scalar_one()
-        )
-        # The first prediction loads or compiles the kernels, which `choose_ready_model` promises is done.
-        predict_students(model, [{}])
-        with _memory_lock:
-            _memory[model_id] = model
-    return Chosen(model_id, subject, model)
+    return Chosen(model_id, subject, _load(connection, model_id))
 
 
 def choose_ready_model(connection: Connection, *, model_id: str | None, subject: str | None) -> Chosen | None:
     """As `choose_model`, but None if the model would first have to be loaded."""
     model_id, subject = _resolve(connection, model_id, subject)
-    model = _in_memory(model_id)
-    return Chosen(model_id, subject, model) if model else None
-
-
-def _in_memory(model_id: str) -> GradeModel | None:
-    with _memory_lock:
-        return _memory.get(model_id)
+    return Chosen(model_id, subject, _load(connection, model_id)) if model_id in _loaded else None
 
 
 def add_model(
@@ -169,11 +162,8 @@ def _document(row: Mapping[Any, Any], *, whole: bool) -> dict[str, Any]:
 def read_model(connection: Connection, model_id: str) -> dict[str, Any]:
     """A model's state, with the whole report of its training."""
     _subject_of(connection, model_id)
-    if model_id == SHIPPED:
-        return _document(_shipped_row(connection), whole=True)
-    return _document(
-        connection.execute(_LISTED.where(grade_models.c.id == model_id)).mappings().one(), whole=True
-    )
+    row = connection.execute(_LISTED.where(grade_models.c.id == model_id)).mappings().first()
+    return _document(row or _shipped_row(connection), whole=True)
 
 
 def list_models(connection: Connection, *, subject: str | None = None, page: Page) -> dict[str, Any]:

@@ -68,4 +68,4 @@ def trained(columns, algorithm="iwhnb-tuned", **fields):
 
 
 def roles(columns, **fields):
-    return {name: verdict.role for name, verdict in past(columns, **fields).verdicts.items()}
+    return {name: given.role for name, given in past(columns, **fields).roles.items()}

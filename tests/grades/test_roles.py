@@ -109,7 +109,7 @@ def test_a_column_that_gives_the_target_away_is_left_out(kind, named):
     table = simulated()
     leak = list(map(LEAKS[kind], table["Autumn"], table["Spring"], table["Final"]))
     found = past({"extra": leak} | table, earlier_grades=named, **OWN)
-    assert found.verdicts["extra"].role == "leak"
+    assert found.roles["extra"].role == "leak"
     assert found.earlier_grades == ["Autumn", "Spring"]
 
 

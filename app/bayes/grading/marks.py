@@ -1,6 +1,5 @@
 """What the members learn from, and the bins that follow the marks' own scale."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +11,7 @@ from app.inference.jit import kernel
 
 GRADE_BINS = 20
 # The share of the uniform distribution that is mixed in where a member could otherwise say "never".
-DOUBT = 0.002
+UNIFORM_SHARE = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,18 +26,9 @@ class MarkedTable(Table):
     def __getitem__(self, rows: Any) -> "MarkedTable":
         return MarkedTable(self.columns, self.values[rows], self.marks[rows])
 
-    def select(self, names: Iterable[str]) -> "MarkedTable":
-        return self._marking(super().select(names))
-
-    def without_unseen_levels(self) -> "MarkedTable":
-        return self._marking(super().without_unseen_levels())
-
-    def _marking(self, table: Table) -> "MarkedTable":
-        return MarkedTable(table.columns, table.values, self.marks)
-
 
 @dataclass(frozen=True)
-class Cohort:
+class StageRows:
     """The training rows of one stage. Columns are named by their position in `table`."""
 
     table: Table
@@ -48,7 +38,7 @@ class Cohort:
     others: list[int]
     marks: Floats | None
     order: Ints | None  # The classes from the lowest marks to the highest, if they have an order.
-    edges: Floats | None  # The marks that part those classes.
+    edges: Floats | None  # The marks between neighbouring classes.
 
     def column(self, index: int) -> Floats:
         return self.table.values[:, index]
@@ -73,10 +63,10 @@ class Cohort:
         marks = self.column(grade)
         grain = resolution(marks)
         lowest, highest = np.nanmin(marks), np.nanmax(marks)
-        step = whole_grains((highest - lowest) / GRADE_BINS, grain=grain)
+        step = round_to_grain((highest - lowest) / GRADE_BINS, grain=grain)
         cuts = np.arange(lowest + step - grain / 2, highest, step)
         if self.edges is not None and self.shares_scale(grade):
-            # A bin that straddled a band's edge would hide the one thing that matters most.
+            # A bin that straddled a band's edge would hide which band the grade is in.
             clear = np.abs(cuts[:, None] - self.edges).min(axis=1, initial=np.inf) > 0.51 * step
             cuts = np.union1d(cuts[clear], self.edges)
         return [float(cut) for cut in cuts]
@@ -93,7 +83,7 @@ def resolution(values: Floats) -> float:
     return float(np.quantile(np.diff(distinct), 0.5, method="lower")) if len(distinct) > 1 else 1.0
 
 
-def whole_grains(length: float, *, grain: float) -> float:
+def round_to_grain(length: float, *, grain: float) -> float:
     return grain * max(1, round(length / grain + 1e-6))
 
 
@@ -105,20 +95,15 @@ def quantile_cuts(values: Floats, *, bins: int = 5) -> list[float]:
     return [float(cut) for cut in cuts if cut < known.max()]
 
 
-@kernel
 def log_bands(below: Floats, order: Ints) -> Floats:
-    """Log probabilities by class, from the weight up to and with each class in `order`."""
-    logs = np.empty(below.shape)
-    for row in range(len(below)):
-        scale = (1 - DOUBT) / max(below[row, -1], 1e-300)
-        for rank in range(len(order)):
-            share = below[row, rank] - (below[row, rank - 1] if rank else 0.0)
-            logs[row, order[rank]] = np.log(share * scale + DOUBT / len(order))
-    return logs
+    """Log probabilities by class, from cumulative weights over the classes in `order`."""
+    shares = below * ((1 - UNIFORM_SHARE) / np.maximum(below[:, -1:], 1e-300))
+    shares[:, 1:] -= shares[:, :-1]
+    return np.log(shares + UNIFORM_SHARE / len(order))[:, order.argsort()]
 
 
-def spread_rows(count: int, *, limit: int) -> Ints:
-    """At most `limit` rows, drawn alike on every run."""
+def sample_rows(count: int, *, limit: int) -> Ints:
+    """A random sample of at most `limit` rows, the same on every run."""
     if count <= limit:
         return np.arange(count)
     return np.random.default_rng(0).choice(count, limit, replace=False)

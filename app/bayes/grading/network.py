@@ -15,28 +15,28 @@ from app.bayes.counting import (
     Sample,
     Slots,
     class_counts,
-    count_cells,
     count_pairs,
+    count_scopes,
     dependence,
     frequency_weights,
     single_counts,
 )
 from app.bayes.discretise import Bins, Codes
 from app.bayes.estimator import State, softmax
-from app.bayes.grading.marks import spread_rows
+from app.bayes.grading.marks import sample_rows
 from app.bayes.table import Floats, Ints
 from app.inference.jit import kernel
 
 Rule = Sequence[float] | int
 
 MAX_ATTRIBUTES = 32
-# Counts come from every row. A few dozen powers are settled by this many.
+# Counts come from every row. This many rows are enough to fit a few dozen powers.
 TUNING_ROWS = 4000
 _NO_LABELS, _NO_WEIGHTS = np.empty(0, dtype=np.int64), np.empty(0)
 
 
 @dataclass(frozen=True)
-class Counts:
+class PairCounts:
     """Weighted pair counts over some columns, with the rows that tuning may look at."""
 
     columns: list[int]
@@ -51,11 +51,11 @@ class Counts:
         whole = Sample(bins.encode(values[:, list(rules)]), bins.sizes, labels, classes)
         kept = np.flatnonzero(bins.sizes > 1) if bins.sizes.max() > 1 else np.array([0])
         if len(kept) > MAX_ATTRIBUTES:
-            kept = np.sort(kept[np.argsort([-relevance(whole, int(i)) for i in kept])[:MAX_ATTRIBUTES]])
+            kept = np.sort(kept[np.argsort([-_chi_squared(whole, int(i)) for i in kept])[:MAX_ATTRIBUTES]])
         sample = _narrowed(whole, kept)
         weights = frequency_weights(sample.codes, sample.sizes)
         weights /= weights.mean()
-        rows = spread_rows(len(labels), limit=TUNING_ROWS)
+        rows = sample_rows(len(labels), limit=TUNING_ROWS)
         return cls(
             columns=[list(rules)[i] for i in kept],
             rules=[bins.rules[i] for i in kept],
@@ -63,10 +63,10 @@ class Counts:
             tuning=Sample(sample.codes[rows], sample.sizes, labels[rows], classes, weights[rows]),
         )
 
-    def only(self, attributes: Sequence[int]) -> "Counts":
+    def only(self, attributes: Sequence[int]) -> "PairCounts":
         owner = Slots(self.tuning.sizes).owner
         slots = np.concatenate([np.flatnonzero(owner == i) for i in attributes])
-        return Counts(
+        return PairCounts(
             columns=[self.columns[i] for i in attributes],
             rules=[self.rules[i] for i in attributes],
             pairs=self.pairs[np.ix_(slots, slots)],
@@ -89,15 +89,15 @@ def _narrowed(sample: Sample, attributes: Ints) -> Sample:
     return replace(sample, codes=codes, sizes=sample.sizes[attributes])
 
 
-def relevance(sample: Sample, attribute: int) -> float:
+def _chi_squared(sample: Sample, attribute: int) -> float:
     """Pearson's chi-squared against the class, less what chance alone would give."""
-    counts = count_cells(sample, [attribute])[1:]
+    counts = count_scopes(sample, [[attribute]])[0][1:]
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
     freedom = (len(counts) - 1) * (sample.classes - 1)
     return float(((counts - expected) ** 2 / np.maximum(expected, 1e-9)).sum() - freedom)
 
 
-class Network:
+class PoweredHNB:
     def __init__(self, state: State) -> None:
         self._columns = np.array(state["columns"])
         self._bins = Bins(state["bins"])
@@ -184,8 +184,8 @@ def summed_loss(scores: Floats, labels: Ints) -> float:
     return float((np.logaddexp.reduce(scores, axis=1) - scores[np.arange(len(labels)), labels]).sum())
 
 
-def fit_powers(terms: Floats, labels: Ints, *, pulls: Floats, centres: Floats) -> tuple[Floats, float]:
-    """The powers b >= 0 that minimise summed log-loss + 1/2 sum pull (b - centre)^2, and that minimum."""
+def fit_powers(terms: Floats, labels: Ints, *, ridges: Floats, centres: Floats) -> tuple[Floats, float]:
+    """The powers b >= 0 that minimise summed log-loss + 1/2 sum ridge (b - centre)^2, and that minimum."""
     from scipy.optimize import minimize
 
     flat = (terms - terms.mean(axis=1, keepdims=True)).reshape(-1, terms.shape[2])
@@ -196,7 +196,7 @@ def fit_powers(terms: Floats, labels: Ints, *, pulls: Floats, centres: Floats) -
         loss = -np.log(np.maximum(errors[truth], 1e-300)).sum()
         errors[truth] -= 1
         drift = powers - centres
-        return loss + 0.5 * pulls @ drift**2, errors @ flat + pulls * drift
+        return loss + 0.5 * ridges @ drift**2, errors @ flat + ridges * drift
 
     found = minimize(cost, 0.7 * centres, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(centres))
     return found.x, float(found.fun)

@@ -1,14 +1,13 @@
 """The blend's smooth member: a ridge-penalised cumulative logit over the ordered classes.
 
-Counts cannot tell that a mark of 13 lies between 12 and 14 in its effect. This member assumes just that.
+Counting treats the marks 12, 13 and 14 as unrelated values. This member assumes that 13 lies between the two.
 """
 
 import numpy as np
 
 from app.bayes.estimator import State
-from app.bayes.grading.marks import Cohort, log_bands, spread_rows
-from app.bayes.table import Floats, Ints
-from app.inference.jit import kernel
+from app.bayes.grading.marks import StageRows, log_bands, sample_rows
+from app.bayes.table import Floats, Mask
 
 RIDGE = 60.0
 GRADE_RIDGE = 0.3
@@ -17,17 +16,17 @@ MAX_CELLS = 2_000_000
 MAX_DEVIATION = 5.0
 
 
-def learn_ordinal(cohort: Cohort) -> State:
-    assert cohort.order is not None
+def learn_ordinal(training: StageRows) -> State:
+    assert training.order is not None
     features = [
         (i, level)
-        for i in cohort.others + cohort.grades
-        for level in (range(cohort.levels(i) or 0) or [-1])
-        if not np.isnan(cohort.column(i)).all()
+        for i in training.others + training.grades
+        for level in (range(training.levels(i) or 0) or [-1])
+        if not np.isnan(training.column(i)).all()
     ] or [(0, -1)]
     columns, levels = np.array(features).T.copy()
-    rows = spread_rows(len(cohort.labels), limit=max(2000, MAX_CELLS // len(features)))
-    cells = cohort.table.values[np.ix_(rows, columns)]
+    rows = sample_rows(len(training.labels), limit=max(2000, MAX_CELLS // len(features)))
+    cells = training.table.values[np.ix_(rows, columns)]
     raw = np.ma.masked_array(np.where(levels < 0, np.nan_to_num(cells), cells == levels), np.isnan(cells))
     spreads = np.where(levels < 0, raw.std(axis=0).filled(1), 1)
     state: State = {
@@ -35,40 +34,29 @@ def learn_ordinal(cohort: Cohort) -> State:
         "levels": levels,
         "centres": raw.mean(axis=0).filled(0),
         "spreads": np.where(spreads > 1e-12, spreads, 1),
-        "order": cohort.order,
+        "order": training.order,
     }
     # A missing feature is taken at its regression on the latest grade, which is the last feature.
     scores = (raw - state["centres"]) / state["spreads"]
-    anchor = scores[:, -1:] if cohort.grades else np.zeros((len(rows), 1))
+    anchor = scores[:, -1:] if training.grades else np.zeros((len(rows), 1))
     state["slopes"] = (scores * anchor).mean(axis=0).filled(0)
     state["leftovers"] = (scores - anchor * state["slopes"]).var(axis=0).filled(0)
 
-    ranks = np.argsort(cohort.order)[cohort.labels[rows]]
-    ridges = np.where(np.isin(columns, cohort.grades), GRADE_RIDGE, RIDGE)
-    design, _ = _design(cohort.table.values[rows], *_features(state))
-    state["weights"], state["thresholds"] = _fit(design, ranks, classes=cohort.classes, ridges=ridges)
+    ranks = np.argsort(training.order)[training.labels[rows]]
+    ridges = np.where(np.isin(columns, training.grades), GRADE_RIDGE, RIDGE)
+    design, _ = _design(training.table.values[rows], state)
+    state["weights"], state["thresholds"] = _fit(design, ranks, classes=training.classes, ridges=ridges)
     return state
 
 
-def _features(state: State) -> tuple[np.ndarray, ...]:
-    return tuple(state[name] for name in ("columns", "levels", "centres", "spreads", "slopes"))
-
-
-@kernel
-def _design(
-    values: Floats, columns: Ints, levels: Ints, centres: Floats, spreads: Floats, slopes: Floats
-) -> tuple[Floats, Floats]:
-    """Standardised features with the gaps filled, and 1 where the gaps were."""
-    design, gaps = np.zeros((len(values), len(columns))), np.zeros((len(values), len(columns)))
-    for row in range(len(values)):
-        for k in range(len(columns) - 1, -1, -1):
-            cell = values[row, columns[k]]
-            if np.isnan(cell):
-                design[row, k], gaps[row, k] = slopes[k] * design[row, -1], 1.0
-            else:
-                score = ((cell if levels[k] < 0 else 1.0 * (cell == levels[k])) - centres[k]) / spreads[k]
-                design[row, k] = min(max(score, -MAX_DEVIATION), MAX_DEVIATION)
-    return design, gaps
+def _design(values: Floats, state: State) -> tuple[Floats, Mask]:
+    """Standardised features with the gaps filled, and where the gaps were."""
+    cells = values.take(state["columns"], axis=1)
+    gaps = np.isnan(cells)
+    raw = np.where(state["levels"] < 0, cells, cells == state["levels"])
+    scores = ((raw - state["centres"]) / state["spreads"]).clip(-MAX_DEVIATION, MAX_DEVIATION)
+    scores[gaps] = 0
+    return scores + gaps * state["slopes"] * scores[:, -1:], gaps
 
 
 def _logistic(logits: Floats) -> Floats:
@@ -105,14 +93,13 @@ def _fit(design: Floats, ranks: np.ndarray, *, classes: int, ridges: Floats) -> 
 
 class Ordinal:
     def __init__(self, state: State) -> None:
-        self._features, self._weights = _features(state), state["weights"]
+        self._state, self._weights = state, state["weights"]
         self._bounds, self._order = np.r_[state["thresholds"], np.inf], state["order"]
         # What is unknown about a missing feature widens the logistic noise, whose variance is pi^2 / 3.
         self._widening = state["weights"] ** 2 * state["leftovers"] * 3 / np.pi**2
 
     def log_scores(self, values: Floats) -> Floats:
-        design, gaps = _design(values, *self._features)
+        design, gaps = _design(values, self._state)
         logits = self._bounds - (design @ self._weights)[:, None]
         below = _logistic(logits / np.sqrt(1 + gaps @ self._widening)[:, None])
-        scores: Floats = log_bands(below, self._order)
-        return scores
+        return log_bands(below, self._order)

@@ -7,9 +7,9 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from app.bayes.estimator import Classifier, State
-from app.bayes.grading.marks import Cohort, MarkedTable
+from app.bayes.grading.marks import MarkedTable, StageRows
 from app.bayes.grading.members import Change, band_counts, learn_change, learn_exponents, learn_select
-from app.bayes.grading.network import Network
+from app.bayes.grading.network import PoweredHNB
 from app.bayes.grading.ordinal import Ordinal, learn_ordinal
 from app.bayes.table import Floats, Ints, Table, as_table
 
@@ -23,8 +23,8 @@ class Member(Protocol):
 
 
 _MEMBERS: dict[str, Callable[[State], Member]] = {
-    "select": Network,
-    "exponents": Network,
+    "select": PoweredHNB,
+    "exponents": PoweredHNB,
     "change": Change,
     "ordinal": Ordinal,
 }
@@ -38,9 +38,9 @@ class TunedIWHNB(Classifier):
     those before it, and one for no grade at all. A row is judged by the stage that matches what it has.
 
     Change needs the final marks, on the earlier grades' scale. The logit needs an order of the classes,
-    which comes from the marks or else from the latest grade. A member that lacks its needs is left out.
+    which comes from the marks or else from the latest grade. A member is left out without them.
 
-    `cases` spares an evaluation the stages that it will not ask: each says which grades a row may have.
+    `cases` lists the patterns of known grades that will be predicted, so that other stages are not fitted.
     """
 
     def __init__(
@@ -77,7 +77,9 @@ class TunedIWHNB(Classifier):
             rows = known[:, used[-1:]].all(axis=1)
             used = [grade for grade in used if known[rows, grade].any()]
             kept = None if marks is None else marks[rows]
-            return _learn_stage(Cohort(table[rows], labels[rows], classes, used, others, kept, order, edges))
+            return _learn_stage(
+                StageRows(table[rows], labels[rows], classes, used, others, kept, order, edges)
+            )
 
         stages = [stage(used) if number in wanted else {} for number, used in enumerate(uses)]
         return {"grades": grades, "stages": stages, "prior": np.bincount(labels) / len(labels)}
@@ -110,16 +112,16 @@ def _stage_of(known: np.ndarray) -> Ints:
     return stages
 
 
-def _learn_stage(cohort: Cohort) -> State:
-    """No members, and so the prior, where there is nothing to learn from."""
-    if cohort.classes < 2 or not (cohort.grades or cohort.others):
+def _learn_stage(training: StageRows) -> State:
+    """Empty if there is nothing to learn from. Such a stage predicts the prior."""
+    if training.classes < 2 or not (training.grades or training.others):
         return {}
-    counts = band_counts(cohort)
-    members = {"select": learn_select(cohort, counts), "exponents": learn_exponents(cohort, counts)}
-    if cohort.grades and cohort.shares_scale(cohort.grades[-1]):
-        members["change"] = learn_change(cohort)
-    if cohort.order is not None:
-        members["ordinal"] = learn_ordinal(cohort)
+    counts = band_counts(training)
+    members = {"select": learn_select(training, counts), "exponents": learn_exponents(training, counts)}
+    if training.grades and training.shares_scale(training.grades[-1]):
+        members["change"] = learn_change(training)
+    if training.order is not None:
+        members["ordinal"] = learn_ordinal(training)
     total = sum(WEIGHTS[name] for name in members)
     return {name: member | {"share": WEIGHTS[name] / total} for name, member in members.items()}
 

@@ -7,8 +7,8 @@ import pygal
 from pygal.style import Style
 
 from app.bayes import Metrics
+from app.grades.comparisons.options import SHARES
 
-SHARES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1", "auc": "AUC"}
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 _BLUE, _ORANGE, _GREEN, _PINK, _SKY, _RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
 

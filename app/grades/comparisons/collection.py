@@ -5,24 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from app.bayes import (
-    Classifier,
-    Table,
-    cross_validate,
-    make_classifier,
-    measure,
-    stratified_folds,
-    table_from_columns,
-)
+from app.bayes import Classifier, Table, cross_validate, make_classifier, measure, stratified_folds
 from app.bayes.counting import TooLargeError
-from app.bayes.table import Ints
-from app.bayes.validation import Progress
+from app.bayes.table import Ints, table_from_columns
+from app.bayes.validation import Progress, part_of
 from app.bayes.wrappers import Searched
 from app.formats.errors import FormatError
-from app.formats.sheets.grid import data_rows, first_full_row, parse_number, read_grid
-from app.grades.comparisons.contest import make_peer, part_of
+from app.grades.comparisons.contest import make_peer
 from app.grades.comparisons.options import PEERS
-from app.grades.sheet import is_absence
+from app.grades.past import MAX_ROWS
+from app.grades.sheet import read_sheet
 
 CHAMPION = "gsanb3"
 GRID = {"penalty": (2.0, 1.0, 0.5, 0.25), "max_group": (2, 3, 4)}
@@ -36,24 +28,21 @@ Accuracies = dict[str, dict[str, float]]
 def read_set(path: Path, *, text_columns: Collection[str]) -> tuple[Table, Ints]:
     """The last column is the class. A column of numbers is numeric unless `text_columns` names it."""
     try:
-        grid = read_grid(path.read_bytes())
+        sheet = read_sheet(path.read_bytes(), expecting=(), max_rows=MAX_ROWS)
     except FormatError as error:
         raise FormatError(f"{path.name}: {error}") from None
-    top = first_full_row(grid)
-    rows = [row for _, row in data_rows(grid, top) if row[-1] not in _GAPS]
-    if len(rows) < 10 or not 2 <= len(set(grid[top])) == len(grid[top]):
-        raise FormatError(f"{path.name} needs ten rows, an attribute and a class, and no column name twice.")
-    *attributes, classes = zip(*rows, strict=True)
-    columns = {}
-    for name, cells in zip(grid[top], attributes, strict=False):
-        texts = set(cells).difference(_GAPS)
+    sheet = sheet.only(place for place, row in enumerate(sheet.rows) if row[-1] not in _GAPS)
+    if len(sheet.rows) < 10 or len(sheet.header) < 2:
+        raise FormatError(f"{path.name} needs ten rows, an attribute and a class.")
+    *attributes, classes = sheet.columns.values()
+    columns = {
         # "NA" is a gap among numbers, but "none" or "unknown" among words is a value like any other.
-        numbers = {text: parse_number(text) for text in texts if not is_absence(text)}
-        is_text = name in text_columns or not numbers or None in numbers.values()
-        columns[name] = [
-            (cell if cell in texts else None) if is_text else numbers.get(cell) for cell in cells
-        ]
-    return table_from_columns(columns), np.unique(classes, return_inverse=True)[1]
+        cells.name: cells.numbers.tolist()
+        if cells.is_numeric and not cells.non_numbers and cells.name not in text_columns
+        else [None if text in _GAPS else text for text in cells.texts]
+        for cells in attributes
+    }
+    return table_from_columns(columns), np.unique(classes.texts, return_inverse=True)[1]
 
 
 def contender(name: str) -> Classifier:
@@ -85,8 +74,6 @@ def outcomes(accuracies: Accuracies, *, rival: str) -> dict[str, dict[str, tuple
     for title, row in accuracies.items():
         if rival in row and CHAMPION in row:
             lead = round(row[CHAMPION] - row[rival], 9)
-            found["wins" if lead > TIE else "losses" if lead < -TIE else "ties"][title] = (
-                row[rival],
-                row[CHAMPION],
-            )
+            outcome = "wins" if lead > TIE else "losses" if lead < -TIE else "ties"
+            found[outcome][title] = row[rival], row[CHAMPION]
     return found

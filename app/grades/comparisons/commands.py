@@ -1,6 +1,5 @@
 """`masterymap compare`. These commands need no database, and import the numeric code only when run."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,19 +7,10 @@ import typer
 
 from app.admin.terminal import print_table, progress_bar
 from app.errors import Invalid
-from app.grades.commands import (
-    AsJson,
-    Bands,
-    EarlierGrades,
-    Exclude,
-    Include,
-    LowestIsBest,
-    PassMark,
-    Scale,
-    StudentColumn,
-    Target,
-    TimeColumn,
-)
+from app.grades import uploads
+from app.grades.commands import AsJson, PastFile, flags_of, print_json
+from app.grades.comparisons.options import SHARES, ComparisonOptions, known_contenders
+from app.grades.options import parse_options
 
 commands = typer.Typer()
 compare_commands = typer.Typer(help="Compare classifiers by cross-validation.", no_args_is_help=True)
@@ -30,48 +20,31 @@ Seed = Annotated[int, typer.Option(min=0, help="Another seed draws other folds."
 
 
 @compare_commands.command()
+@flags_of(ComparisonOptions)
 def grades(
-    file: Annotated[Path, typer.Argument(help="Past students, as CSV or a spreadsheet.")],
-    algorithms: Annotated[str, typer.Option(help="Such as iwhnb,nb,tree-gini. Default: all.")] = "",
-    validation: Annotated[str, typer.Option(help="10-fold or leave-one-out.")] = "10-fold",
-    seed: Seed = 0,
+    file: PastFile,
     chart: Annotated[Path | None, typer.Option(help="Write the chart to this SVG file.")] = None,
     matrices: Annotated[bool, typer.Option("--matrices", help="Print every confusion matrix.")] = False,
-    target: Target = "",
-    bands: Bands = "",
-    earlier_grades: EarlierGrades = "",
-    pass_mark: PassMark = "",
-    scale: Scale = "",
-    lowest_is_best: LowestIsBest = False,
-    include: Include = "",
-    exclude: Exclude = "",
-    student_column: StudentColumn = "",
-    time_column: TimeColumn = "",
     as_json: AsJson = False,
+    **fields: Any,
 ) -> None:
     """Compare classifiers on a table of past students."""
-    given = dict(locals())
     from app.grades.comparisons.contest import compare
-    from app.grades.comparisons.options import ComparisonOptions
-    from app.grades.options import parse_options
-    from app.grades.uploads import checked
 
-    options = parse_options(ComparisonOptions, {name: given[name] for name in ComparisonOptions.model_fields})
+    options = parse_options(ComparisonOptions, fields)
     if chart:
         chart.parent.mkdir(parents=True, exist_ok=True)
     with progress_bar("Comparing") as progress:
-        result = compare(checked(file.read_bytes()), options, progress=progress)
+        result = compare(uploads.read(file), options, progress=progress)
     if chart:
         chart.write_text(result["chart"], encoding="utf-8")
     if as_json:
-        print(json.dumps(result, indent=2, ensure_ascii=False))
+        print_json(result)
     else:
         _print_comparison(result, every_matrix=matrices)
 
 
 def _print_comparison(result: dict[str, Any], *, every_matrix: bool) -> None:
-    from app.grades.comparisons.charts import SHARES
-
     ranked = sorted(result["classifiers"], key=lambda entry: -entry["metrics"]["accuracy"])
     best = ranked[0]["algorithm"]
     p_values = {
@@ -105,14 +78,12 @@ def _print_comparison(result: dict[str, Any], *, every_matrix: bool) -> None:
 
 
 @compare_commands.command()
-def paper(file: Annotated[Path, typer.Argument(help="UCI's student-por.csv.")], seed: Seed = 0) -> None:
-    """Print the grade paper's two tables, as they come out when nothing leaks."""
-    from app.grades.comparisons.charts import SHARES
+def paper(file: PastFile, seed: Seed = 0) -> None:
+    """Print the grade paper's two tables from UCI's student-por.csv, with nothing leaking."""
     from app.grades.comparisons.paper import paper_tables
-    from app.grades.uploads import checked
 
     with progress_bar("Comparing") as progress:
-        tables = paper_tables(checked(file.read_bytes()), seed=seed, progress=progress)
+        tables = paper_tables(uploads.read(file), seed=seed, progress=progress)
     fields = ("accuracy", "recall", "auc", "f1")
     for title, rows in tables.items():
         print(title)
@@ -137,7 +108,6 @@ def uci(
     """Print 10-fold accuracy on each data set, and plot gsanb3's wins, ties and losses."""
     from app.grades.comparisons.charts import scatter_chart
     from app.grades.comparisons.collection import CHAMPION, measure_sets, outcomes, read_set
-    from app.grades.comparisons.options import known_contenders
 
     try:
         names = [name for name in known_contenders(rivals.split(",")) if name != CHAMPION]

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from app.bayes import Classifier, confusion_matrix, cross_validate, mcnemar, measure
+from app.bayes import Classifier, confusion_matrix, mcnemar, measure
 from app.bayes.counting import TooLargeError
-from app.bayes.table import Floats, Ints
-from app.bayes.validation import Progress
+from app.bayes.table import Ints
+from app.bayes.validation import Progress, part_of
 from app.formats.errors import FormatError
 from app.grades.comparisons.charts import metrics_chart
 from app.grades.comparisons.options import CONTENDERS, PEERS, ComparisonOptions
-from app.grades.model import allow_unseen
 from app.grades.past import PastStudents, read_past_students
-from app.grades.training import held_out_probabilities, student_folds
+from app.grades.training import classifier_for, held_out_bands, student_folds
+from app.jobs.work import Ending, Job
 
 # Leave-one-out fits every classifier once per student. Well before this size, ten folds tell the same.
 MAX_LEFT_OUT = 2000
@@ -27,9 +27,10 @@ def make_peer(name: str) -> Classifier:
     return BackPropagation() if name == "backprop" else Tree(name.removeprefix("tree-"))
 
 
-def part_of(progress: Progress, done: int, total: int) -> Progress:
-    """The progress of one of `total` equal parts, after `done` of them."""
-    return lambda share: progress((done + share) / total)
+def run(job: Job) -> Ending:
+    """The comparison job. Its result holds no student's row."""
+    options = ComparisonOptions.model_validate_json(job.arguments["options"])
+    return compare(job.upload, options, progress=job.progress)
 
 
 def compare(
@@ -44,12 +45,8 @@ def compare(
     for done, name in enumerate(options.algorithms):
         started, step = time.perf_counter(), part_of(progress, done, len(options.algorithms))
         try:
-            if name in PEERS:
-                answers[name] = held_out_bands(make_peer(name), past, folds, step)
-            else:
-                answers[name] = (
-                    held_out_probabilities(name, past, folds=folds, progress=step) @ past.scheme.to_bands
-                )
+            classifier = make_peer(name) if name in PEERS else classifier_for(name, past)
+            answers[name] = held_out_bands(classifier, past, folds=folds, progress=step)
             seconds[name] = time.perf_counter() - started
         except (FormatError, TooLargeError) as error:
             skipped.append({"algorithm": name, "reason": str(error)})
@@ -71,26 +68,13 @@ def compare(
         "band_order": past.scheme.bands,
         "skipped": skipped,
         "mcnemar": [
-            {
-                "first": first,
-                "second": second,
-                **mcnemar(past.bands, answers[first], answers[second])._asdict(),
-            }
-            for first, second in combinations(answers, 2)
+            {"first": one, "second": other, **mcnemar(past.bands, answers[one], answers[other])._asdict()}
+            for one, other in combinations(answers, 2)
         ],
         "chart": metrics_chart(
             metrics, title=f"{options.validation} cross-validation on {len(folds):,} rows"
         ),
     }
-
-
-def held_out_bands(classifier: Classifier, past: PastStudents, folds: Ints, progress: Progress) -> Floats:
-    """Judged as training judges a model, so that the two report the same figures."""
-    to_bands = past.scheme.to_bands
-    held_out = cross_validate(
-        classifier, past.table, past.labels, folds=folds, classes=len(to_bands), progress=progress
-    )
-    return allow_unseen(held_out, rows=len(folds)) @ to_bands
 
 
 def _folds(past: PastStudents, options: ComparisonOptions) -> Ints:

@@ -1,15 +1,15 @@
 """What an admin may say about a comparison, beyond the options of the table."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 
-from app.bayes import ALGORITHMS
 from app.errors import name_some
-from app.grades.options import Names, TableOptions
+from app.grades.options import ALGORITHMS, Names, TableOptions
 
 PEERS = ("tree-entropy", "tree-gini", "backprop")
 CONTENDERS = (*ALGORITHMS, *PEERS)
+SHARES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1", "auc": "AUC"}
 
 
 def known_contenders(names: list[str]) -> list[str]:
@@ -21,18 +21,13 @@ def known_contenders(names: list[str]) -> list[str]:
 
 
 class ComparisonOptions(TableOptions):
-    algorithms: Names = Field(
+    algorithms: Annotated[Names, AfterValidator(known_contenders)] = Field(
         list(CONTENDERS),
         min_length=1,
-        description=f"JSON: any of {', '.join(CONTENDERS)}. Default: all.",
+        description=f"Any of {', '.join(CONTENDERS)}. Default: all.",
         examples=['["iwhnb", "nb", "tree-entropy"]'],
     )
     validation: Literal["10-fold", "leave-one-out"] = Field(
         "10-fold", description="10-fold or leave-one-out."
     )
     seed: int = Field(0, ge=0, lt=2**32, description="Another seed draws other folds.")
-
-    @field_validator("algorithms")
-    @classmethod
-    def _known(cls, names: list[str]) -> list[str]:
-        return known_contenders(names)

@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 from app.bayes import Metrics, make_classifier, measure
-from app.bayes.validation import Progress
+from app.bayes.validation import Progress, part_of
 from app.bayes.wrappers import GapsFilled
-from app.grades.comparisons.contest import held_out_bands, part_of
 from app.grades.options import EVERY_SENSITIVE_COLUMN, TableOptions
 from app.grades.past import read_past_students
-from app.grades.training import student_folds
+from app.grades.training import held_out_bands, student_folds
 
 ALGORITHMS = ("nb", "avfwnb", "aode", "hnb", "iwhnb")
 
@@ -24,6 +23,6 @@ def paper_tables(data: bytes, *, seed: int, progress: Progress) -> dict[str, dic
         for name in ALGORITHMS:
             classifier = make_classifier(name) if students is past else GapsFilled(make_classifier(name))
             step = part_of(progress, len(tables) * len(ALGORITHMS) + len(rows), 2 * len(ALGORITHMS))
-            rows[name] = measure(past.bands, held_out_bands(classifier, students, folds, step))
+            rows[name] = measure(past.bands, held_out_bands(classifier, students, folds=folds, progress=step))
         tables[f"{steps} ({len(students.table.names)} attributes)"] = rows
     return tables

@@ -1,17 +1,15 @@
 """Predicting a class's grades, and for admins the models behind that."""
 
 from collections import Counter
-from typing import Any
 
 from fastapi import Request, Response, UploadFile
 
 from app.access.dependencies import CurrentCaller, Db, Paging
 from app.access.guard import allow
-from app.bayes import ALGORITHMS
 from app.grades import class_file, uploads, versions
-from app.grades.comparisons.job import start_comparison
 from app.grades.comparisons.options import CONTENDERS, ComparisonOptions
-from app.grades.options import DEFAULT_ALGORITHM, TrainingOptions, parse_options
+from app.grades.options import ALGORITHMS, DEFAULT_ALGORITHM, TrainingOptions, parse_options
+from app.grades.training import read_for_training
 from app.kit.fields import Body, Id
 from app.kit.http.replies import download
 from app.kit.paging import Page
@@ -26,10 +24,6 @@ _MOST_SHOWN = 1000
 class PredictionForm(Body):
     subject: Id | None = None
     as_csv: bool = False
-
-
-def _content(file: UploadFile) -> bytes:
-    return uploads.checked(file.file.read(uploads.MAX_BYTES + 1))
 
 
 @router.get("", openapi_extra=allow("teacher", "lms"))
@@ -47,34 +41,16 @@ def predict_class(request: Request, file: UploadFile, fields: Fields, database: 
     form = PredictionForm.model_validate(fields)
     with database.read() as connection:
         model_id, _, model = versions.choose_model(connection, subject=form.subject)
-        roles = {
-            entry["column"]: entry["role"] for entry in versions.read_model(connection, model_id)["columns"]
-        }
-    predicted = class_file.predict_class(model, _content(file))
+        columns = versions.read_model(connection, model_id)["columns"]
+    predicted = class_file.predict_class(model, uploads.read(file.file))
     if form.as_csv:
         return download(
             class_file.as_csv(model, predicted), filename="predictions.csv", media_type="text/csv"
         )
-    naming = _naming_columns(predicted, roles)
-    rows: list[dict[str, Any]] = [
-        prediction | {"who": " ".join(row[place] for place in naming).strip() or f"Student {number}"}
-        for number, (row, prediction) in enumerate(zip(predicted.rows, predicted.predictions, strict=True), 1)
-    ]
-    rows.sort(key=lambda row: -(row["risk"] or 0))
+    rows = class_file.riskiest_first(predicted, roles={entry["column"]: entry["role"] for entry in columns})
     counts = Counter(row["band"] for row in rows)
     bands = {band: counts[band] for band in model.scheme.bands}
     return render(request, "outcomes/grades.html", predicted=predicted, rows=rows[:_MOST_SHOWN], bands=bands)
-
-
-def _naming_columns(predicted: class_file.PredictedClass, roles: dict[str, str]) -> list[int]:
-    """Of the columns that training took for ids or never met, the two that best tell students apart."""
-    variety = {
-        place: len({row[place] for row in predicted.rows})
-        for place, name in enumerate(predicted.columns)
-        if name in predicted.passed_through and roles.get(name, "id") == "id"
-    }
-    best = sorted(variety, key=lambda place: -variety[place])[:2]
-    return sorted(place for place in best if 2 * variety[place] > variety[best[0]])
 
 
 @router.get("/models")
@@ -89,10 +65,11 @@ def train_model(
     request: Request, file: UploadFile, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     dry_run = fields.pop("dry_run", None)
-    options, data = parse_options(TrainingOptions, fields), _content(file)
+    options = parse_options(TrainingOptions, fields)
     if dry_run:
-        return render(request, "outcomes/columns.html", report=uploads.preview(data, options))
-    return follow(request, uploads.start_training(database, caller, data, options, filename=file.filename))
+        report = read_for_training(uploads.read(file.file), options).describe()
+        return render(request, "outcomes/columns.html", report=report)
+    return follow(request, uploads.start_job(database, caller, file.file, options, filename=file.filename))
 
 
 @router.get("/models/{model}")
@@ -117,4 +94,4 @@ def compare_classifiers(
     request: Request, file: UploadFile, fields: Fields, form: WholeForm, database: Db, caller: CurrentCaller
 ) -> Response:
     options = parse_options(ComparisonOptions, fields | {"algorithms": form.getlist("algorithms")})
-    return follow(request, start_comparison(database, caller, _content(file), options))
+    return follow(request, uploads.start_job(database, caller, file.file, options, filename=file.filename))

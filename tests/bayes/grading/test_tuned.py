@@ -6,7 +6,7 @@ import pytest
 from app.bayes import Column, Table, dump_model, load_model, measure
 from app.bayes.counting import Sample, Slots, count_pairs, dependence
 from app.bayes.grading import MarkedTable, TunedIWHNB
-from app.bayes.grading.network import Counts, Network
+from app.bayes.grading.network import PairCounts, PoweredHNB
 from tests.data import read_rows
 from tests.grades.schools import past, uci
 
@@ -48,9 +48,9 @@ def test_leave_one_out_terms_equal_those_of_counts_without_the_row():
     random = np.random.default_rng(0)
     values, labels = random.integers(0, 4, (40, 3)).astype(float), random.integers(0, 3, 40)
     values[random.random(values.shape) < 0.15] = np.nan
-    counts = Counts.of(values, {0: 4, 1: 4, 2: 4}, labels=labels, classes=3)
+    counts = PairCounts.of(values, {0: 4, 1: 4, 2: 4}, labels=labels, classes=3)
     sample, slots = counts.tuning, Slots(counts.tuning.sizes)
-    terms = Network(counts.state(widths=[0, 0, 0], strength=2.0)).held_out_terms(sample)
+    terms = PoweredHNB(counts.state(widths=[0, 0, 0], strength=2.0)).held_out_terms(sample)
     mixing = dependence(counts.pairs, slots)
     for row, codes in enumerate(sample.codes):
         weights = np.where(np.arange(40) == row, 0, sample.weights)
