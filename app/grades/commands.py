@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,7 +33,7 @@ def _flag(name: str, field: FieldInfo) -> Any:
     return Annotated[bool | None if field.annotation is bool else str | None, option]
 
 
-def flags_of(kind: type[TableOptions]) -> Any:
+def flags_of(kind: type[TableOptions]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return accepts_options(kind, _flag)
 
 

@@ -111,7 +111,7 @@ def _predict(model: GradeModel, table: Table) -> list[dict[str, Any]]:
     moves = bands[:, None] - without @ scheme.to_bands
     shifts = np.abs(moves).sum(axis=2) / 2
     strongest = np.argsort(-shifts, axis=1, kind="stable")[:, :MAX_INFLUENCES]
-    informed = np.isfinite(table.values).any(axis=1).tolist()
+    known = np.isfinite(table.values).sum(axis=1).tolist()
     falls = moves @ np.arange(len(scheme.bands))
 
     def influence(row: int, column: int) -> dict[str, Any]:
@@ -130,7 +130,7 @@ def _predict(model: GradeModel, table: Table) -> list[dict[str, Any]]:
             "probabilities": dict(zip(scheme.bands, chances, strict=True)),
             "risk": risks[row],
             "influences": [influence(row, i) for i in columns if shifts[row, i] >= _MIN_SHIFT],
-            "informed": informed[row],
+            "informed": known[row] > 0,
         }
         for row, (chances, columns) in enumerate(zip(bands.tolist(), strongest.tolist(), strict=True))
     ]
