@@ -80,7 +80,7 @@ def lay_out(scopes: Sequence[Sequence[int]], sizes: Ints, *, classes: int) -> Sc
     return Scopes(members, sizes[members] + 1, np.cumsum([0, *map(len, scopes)]), np.cumsum([0, *cells]))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def find_cells(codes: Codes, start: int, scopes: Scopes, scope: int, cells: NDArray[np.uint32]) -> None:
     """Fills `cells` with the place in one table of each row from `start`."""
     cells[:] = 0
@@ -101,7 +101,7 @@ def count_scopes(sample: Sample, scopes: Sequence[Sequence[int]]) -> list[Floats
     ]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_scopes(codes: Codes, scopes: Scopes, labels: Ints, weights: Floats, counts: Floats) -> None:
     for start in range(0, len(codes), ROWS_AT_ONCE):
         cells = np.empty(min(ROWS_AT_ONCE, len(codes) - start), dtype=np.uint32)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from app.bayes.table import Floats, Ints
-from app.inference.jit import kernel
 
 # Past this many different values, each moves to the nearest of as many quantiles.
 MAX_POINTS = 256

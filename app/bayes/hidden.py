@@ -95,8 +95,8 @@ def _score(runs: Runs, codes: Codes, prior: Floats, mixtures: Floats, alone: Flo
                 for run in range(1, offsets.shape[1]):
                     term = add(term, load_eight(mixtures, line + offsets[row, np.uint64(run)]))
                 if first(term) == 0:
-                    term = load(alone, slot * WIDTH)
-                store(products, row * WIDTH, multiply(load(products, row * WIDTH), term))
+                    term = load_eight(alone, slot * WIDTH)
+                store(products, row * WIDTH, multiply(load_eight(products, row * WIDTH), term))
             # Logarithms are the slowest step, so one is taken only at the end or when underflow nears.
             last = i == attributes - 1
             if last or i % 4 == 3:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, field_validator
 from pydantic.fields import FieldInfo
 
+from app.errors import validated
 from app.kit.fields import Body, Id
 
 # The names in `app.bayes`, which is too slow to import for every command.
@@ -112,7 +113,7 @@ Options = TypeVar("Options", bound=TableOptions)
 
 def parse_options(kind: type[Options], fields: Mapping[str, Any]) -> Options:
     """A field left empty, as forms and commands leave it, keeps its default."""
-    return kind.model_validate({name: value for name, value in fields.items() if value not in (None, "")})
+    return validated(kind, {name: value for name, value in fields.items() if value not in (None, "")})
 
 
 def accepts_options(

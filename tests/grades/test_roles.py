@@ -27,7 +27,7 @@ def test_earlier_grades_are_ordered_whatever_the_columns_order():
 @pytest.mark.parametrize("subject", ["por", "mat"])
 def test_uci_loses_its_sensitive_columns_and_no_others(subject):
     found = past(uci(subject))
-    assert {c["column"]: c["role"] for c in found.left_out} == dict.fromkeys(
+    assert {c["column"]: c["role"] for c in found.describe()["left_out"]} == dict.fromkeys(
         UCI_SENSITIVE.split(), "sensitive"
     )
     assert found.earlier_grades == ["G1", "G2"]

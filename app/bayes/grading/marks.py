@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from app.bayes.table import Floats, Ints, Table
-from app.inference.jit import kernel
 
 GRADE_BINS = 20
 # The share of the uniform distribution that is mixed in where a member could otherwise say "never".

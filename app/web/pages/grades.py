@@ -6,6 +6,7 @@ from fastapi import Request, Response, UploadFile
 
 from app.access.dependencies import CurrentCaller, Db, Paging
 from app.access.guard import allow
+from app.errors import validated
 from app.grades import class_file, uploads, versions
 from app.grades.comparisons.options import CONTENDERS, ComparisonOptions
 from app.grades.options import ALGORITHMS, DEFAULT_ALGORITHM, TrainingOptions, parse_options
@@ -38,7 +39,7 @@ def grades_page(request: Request, database: Db, subject: Id | None = None) -> Re
 
 @router.post("", openapi_extra=allow("teacher", "lms"))
 def predict_class(request: Request, file: UploadFile, fields: Fields, database: Db) -> Response:
-    form = PredictionForm.model_validate(fields)
+    form = validated(PredictionForm, fields)
     with database.read() as connection:
         model_id, _, model = versions.choose_model(connection, subject=form.subject)
         columns = versions.read_model(connection, model_id)["columns"]
