@@ -3,8 +3,8 @@ import io
 import numpy as np
 import openpyxl
 import pytest
-from pydantic import ValidationError
 
+from app.errors import Invalid
 from app.formats.errors import FormatError
 from tests.grades.schools import OWN, as_file, past, simulated, simulated_long, uci
 
@@ -149,5 +149,5 @@ def test_a_table_that_cannot_be_used_is_refused_with_the_cause(table, fields, me
     ],
 )
 def test_bad_options_are_refused_by_name(fields):
-    with pytest.raises(ValidationError, match=next(iter(fields))):
+    with pytest.raises(Invalid, match=next(iter(fields))):
         past(simulated(), **fields)
