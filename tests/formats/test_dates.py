@@ -93,3 +93,13 @@ def test_zones_are_found_by_name_or_offset():
     for name in ("../../etc/passwd", "Mars/Olympus", "+99"):
         with pytest.raises(FormatError, match="not a time zone"):
             find_zone(name)
+
+
+def test_a_zone_abbreviation_is_not_taken_for_a_zone():
+    text = "2026/03/17 2:05:00 PM IST"
+    assert read_dates([text]) == {text: AFTERNOON}
+
+
+def test_a_year_in_front_puts_the_month_next_in_any_language():
+    text = "2026/03/02 9:14 nachm."
+    assert read_dates([text]) == {text: datetime(2026, 3, 2, 21, 14)}

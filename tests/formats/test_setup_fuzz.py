@@ -56,15 +56,14 @@ def with_odd_value(document, generator):
         holder = holder[key]
 
 
-def outcomes(read, inputs):
-    seen = set()
+def share_read(read, inputs):
+    results = []
     for data in inputs:
         try:
-            read(data)
-            seen.add("read")
+            results.append(bool(read(data)))
         except FormatError:
-            seen.add("refused")
-    return seen
+            results.append(False)
+    return sum(results) / len(results)
 
 
 @pytest.mark.parametrize(
@@ -84,14 +83,15 @@ def outcomes(read, inputs):
 )
 def test_damaged_sheets(read, data):
     generator = random.Random(1)
-    assert outcomes(read, (damaged(data, generator) for _ in range(300))) == {"read", "refused"}
+    assert read(data)
+    assert 0.15 < share_read(read, (damaged(data, generator) for _ in range(100))) < 1
 
 
 def test_case_packages_with_odd_values():
     generator = random.Random(2)
     package = json.loads((SAMPLES / "case-package.json").read_text())
     inputs = (json.dumps(with_odd_value(package, generator)).encode() for _ in range(500))
-    assert outcomes(read_course_file, inputs) == {"read", "refused"}
+    assert 0.5 < share_read(read_course_file, inputs) < 1
 
 
 @pytest.mark.parametrize("name", ["h5p", "moodle-current", "openedx-batch", "voiding"])

@@ -25,23 +25,7 @@ class Moment(NamedTuple):
     written: str  # the same for every spelling of a date, and under every time zone option
 
 
-class Moments(Mapping[str, Moment]):
-    """By the text that spells each. They are made on demand, as a file may have one for every answer."""
-
-    def __init__(self, dates: dict[str, datetime], zone: tzinfo | None) -> None:
-        self._dates = dates
-        self._zone = zone
-
-    def __getitem__(self, text: str) -> Moment:
-        date = self._dates[text]
-        at = (date if date.tzinfo else date.replace(tzinfo=self._zone)).astimezone(UTC)
-        return Moment(at, (at if date.tzinfo else date).isoformat())
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._dates)
-
-    def __len__(self) -> int:
-        return len(self._dates)
+Moments = dict[str, Moment]
 
 
 class Attempt(NamedTuple):
@@ -163,7 +147,11 @@ class Reading:
         if zone is None and (local := next((text for text in dates if not dates[text].tzinfo), None)):
             prompt = f"Times such as {quoted(local)} do not say their time zone. Which is it?"
             self.ask(Need("timezone", "timezone", prompt))
-        return Moments(dates, zone or UTC)
+        moments = {}
+        for text, date in dates.items():
+            at = (date if date.tzinfo else date.replace(tzinfo=zone or UTC)).astimezone(UTC)
+            moments[text] = Moment(at, (at if date.tzinfo else date).isoformat())
+        return moments
 
     def attempt(self, line: int, row: list[str], moment: Moment | None, *same: str | None) -> Attempt | None:
         """The attempt that a row records, or None once the row is skipped.
