@@ -64,7 +64,7 @@ class Unavailable(Problem):
 
 
 # The numeric core and the file readers know nothing of HTTP, so they refuse with errors of their own.
-REFUSALS = (Problem, FormatError, CourseError, ValidationError)
+REFUSALS = (Problem, FormatError, CourseError)
 
 
 def validated(model: type[Model], fields: Mapping[str, Any]) -> Model:
@@ -76,8 +76,6 @@ def validated(model: type[Model], fields: Mapping[str, Any]) -> Model:
 
 
 def as_problem(refusal: Exception) -> Problem:
-    if isinstance(refusal, ValidationError):
-        return invalid_fields(refusal.errors())
     if isinstance(refusal, OptionsNeeded):
         return Invalid(str(refusal), needs=[asdict(need) for need in refusal.needs])
     return refusal if isinstance(refusal, Problem) else Invalid(str(refusal))

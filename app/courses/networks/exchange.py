@@ -1,6 +1,5 @@
 """A course's network as a file for GeNIe or pyAgrum, and back."""
 
-import multiprocessing
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +12,7 @@ from app.courses.networks.hidden import items_of
 from app.courses.replacing import completed, replace_course
 from app.courses.schemas import CourseChange
 from app.errors import Invalid
+from app.formats.child import ChildDied, call_in_child
 from app.formats.networks import NetworkFormat, Node, read_network, write_network
 from app.kit.db.database import Database
 
@@ -56,9 +56,9 @@ def import_network(
 
 
 def _in_a_child(work: Callable[[], _Result]) -> _Result:
-    """pgmpy takes 200 MB and is pure Python. In a child it neither slows the server nor stays in it."""
-    with _one_child, multiprocessing.get_context("spawn").Pool(1) as pool:
-        try:
-            return pool.apply_async(work).get(SECONDS_ALLOWED)
-        except multiprocessing.TimeoutError:
-            raise Invalid(f"The network is too large to convert in {SECONDS_ALLOWED} seconds.") from None
+    """Converting is pure Python, and pgmpy takes 200 MB, so it stays out of the server."""
+    try:
+        with _one_child:
+            return call_in_child(work, seconds=SECONDS_ALLOWED)
+    except ChildDied:
+        raise Invalid(f"The network is too large to convert in {SECONDS_ALLOWED} seconds.") from None

@@ -8,6 +8,7 @@ import numpy as np
 
 from app.courses.compiled import compile_course
 from app.courses.schemas import ItemDocument
+from app.errors import validated
 from app.formats.networks import Node
 
 if TYPE_CHECKING:
@@ -90,9 +91,7 @@ def _without_hidden(
 
 def _item(node: Node) -> ItemDocument:
     fields = {"title": node.title, "prerequisites": list(node.parents), "table": node.table.tolist()}
-    return ItemDocument.model_validate(
-        {"id": node.id} | {key: value for key, value in fields.items() if value}
-    )
+    return validated(ItemDocument, {"id": node.id} | {key: value for key, value in fields.items() if value})
 
 
 def _is_in(model: "StudentModel", index: dict[str, int], node: Node) -> bool:

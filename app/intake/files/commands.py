@@ -8,7 +8,7 @@ import typer
 from app.access.callers import COMMAND_LINE
 from app.admin.terminal import open_database, print_table, run_job
 from app.courses.versions import find_course
-from app.errors import Invalid
+from app.errors import Invalid, validated
 from app.formats.errors import Need, OptionsNeeded
 from app.formats.limits import check_bytes
 from app.intake.files import history
@@ -59,7 +59,7 @@ def import_file(
         with database.read() as connection:
             course_pk = find_course(connection, course).pk
         while True:
-            arguments = job_arguments(ImportOptions(**given), file.name)
+            arguments = job_arguments(validated(ImportOptions, given), file.name)
             try:
                 result = run_job(
                     database, run, "Importing", course_pk=course_pk, arguments=arguments, upload=data

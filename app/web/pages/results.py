@@ -5,7 +5,7 @@ from fastapi import Request, Response, UploadFile
 from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow
 from app.courses.compiled import load_compiled
-from app.errors import Invalid
+from app.errors import Invalid, validated
 from app.intake.files import history
 from app.intake.files.schemas import ImportOptions
 from app.intake.files.starting import start_import
@@ -35,7 +35,7 @@ def upload_results(
     database: Db,
     caller: CurrentCaller,
 ) -> Response:
-    options = ImportOptions.model_validate({"random_questions": "ask"} | _with_points_gathered(fields))
+    options = validated(ImportOptions, {"random_questions": "ask"} | _with_points_gathered(fields))
     started = start_import(
         database, caller, course_pk, file.file.read(), options=options, file_name=file.filename
     )
