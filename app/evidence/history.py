@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, select
@@ -16,12 +17,13 @@ from app.students.tables import students
 RECORDS = select(
     students.c.name.label("student"),
     questions.c.name.label("question"),
-    *evidence.c["item", "score", "state", "likelihood", "at", "record_id"],
+    *evidence.c["item", "score", "state", "likelihood", "at", "record_id", "attempt", "points", "hints"],
 ).select_from(evidence.outerjoin(students).outerjoin(questions, questions.c.id == evidence.c.question_pk))
 
 _HISTORY = RECORDS.add_columns(*evidence.c["id", "kind", "at_sent", "import_id"]).where(
     in_course(bindparam("course")), evidence.c.record_id.in_(bindparam("ids", expanding=True))
 )
+_CONTENT = attrgetter("student", "question", "item", "score", "state", "likelihood")
 
 
 class LogRow(NamedTuple):
@@ -34,8 +36,8 @@ class LogRow(NamedTuple):
 
 
 def to_record(row: Row[*tuple[Any, ...]]) -> Record:
-    student, question, item, score, state, likelihood, at, record_id = row[:8]
-    return Record(student, question, item, score, state, likelihood and tuple(likelihood), at, record_id)
+    student, question, item, score, state, likelihood, *rest = row[:11]
+    return Record(student, question, item, score, state, likelihood and tuple(likelihood), *rest)
 
 
 def read_history(connection: Connection, course_pk: int, ids: Collection[str]) -> dict[str, list[LogRow]]:
@@ -43,8 +45,8 @@ def read_history(connection: Connection, course_pk: int, ids: Collection[str]) -
     history = defaultdict(list)
     for some in chunks(list(ids)):
         rows = connection.execute(_HISTORY, {"course": course_pk, "ids": some})
-        for row in sorted(rows, key=lambda row: row[8]):
-            history[row[7]].append(LogRow(to_record(row), *row[9:]))
+        for row in sorted(rows, key=lambda row: row[11]):
+            history[row[7]].append(LogRow(to_record(row), *row[12:]))
     return dict(history)
 
 
@@ -53,8 +55,8 @@ def is_voided(history: Sequence[LogRow]) -> bool:
 
 
 def same_answer(one: Record, other: Record) -> bool:
-    """Whether two records agree in everything but their time and id."""
-    return one._replace(at=None, id=None) == other._replace(at=None, id=None)
+    """Whether two records agree on who answered what, and how well."""
+    return _CONTENT(one) == _CONTENT(other)
 
 
 def was_sent(record: Record, history: Sequence[LogRow]) -> bool:

@@ -205,7 +205,7 @@ def _plan(
             outcome = Outcome.DUPLICATE if history else Outcome.HELD if held else Outcome.ACCEPTED
             at = received if record.at is None else record.at
             # The course's clock never repeats, so it also gives ids that are unique and sort by arrival.
-            stored = Record(*record[:6], at, record.id or f"mm-{received:x}")
+            stored = Record(*record[:6], at, record.id or f"mm-{received:x}", *record[8:])
             entry = LogRow(stored, ORIGINAL, record.at is not None, submission.import_id)
         outcomes.append(outcome)
         new.append(entry)
@@ -262,6 +262,9 @@ def _append(
             record.at,
             at_sent,
             import_id,
+            record.attempt,
+            record.points,
+            record.hints,
         )
         for record, kind, at_sent, import_id in history
     ]

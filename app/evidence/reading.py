@@ -1,5 +1,6 @@
 """Reading the records in force: as they were sent, or as arrays for the student model."""
 
+import hashlib
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -33,7 +34,7 @@ _OF_OWNERS = students.c.id.in_(_OWNERS) | students.c.primary_id.in_(_OWNERS)
 # What `to_trails` reads, for the students in the parameter `owners`.
 TRAIL_ROWS = (
     select(OWNER, *evidence.c["id", "at", "question_pk", "item", "score", "state"])
-    .add_columns(cast(evidence.c.likelihood, Text))
+    .add_columns(cast(evidence.c.likelihood, Text), *evidence.c["attempt", "points", "hints"])
     .select_from(students.join(evidence))
     .where(_OF_OWNERS, IN_FORCE)
 )
@@ -69,13 +70,20 @@ def query_trails(
 def to_trails(
     compiled: CompiledCourse, rows: Sequence[Sequence[Any]], student_pks: Sequence[int]
 ) -> list[Trail]:
-    owners, ids, at, question_rows, items, scores, states, texts = (
-        zip(*rows, strict=True) if rows else [()] * 8
+    owners, ids, at, question_rows, items, scores, states, texts, *details = (
+        zip(*rows, strict=True) if rows else [()] * 11
     )
     likelihoods = [text and orjson.loads(text) for text in texts]
     index = compiled.question_index
     records = _array(
-        compiled, at, [index.get(row, -1) for row in question_rows], items, scores, states, likelihoods
+        compiled,
+        at,
+        [index.get(row, -1) for row in question_rows],
+        items,
+        scores,
+        states,
+        likelihoods,
+        *details,
     )
     owner, row_ids = np.array(owners, dtype=np.int64), np.array(ids, dtype=np.int64)
     order = np.lexsort((row_ids, records["at"], owner))
@@ -88,9 +96,13 @@ def to_trails(
 
 def to_array(compiled: CompiledCourse, records: Sequence[Record]) -> NDArray[np.void]:
     """Records that are not in the log, in the student model's form. Each must have its time."""
-    _, names, items, scores, states, likelihoods, at, _ = zip(*records, strict=True) if records else [()] * 8
+    _, names, items, scores, states, likelihoods, at, _, *details = (
+        zip(*records, strict=True) if records else [()] * 11
+    )
     index = compiled.model.question_index
-    return _array(compiled, at, [index.get(name, -1) for name in names], items, scores, states, likelihoods)
+    return _array(
+        compiled, at, [index.get(name, -1) for name in names], items, scores, states, likelihoods, *details
+    )
 
 
 def read_records(connection: Connection, rows: Collection[int]) -> dict[int, Record]:
@@ -140,6 +152,9 @@ def _array(
     scores: Sequence[float | None],
     states: Sequence[int | None],
     likelihoods: Sequence[Sequence[float] | None],
+    attempts: Sequence[str | None],
+    points: Sequence[float | None],
+    hints: Sequence[int | None],
 ) -> NDArray[np.void]:
     index = compiled.model.item_index
     records = np.empty(len(at), dtype=RECORD)
@@ -148,9 +163,18 @@ def _array(
     records["item"] = [index.get(item or "", -1) for item in items]
     records["score"] = np.array(scores, dtype=np.float64)  # None becomes NaN
     records["state"] = [-1 if state is None else state for state in states]
+    hashes = {attempt: _hash(attempt) if attempt else 0 for attempt in set(attempts)}
+    records["attempt"] = list(map(hashes.__getitem__, attempts))
+    records["points"] = [available or 1 for available in points]
+    records["hints"] = [taken or 0 for taken in hints]
     records["likelihood"] = np.nan
     for place, likelihood in enumerate(likelihoods):
         if likelihood is not None:
             # Only the ratios matter, and at this scale no product of them overflows.
             records["likelihood"][place] = np.divide(likelihood, max(likelihood))
     return records
+
+
+def _hash(attempt: str) -> int:
+    """63 bits that are the same in every process, since overlays store them."""
+    return int.from_bytes(hashlib.blake2b(attempt.encode(), digest_size=8).digest()) >> 1

@@ -7,6 +7,7 @@ from app.kit.fields import ID_RULE, is_id
 
 _EARLIEST = -70 * 365 * times.DAY  # about 1900
 _FURTHEST_AHEAD = 366 * times.DAY
+_ID_FIELDS = ("student", "question", "item", "id", "attempt")
 
 
 class Record(NamedTuple):
@@ -20,12 +21,15 @@ class Record(NamedTuple):
     likelihood: tuple[float, ...] | None = None
     at: int | None = None
     id: str | None = None
+    attempt: str | None = None  # a student's records that share it are one sitting
+    points: float | None = None  # the marks available
+    hints: int | None = None
 
 
 def fault_in(record: Record) -> str | None:
     """Why a record may not be stored, if there is a reason. Whoever makes records asks this first."""
-    student, question, item, score, state, likelihood, at, record_id = record
-    for field, value in (("student", student), ("question", question), ("item", item), ("id", record_id)):
+    student, question, item, score, state, likelihood, at, record_id, attempt, _, _ = record
+    for field, value in zip(_ID_FIELDS, (student, question, item, record_id, attempt), strict=True):
         if value is not None and not is_id(value):
             return f"`{field}` is not an id: {ID_RULE}"
     if (score is not None) + (state is not None) + (likelihood is not None) != 1:

@@ -11,6 +11,8 @@ from app.kit.times import Time
 from app.learner.course import STATES
 
 MAX_RECORDS = 10_000
+MAX_POINTS = 1e15
+MAX_HINTS = 1_000_000
 # `fault_in` checks the rest of what makes an id, for JSON and every other way in alike.
 _Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
 _Weight = Annotated[float, Field(ge=0, strict=True)]
@@ -34,6 +36,16 @@ class RecordDocument(Body):
     state: Literal["E", "F", "A", "N"] | None = Field(default=None, description="A direct observation.")
     likelihood: Likelihood | None = None
     at: Time | None = Field(default=None, description="When it was answered. Default: on receipt.")
+    attempt: _Id | None = Field(
+        default=None,
+        description="One attempt at one quiz. A student's records that share it are one sitting.",
+    )
+    points: Annotated[float, Field(gt=0, le=MAX_POINTS, strict=True)] | None = Field(
+        default=None, description="The marks available. Default: 1."
+    )
+    hints: Annotated[int, Field(ge=0, le=MAX_HINTS, strict=True)] | None = Field(
+        default=None, description="How many hints the student took."
+    )
     held: bool | None = Field(
         default=None, description="True in a list if it does not count yet. Ignored on input."
     )
@@ -49,6 +61,9 @@ class RecordDocument(Body):
             None if weights is None else (weights.E, weights.F, weights.A, weights.N),
             None if self.at is None else times.to_microseconds(self.at),
             self.id,
+            self.attempt,
+            self.points,
+            self.hints,
         )
         if fault := fault_in(record):
             raise Invalid(f"{place}: {fault}.")

@@ -46,6 +46,8 @@ class Answered(NamedTuple):
     parent: str | None
     """The problem or H5P container that this question is a part of."""
     id_sent: bool
+    attempt: str | None
+    points: float | None
 
 
 class Void(NamedTuple):
@@ -120,14 +122,17 @@ def read_statement(statement: object) -> Statement:
             raise _Rejected("The statement has no object id, so its question is unknown.")
         student = _student(_part(statement, "actor"))
         _check_single_question(target)
-        score = _score(_part(statement, "result"))
+        score, points = _score(_part(statement, "result"))
         at = _time(statement.get("timestamp"))
     except (_Ignored, _Rejected) as reason:
         rejected = isinstance(reason, _Rejected)
         return Unused(sent_id or str(uuid4()), course, str(reason), rejected, subject, student)
-    answer_id = sent_id or _derived_id(student, question, _of_type(around, ATTEMPT_TYPES), at)
+    attempt = _of_type(around, ATTEMPT_TYPES)
+    answer_id = sent_id or _derived_id(student, question, attempt, at)
     text, parent = _wording(target), _parent(question, parents)
-    return Answered(answer_id, course, student, question, score, at, text, parent, id_sent=bool(sent_id))
+    return Answered(
+        answer_id, course, student, question, score, at, text, parent, bool(sent_id), attempt, points
+    )
 
 
 def _part(holder: Json, name: str) -> Json:
@@ -181,7 +186,8 @@ def _check_single_question(target: Json) -> None:
         raise _Rejected("The object of an answer must be an Activity.")
 
 
-def _score(result: Json) -> float:
+def _score(result: Json) -> tuple[float, float | None]:
+    """The score, and the marks available if the statement gives them."""
     score = _part(result, "score")
     raw, low, high, scaled = (_number(score, name) for name in ("raw", "min", "max", "scaled"))
     low = low or 0.0
@@ -191,7 +197,7 @@ def _score(result: Json) -> float:
     if raw is not None and high is not None:
         scaled = (raw - low) / (high - low)
     if scaled is not None:
-        return min(1.0, max(0.0, scaled))
+        return min(1.0, max(0.0, scaled)), high if high and high > 0 else None
     success = result.get("success")
     if success is not None and not isinstance(success, bool):
         raise _Rejected("The result's success is neither true nor false.")
@@ -199,7 +205,7 @@ def _score(result: Json) -> float:
         raise _Ignored("The question was left unanswered.")
     if success is None:
         raise _Ignored("The answer came without a mark, as Moodle's essays and short answers do.")
-    return float(success)
+    return float(success), None
 
 
 def _number(score: Json, name: str) -> float | None:

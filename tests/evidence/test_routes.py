@@ -12,7 +12,9 @@ def listed(server, course, **query):
 
 def test_every_kind_of_record_is_listed_as_sent_in_utc(server, course):
     sent = [
-        answer("ada", "q1", 0.5, id="a", at="2026-03-02T10:14:00.000001+01:00"),
+        answer(
+            "ada", "q1", 0.5, id="a", at="2026-03-02T10:14:00.000001+01:00", attempt="t1", points=4, hints=2
+        ),
         {"id": "b", "student": "bo", "item": "add", "state": "F", "at": "2026-03-02T09:00:00Z"},
         {
             "id": "c",

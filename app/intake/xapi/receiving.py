@@ -101,7 +101,16 @@ def _store(connection: Connection, caller: Caller, course_pk: int, answers: list
 
 def _record(answer: Answered) -> Record:
     at = None if answer.at is None else times.to_microseconds(answer.at)
-    return Record(answer.student, answer.question, score=answer.score, at=at, id=answer.id)
+    attempt = answer.attempt if answer.attempt and is_id(answer.attempt) else None
+    return Record(
+        answer.student,
+        answer.question,
+        score=answer.score,
+        at=at,
+        id=answer.id,
+        attempt=attempt,
+        points=answer.points,
+    )
 
 
 def _rejected(answer: Answered, reason: str) -> Unused:
