@@ -2,20 +2,27 @@
 
 import threading
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cachetools import LRUCache
 from sqlalchemy import Connection, select
 
-from app.courses.schemas import ItemDocument
+from app.courses.schemas import Calibration, ItemDocument
 from app.courses.tables import courses, parameter_versions, questions
 from app.courses.versions import Course, get_course
 from app.learner.course import Item
 
 if TYPE_CHECKING:
     from app.learner.model import StudentModel
+
+
+class Stated(NamedTuple):
+    """What a teacher says of a question. `QuestionDocument` gives the meanings."""
+
+    difficulty: float | None
+    guess: float | None
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,9 @@ class CompiledCourse:
     questions: Mapping[str, tuple[str, ...]]  # the mapped questions, and the items that each counts on
     question_rows: Mapping[str, int]  # their primary keys in the `questions` table
     parameters: Mapping[str, Any] | None
+    calibration: Calibration = "auto"
+    stated: Mapping[str, Stated] = field(default_factory=dict)  # the mapped questions that state either
+    renamed: Mapping[str, str] = field(default_factory=dict)  # from an item's former id to its present one
 
     @cached_property
     def model(self) -> "StudentModel":
@@ -93,23 +103,25 @@ def learner_items(items: Iterable[ItemDocument]) -> list[Item]:
 
 
 def _read(connection: Connection, course: Course) -> CompiledCourse:
-    title, stored = connection.execute(
-        select(courses.c.title, courses.c["items"]).where(courses.c.id == course.pk)
+    title, stored, calibration, renamed = connection.execute(
+        select(*courses.c["title", "items", "calibration", "renamed"]).where(courses.c.id == course.pk)
     ).one()
     items = {item["id"]: ItemDocument.model_validate(item) for item in stored}
     rows = connection.execute(
-        select(questions.c.id, questions.c.name, questions.c["items"], questions.c.parent)
+        select(*questions.c["id", "name", "items", "parent", "difficulty", "guess"])
         .where(questions.c.course_pk == course.pk)
         .where(questions.c["items"].is_not(None) | questions.c.parent.is_not(None))
         .order_by(questions.c.name)
     ).all()
-    own = {key: tuple(item for item in listed or () if item in items) for _, key, listed, _ in rows}
-    mapped = {key: found for _, key, _, parent in rows if (found := own[key] or own.get(parent))}
+    own = {key: tuple(item for item in listed or () if item in items) for _, key, listed, *_ in rows}
+    mapped = {key: found for _, key, _, parent, *_ in rows if (found := own[key] or own.get(parent))}
     parameters = connection.scalar(
         select(parameter_versions.c.parameters).where(
             parameter_versions.c.course_pk == course.pk, parameter_versions.c.active
         )
     )
+    pks = {row.name: row.id for row in rows if row.name in mapped}
+    stated = {row.name: Stated(*row[4:]) for row in rows if row.name in mapped and row[4:] != (None, None)}
     return CompiledCourse(
-        course, title, items, mapped, {row.name: row.id for row in rows if row.name in mapped}, parameters
+        course, title, items, mapped, pks, parameters, calibration or "auto", stated, renamed or {}
     )

@@ -12,10 +12,10 @@ from app.access.callers import Caller, no_such_course, reaches, within_reach
 from app.access.tables import key_courses
 from app.courses import questions
 from app.courses.compiled import CompiledCourse, compile_course, compiled_version, load_compiled
-from app.courses.schemas import CourseDocument, CoursePage, CourseSummary
+from app.courses.schemas import CourseDocument, CoursePage, CourseSettings, CourseSummary
 from app.courses.tables import courses, external_ids
 from app.courses.versions import find_course, lock_course, new_version, renew_version
-from app.errors import Conflict, Invalid, validated
+from app.errors import Conflict, Invalid
 from app.kit.db.database import Database, upsert
 from app.kit.fields import is_course_id
 from app.kit.paging import Page, read_page
@@ -46,23 +46,29 @@ def check_course(document: CourseDocument) -> None:
 
 def put_course(connection: Connection, caller: Caller, course_id: str, document: CourseDocument) -> bool:
     """Store a document that `check_course` has passed. Gives True if the course is new."""
-    values = {
+    values: dict[str, Any] = {
         "title": document.title,
         "items": [item.model_dump(exclude_unset=True) for item in document.items],
     }
+    if document.calibration is not None:
+        values["calibration"] = document.calibration
     creation = upsert(connection, courses).values(name=course_id, version=new_version(), clock=0, **values)
     created = (
         connection.execute(creation.on_conflict_do_nothing().returning(courses.c.id)).first() is not None
     )
     course = lock_course(connection, find_course(connection, course_id).pk)
+    ids = lasting = {item.id for item in document.items}
     if not created:
         if not reaches(connection, caller, course_id):
             raise no_such_course(course_id)
+        before = compiled_version(connection, course)
+        lasting = ids & before.items.keys()
+        values["renamed"] = {old: new for old, new in before.renamed.items() if old not in ids} or None
         connection.execute(update(courses).where(courses.c.id == course.pk).values(values))
     elif caller.role != "admin" and caller.key_id is not None:
         keys.grant(connection, key_id=caller.key_id, course=course_id)
     if document.questions is not None:
-        questions.replace_questions(connection, course, document.questions)
+        questions.replace_questions(connection, course.pk, document.questions, lasting=lasting)
     if document.external_ids is not None:
         connection.execute(delete(external_ids).where(external_ids.c.course_pk == course.pk))
         for position, external_id in enumerate(document.external_ids):
@@ -81,6 +87,7 @@ def read_course(connection: Connection, course_pk: int) -> CourseDocument:
     optional: dict[str, Any] = {
         "title": compiled.title,
         "questions": questions.declared_questions(connection, compiled) or None,
+        "calibration": connection.scalar(select(courses.c.calibration).where(courses.c.id == course_pk)),
         "external_ids": list(connection.scalars(external.order_by(external_ids.c.position))) or None,
     }
     given = {field: value for field, value in optional.items() if value is not None}
@@ -106,10 +113,13 @@ def delete_course(database: Database, caller: Caller, course_pk: int) -> None:
     database.purge()
 
 
-def set_title(connection: Connection, caller: Caller, course_pk: int, title: str | None) -> None:
-    compiled = compiled_version(connection, lock_course(connection, course_pk))
-    document = validated(CourseDocument, {"title": title, "items": list(compiled.items.values())})
-    put_course(connection, caller, compiled.course.id, document)
+def change_settings(connection: Connection, caller: Caller, course_pk: int, settings: CourseSettings) -> None:
+    """Change the settings that are given, and nothing else."""
+    course = lock_course(connection, course_pk)
+    if values := settings.model_dump(exclude_unset=True):
+        connection.execute(update(courses).where(courses.c.id == course.pk).values(values))
+        renew_version(connection, course)
+        audit.record(connection, caller, "course.replace", course=course.id, detail=", ".join(values))
 
 
 def new_course_id(connection: Connection, caller: Caller, *, title: str, wanted: str = "") -> str:

@@ -1,6 +1,7 @@
-from typing import Annotated
+import re
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from app.kit.fields import Body, Id, Text
 
@@ -8,6 +9,23 @@ MAX_ITEMS = 20_000
 MAX_PREREQUISITES = 1000
 MAX_QUESTIONS = 200_000
 MAX_ITEMS_PER_QUESTION = 50
+MAX_RESOURCES = 20
+
+Calibration = Literal["auto", "manual"]
+_WEB_ADDRESS = r"^[Hh][Tt][Tt][Pp][Ss]?://[^\x00-\x20/\\?#][^\x00-\x20]*$"
+
+
+def _checked_url(text: str) -> str:
+    if not re.fullmatch(_WEB_ADDRESS, text):
+        raise ValueError("a link begins with https:// or http://, and has no spaces")
+    return text
+
+
+class Resource(Body):
+    title: Text = Field(min_length=1, max_length=300)
+    url: Annotated[
+        str, Field(max_length=2000, json_schema_extra={"pattern": _WEB_ADDRESS}), AfterValidator(_checked_url)
+    ]
 
 
 class ItemDocument(Body):
@@ -20,12 +38,27 @@ class ItemDocument(Body):
         description="An expert's table: a row of E, F, A, N for each combination of the prerequisites' "
         "states, the last prerequisite changing fastest. Without it the service derives one.",
     )
+    resources: list[Resource] = Field(default=[], max_length=MAX_RESOURCES, description="Links for students.")
 
 
 class QuestionDocument(Body):
     id: Id
     items: list[Id] = Field(max_length=MAX_ITEMS_PER_QUESTION, description="Empty leaves it unmapped.")
     text: Text | None = None
+    difficulty: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        strict=True,
+        description="From 0, the easiest, to 1. The item's typical question is 0.5.",
+    )
+    guess: float | None = Field(
+        default=None,
+        ge=0,
+        lt=1,
+        strict=True,
+        description="The chance of a right answer by one who knows nothing.",
+    )
 
 
 _QUESTION = {"id": "quiz-1/Q1", "items": ["loop-condition"]}
@@ -45,11 +78,21 @@ class CourseDocument(Body, json_schema_extra={"examples": [_COURSE]}):
     questions: list[QuestionDocument] | None = Field(
         default=None, max_length=MAX_QUESTIONS, description="If absent, a replaced course keeps its own."
     )
+    calibration: Calibration | None = Field(
+        default=None,
+        description="Whether the service calibrates the course by itself: `auto`, the default, or `manual`. "
+        "If absent, a replaced course keeps its own.",
+    )
     external_ids: list[Id] | None = Field(
         default=None,
         max_length=1000,
         description="The course's ids in xAPI statements. If absent, a replaced course keeps its own.",
     )
+
+
+class CourseSettings(Body):
+    title: Text | None = None
+    calibration: Calibration | None = None
 
 
 class Questions(Body, json_schema_extra={"examples": [{"questions": [_QUESTION]}]}):

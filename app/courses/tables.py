@@ -1,4 +1,16 @@
-from sqlalchemy import JSON, BigInteger, Boolean, Column, ForeignKey, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    false,
+)
 
 from app.kit.db.database import Name, RowId, metadata
 
@@ -14,6 +26,11 @@ courses = Table(
     Column("version", BigInteger, nullable=False),
     # The last time handed to a record that came without one. It never runs backwards.
     Column("clock", BigInteger, nullable=False),
+    Column("calibration", Text),  # Null until a document states it, and then it counts as "auto".
+    # From an item's former id to its present one, so that evidence sent under the former still counts.
+    Column("renamed", JSON(none_as_null=True)),
+    # A deleted course is hidden at once, under a `name` that no request can give, and emptied afterwards.
+    Column("deleted", Boolean, nullable=False, server_default=false()),
     sqlite_autoincrement=True,
 )
 
@@ -36,7 +53,18 @@ questions = Table(
     Column("position", Integer),
     Column("text", Text),
     Column("parent", Name),
+    Column("labels", JSON(none_as_null=True)),
+    Column("difficulty", Double),
+    Column("guess", Double),
     UniqueConstraint("course_pk", "name"),
+)
+
+# The wording, tags and categories from a course's Moodle XML files, for questions that arrive later.
+question_banks = Table(
+    "question_banks",
+    metadata,
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", primary_key=True),
+    Column("questions", JSON, nullable=False),
 )
 
 # At most one of a course's versions is active. With none, the course uses the default parameters.

@@ -68,3 +68,33 @@ def test_an_lms_adds_questions_but_only_a_teacher_remaps_them(server, course, co
     assert "q1" in refusal(lms.post(f"{course}/questions", json=remapped), 403)
     ok(server.client_as("teacher", course_id).post(f"{course}/questions", json=remapped))
     assert ok(lms.get(f"{course}/questions"))["questions"][0]["items"] == ["time"]
+
+
+def test_an_item_that_is_removed_and_added_back_has_its_mappings_again(server, course):
+    smaller = [item for item in COURSE["items"] if item["id"] not in ("compare", "problems")]
+    ok(server.admin.put(course, json={"title": "Fractions", "items": smaller}))
+    for _ in range(2):
+        shown = ok(server.admin.put(course, json=ok(server.admin.get(course))))
+    assert shown["questions"] == [{"id": "q1", "items": ["parts"]}, {"id": "q3", "items": ["add"]}]
+    assert ok(server.admin.put(course, json=shown | {"items": COURSE["items"]})) == COURSE
+    fewer = COURSE | {"questions": [{"id": "q3", "items": ["add"]}]}
+    assert ok(server.admin.put(course, json=fewer)) == fewer
+
+
+def test_links_stated_figures_and_the_calibration_mode_outlast_a_sheet_and_a_copy(server, course, course_id):
+    document = {
+        "items": [{"id": "a", "resources": [{"title": "Video", "url": "https://example.org/é?a=1"}]}],
+        "questions": [{"id": "q", "items": ["a"], "difficulty": 0.8, "guess": 0}],
+        "calibration": "manual",
+    }
+    assert ok(server.admin.put(course, json=document)) == document
+    ok(server.admin.post(f"{course}/file", files={"file": server.admin.get(f"{course}/file").content}))
+    ok(server.admin.post(f"{course}/questions", json={"questions": [{"id": "q", "items": ["a"]}]}))
+    assert ok(server.admin.post(f"{course}/copy", json={"id": f"{course_id}-2"})) == document
+    cleared = {"questions": [{"id": "q", "items": ["a"], "guess": None}]}
+    assert refusal(server.client_as("lms", course_id).post(f"{course}/questions", json=cleared), 403)
+    ok(server.admin.post(f"{course}/questions", json=cleared))
+    assert ok(server.admin.get(course))["questions"] == [{"id": "q", "items": ["a"], "difficulty": 0.8}]
+    for url in ("javascript:alert(1)", "//example.org", " https://example.org", "https://", "https://a\n"):
+        item = {"id": "a", "resources": [{"title": "x", "url": url}]}
+        assert "resources[0].url" in refusal(server.admin.put(course, json={"items": [item]}), 422)

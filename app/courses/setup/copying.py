@@ -1,15 +1,16 @@
 """Copying a course for next term."""
 
-from sqlalchemy import Connection, insert, literal, select
+from sqlalchemy import Connection, insert, literal, select, update
 
 from app.access import audit
 from app.access.callers import Caller
 from app.courses.compiled import load_compiled
 from app.courses.documents import put_course
 from app.courses.parameters import activate_parameters, add_parameters
+from app.courses.questions import store_questions, stored_questions
 from app.courses.schemas import CourseDocument
 from app.courses.setup.schemas import CopyRequest
-from app.courses.tables import parameter_versions, questions
+from app.courses.tables import courses, parameter_versions, question_banks
 from app.courses.versions import find_course, renew_version
 from app.errors import Conflict
 
@@ -27,9 +28,13 @@ def copy_course(connection: Connection, caller: Caller, course_pk: int, request:
         raise Conflict(f"There is a course {request.id!r} already. Choose another id for the copy.")
     copy = find_course(connection, request.id)
 
-    columns = ("name", "items", "position", "text", "parent")
-    rows = select(literal(copy.pk), *questions.c[columns]).where(questions.c.course_pk == course_pk)
-    connection.execute(insert(questions).from_select(["course_pk", *columns], rows))
+    store_questions(connection, copy.pk, stored_questions(connection, course_pk))
+    bank = select(literal(copy.pk), question_banks.c.questions).where(question_banks.c.course_pk == course_pk)
+    connection.execute(insert(question_banks).from_select(["course_pk", "questions"], bank))
+    settings = connection.execute(
+        select(*courses.c["calibration", "renamed"]).where(courses.c.id == course_pk)
+    )
+    connection.execute(update(courses).where(courses.c.id == copy.pk).values(settings.one()._asdict()))
     renew_version(connection, copy)
 
     in_use = select(parameter_versions).where(

@@ -39,7 +39,7 @@ def suggest_items(
     later = sorted((q for q in waiting if q.question > (page.after or "")), key=lambda q: q.question)
     shown = later[: page.limit]
     examples = defaultdict(list)
-    for key, question in stored_questions(connection, compiled).items():
+    for key, question in stored_questions(connection, compiled.course.pk).items():
         for item in compiled.questions.get(key, ()) if question.text else ():
             examples[item].append(question.text or "")
     # A form's question id is its title, but an address says nothing of its question.
@@ -56,14 +56,17 @@ def question_sheet(
     connection: Connection, compiled: CompiledCourse, waiting: Iterable[WaitingQuestion]
 ) -> bytes:
     """Every question, the `waiting` ones first."""
-    known = stored_questions(connection, compiled)
+    known = stored_questions(connection, compiled.course.pk)
     rows = [
         SheetRow(
             q.question, q.text, (), [one.item for one in q.suggested], q.held, known.pop(q.question).parent
         )
         for q in suggest_items(connection, compiled, waiting).questions
     ]
-    rows += [SheetRow(key, q.text, q.items, part_of=q.parent) for key, q in sorted(known.items())]
+    rows += [
+        SheetRow(key, q.text, q.items_in(compiled.items), part_of=q.parent)
+        for key, q in sorted(known.items())
+    ]
     return write_question_map(rows)
 
 
@@ -79,14 +82,14 @@ def load_question_map(
     """Apply a filled-in sheet, or take the wording from Moodle's Responses report."""
     with database.read() as connection:
         compiled = load_compiled(connection, course_pk)
-        known = stored_questions(connection, compiled)
+        known = stored_questions(connection, compiled.course.pk)
     kind, rows, notes = _read(data, compiled, quiz)
     rows = _under_known_ids(rows, known)
 
     mappings, descriptions = [], {}
     for row in rows:
         before = known.get(row.question, StoredQuestion())
-        if row.items is not None and set(row.items) != set(before.items):
+        if row.items is not None and set(row.items) != set(before.items_in(compiled.items)):
             mappings.append(QuestionDocument(id=row.question, items=list(row.items)))
         if row.text and loosely(row.text) != loosely(before.text or ""):
             descriptions[row.question] = Description(row.text)

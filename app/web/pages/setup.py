@@ -8,6 +8,7 @@ from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
 from app.courses import documents
 from app.courses.compiled import load_compiled
+from app.courses.schemas import CourseSettings
 from app.courses.setup import copying, course_files
 from app.courses.setup.schemas import CopyRequest
 from app.errors import Invalid, validated
@@ -52,8 +53,8 @@ def update_from_file(
 def set_title(
     request: Request, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
-    title = fields.get("title", "").strip() or None
-    database.write(lambda connection: documents.set_title(connection, caller, course_pk, title))
+    settings = validated(CourseSettings, {"title": fields.get("title", "").strip() or None})
+    database.write(lambda connection: documents.change_settings(connection, caller, course_pk, settings))
     return redirect(request, course_url(request, "setup", done="saved"))
 
 
