@@ -108,7 +108,7 @@ def _copy(source: Connection, target: Connection, progress: Progress) -> None:
     for table in tables:
         columns = [cast(column, Text) if isinstance(column.type, JSON) else column for column in table.c]
         query = select(*columns).order_by(*_parents_first(table))
-        rows = source.execute(query.execution_options(yield_per=1 if table.name == "job_inputs" else 2000))
+        rows = source.execute(query.execution_options(yield_per=1 if table.name == "upload_parts" else 2000))
         for some in rows.partitions():
             insert_rows(target, list(table.c), some)
             copied += len(some)

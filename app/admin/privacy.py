@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 import orjson
-from sqlalchemy import Connection, delete, exists, func, select
+from sqlalchemy import Connection, delete, exists, select
 
 from app.access import audit
 from app.access.callers import Caller
@@ -62,9 +62,7 @@ def erase_student(connection: Connection, caller: Caller, course_pk: int, name: 
     course = lock_course(connection, course_pk)
     student = find_student(connection, course_pk, name)
     with_upload = (
-        select(jobs.c.id)
-        .join(job_inputs)
-        .where(jobs.c.course_pk == course_pk, func.length(job_inputs.c.upload) > 0)
+        select(jobs.c.id).join(job_inputs).where(jobs.c.course_pk == course_pk, job_inputs.c.upload_size > 0)
     )
     if waiting := connection.scalar(with_upload.limit(1)):
         raise Conflict(

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from typing import Any
+from io import BytesIO
+from typing import Any, BinaryIO
 
 from rich.console import Console
 from rich.progress import Progress
@@ -38,11 +39,13 @@ def run_job(
     *,
     course_pk: int | None = None,
     arguments: Mapping[str, Any] | None = None,
-    upload: bytes = b"",
+    upload: BinaryIO | None = None,
 ) -> Result:
     """Run a job's handler here and now, under a progress bar."""
     with progress_bar(label) as progress:
-        outcome = handler(Job(database, COMMAND_LINE, course_pk, arguments or {}, upload, progress))
+        outcome = handler(
+            Job(database, COMMAND_LINE, course_pk, arguments or {}, upload or BytesIO(), progress)
+        )
         return database.write(outcome) if callable(outcome) else outcome
 
 

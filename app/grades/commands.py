@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -58,7 +59,7 @@ def train(
     else:
         arguments = uploads.job_arguments(options, filename=file.name)
         with open_database() as database:
-            result = run_job(database, job.run, "Training", arguments=arguments, upload=data)
+            result = run_job(database, job.run, "Training", arguments=arguments, upload=BytesIO(data))
     if as_json:
         print_json(result)
     elif preview:

@@ -15,7 +15,7 @@ from app.jobs.work import Ending, Job
 
 def run(job: Job) -> Ending:
     options = TrainingOptions.model_validate_json(job.arguments["options"])
-    past = read_for_training(job.upload, options)
+    past = read_for_training(job.upload.read(), options)
     # The matrices are small, so BLAS threads would only spin on the cores that serve requests.
     with threadpool_limits(1):
         trained = train(

@@ -1,5 +1,6 @@
 """What routes, pages and commands do with a table of past students."""
 
+from io import BytesIO
 from pathlib import PureWindowsPath
 from typing import Any, BinaryIO
 
@@ -7,8 +8,8 @@ from app.access.callers import Caller
 from app.errors import TooLarge
 from app.formats.limits import MEGABYTE
 from app.grades.options import TableOptions, TrainingOptions
-from app.jobs import queue
 from app.jobs.schemas import JobStarted
+from app.jobs.uploads import enqueue_with_file
 from app.kit.db.database import Database
 
 MAX_BYTES = 64 * MEGABYTE
@@ -32,7 +33,5 @@ def start_job(
 ) -> JobStarted:
     """A training or a comparison, by the kind of `options`."""
     kind = "training" if isinstance(options, TrainingOptions) else "comparison"
-    arguments, upload = job_arguments(options, filename=filename), read(file)
-    return database.write(
-        lambda connection: queue.enqueue(connection, caller, kind, arguments=arguments, upload=upload)
-    )
+    arguments = job_arguments(options, filename=filename)
+    return enqueue_with_file(database, caller, kind, BytesIO(read(file)), arguments=arguments)

@@ -1,7 +1,7 @@
 """The job table as a queue: each job is claimed by one server at a time, under a lease."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
@@ -15,7 +15,8 @@ from app.kit import times
 
 MAX_ATTEMPTS = 3
 KEPT_FOR = 7 * times.DAY
-_CLAIMABLE = jobs.c.status.in_(["queued", "running"]) & (jobs.c.lease_until < bindparam("now"))
+_UNDER_WAY = jobs.c.status.in_(["queued", "running"])
+_CLAIMABLE = _UNDER_WAY & (jobs.c.lease_until < bindparam("now")) & jobs.c.kind.in_(bindparam("kinds"))
 _WAITING = select(jobs.c.id).where(_CLAIMABLE, jobs.c.created_at <= bindparam("since")).limit(1)
 
 
@@ -35,14 +36,20 @@ def enqueue(
     *,
     course_pk: int | None = None,
     arguments: Mapping[str, Any] | None = None,
-    upload: bytes = b"",
 ) -> JobStarted:
     job_id = secrets.token_hex(12)
     who = {"key_id": caller.key_id, "key_name": caller.name, "key_role": caller.role}
     waiting = {"status": "queued", "progress": 0, "attempt": 0, "lease_until": 0, "created_at": times.now()}
     connection.execute(insert(jobs), {"id": job_id, "kind": kind, "course_pk": course_pk, **who, **waiting})
-    connection.execute(insert(job_inputs), {"job_id": job_id, "arguments": arguments or {}, "upload": upload})
+    connection.execute(insert(job_inputs), {"job_id": job_id, "arguments": arguments or {}})
     return JobStarted(job=job_id)
+
+
+def enqueue_once(connection: Connection, caller: Caller, kind: str, *, course_pk: int) -> JobStarted:
+    """Queue a job, or give the course's job of this kind that is under way. The course must be locked."""
+    same = select(jobs.c.id).where(_UNDER_WAY, jobs.c.kind == kind, jobs.c.course_pk == course_pk)
+    job_id = connection.scalar(same.limit(1))
+    return JobStarted(job=job_id) if job_id else enqueue(connection, caller, kind, course_pk=course_pk)
 
 
 def read_job(connection: Connection, caller: Caller, job_id: str) -> JobState:
@@ -60,21 +67,25 @@ def read_job(connection: Connection, caller: Caller, job_id: str) -> JobState:
     return JobState(**job._asdict(), error=job.problem and job.problem["detail"])
 
 
-def has_work(connection: Connection, *, waited: int = 0) -> bool:
+def has_work(connection: Connection, *, kinds: Sequence[str], waited: int = 0) -> bool:
     """Whether a claim is worth its write: some job has waited `waited` microseconds or more."""
     now = times.now()
-    return connection.execute(_WAITING, {"now": now, "since": now - waited}).first() is not None
+    return (
+        connection.execute(_WAITING, {"kinds": kinds, "now": now, "since": now - waited}).first() is not None
+    )
 
 
-def claim(connection: Connection, *, duration: int) -> Lease | None:
-    oldest = select(jobs.c.id, jobs.c.attempt).where(_CLAIMABLE).order_by(jobs.c.created_at).limit(1)
-    job = connection.execute(oldest.with_for_update(skip_locked=True), {"now": times.now()}).first()
+def claim(connection: Connection, *, kinds: Sequence[str], duration: int) -> Lease | None:
+    oldest = select(*jobs.c["id", "attempt", "pauses"]).where(_CLAIMABLE).order_by(jobs.c.created_at).limit(1)
+    job = connection.execute(
+        oldest.with_for_update(skip_locked=True), {"kinds": kinds, "now": times.now()}
+    ).first()
     if job is None:
         return None
     lease = Lease(job.id, job.attempt + 1)
     running = {"status": "running", "attempt": lease.attempt, "lease_until": times.now() + duration}
     connection.execute(update(jobs).where(jobs.c.id == job.id).values(running))
-    if lease.attempt > MAX_ATTEMPTS:
+    if lease.attempt - job.pauses > MAX_ATTEMPTS:
         cause = f"The job's worker stopped {MAX_ATTEMPTS} times before it could finish."
         finish(connection, lease, problem=problem_document(500, cause))
         return None

@@ -2,16 +2,19 @@
 
 import logging
 import multiprocessing
+import pkgutil
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ProcessPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from app.errors import Unavailable
 from app.jobs import queue, work
 from app.jobs.queue import Lease, LeaseLost
+from app.jobs.tables import jobs
 from app.kit import times
 from app.kit.db.database import Database
 
@@ -19,26 +22,57 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.2
 # A child stays for the next job, which spares it seconds of imports, and then gives its memory back.
 _IDLE_SECONDS = 60
-_SWEEP_SECONDS = 3600
 
 
 class Runner:
-    """Runs two jobs at a time, so that a long calibration does not hold up a short import."""
+    """Runs two jobs at a time, so that a long calibration does not hold up a short import.
 
-    def __init__(self, database: Database, handlers: Mapping[str, str], *, lease_seconds: float) -> None:
+    Each kind in `background` has a slot of its own instead, and so never delays what a teacher waits for.
+    `periodic` names functions of the database, each with its period in seconds. Every server calls them.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        handlers: Mapping[str, str],
+        *,
+        lease_seconds: float,
+        background: Collection[str] = (),
+        periodic: Mapping[str, float] | None = None,
+    ) -> None:
+        awaited = {kind: handler for kind, handler in handlers.items() if kind not in background}
         # The second slot waits a moment before it claims, which leaves a job to the warm first if it is free.
-        self._slots = [_Slot(database, handlers, lease_seconds, patience) for patience in (0, times.SECOND)]
+        self._threads: list[_Slot | _Timer] = [
+            *(_Slot(database, awaited, lease_seconds, patience) for patience in (0, times.SECOND)),
+            *(_Slot(database, {kind: handlers[kind]}, lease_seconds, 0) for kind in background),
+            *(_Timer(database, task, seconds) for task, seconds in (periodic or {}).items()),
+        ]
 
     def start(self) -> None:
-        for slot in self._slots:
-            slot.start()
+        for thread in self._threads:
+            thread.start()
 
     def stop(self) -> None:
         """End running jobs now, and leave them for the next server to claim."""
-        for slot in self._slots:
-            slot.stopping.set()
-        for slot in self._slots:
-            slot.join()
+        for thread in self._threads:
+            thread.stopping.set()
+        for thread in self._threads:
+            thread.join()
+
+
+class _Timer(threading.Thread):
+    def __init__(self, database: Database, task: str, seconds: float) -> None:
+        super().__init__(daemon=True)
+        self.stopping = threading.Event()
+        self._database, self._task, self._seconds = database, task, seconds
+
+    def run(self) -> None:
+        while not self.stopping.wait(self._seconds):
+            try:
+                with suppress(Unavailable):
+                    pkgutil.resolve_name(self._task)(self._database)
+            except Exception:  # This thread must outlive any one failure, or the task would not run again.
+                log.exception("periodic task failed", extra={"fields": {"task": self._task}})
 
 
 class _Slot(threading.Thread):
@@ -55,7 +89,7 @@ class _Slot(threading.Thread):
         self._child: ProcessPoolExecutor | None = None
 
     def run(self) -> None:
-        worked = swept = time.monotonic()
+        worked = time.monotonic()
         while not self.stopping.wait(_POLL_SECONDS):
             try:
                 while not self.stopping.is_set() and (lease := self._claim()):
@@ -63,9 +97,6 @@ class _Slot(threading.Thread):
                     worked = time.monotonic()
                 if time.monotonic() - worked > _IDLE_SECONDS:
                     self._end_child()
-                if time.monotonic() - swept > _SWEEP_SECONDS:
-                    swept = time.monotonic()
-                    self._database.write(queue.forget_old_jobs)
             except Unavailable:
                 self.stopping.wait(1)
             except Exception:  # This thread must outlive any one failure, or no job would run again.
@@ -76,9 +107,9 @@ class _Slot(threading.Thread):
 
     def _claim(self) -> Lease | None:
         with self._database.read() as connection:
-            if not queue.has_work(connection, waited=self._patience):
+            if not queue.has_work(connection, kinds=list(self._handlers), waited=self._patience):
                 return None
-        return self._database.write(partial(queue.claim, duration=self._duration))
+        return self._database.write(partial(queue.claim, kinds=list(self._handlers), duration=self._duration))
 
     def _supervise(self, lease: Lease) -> None:
         if self._child is None:
@@ -87,16 +118,16 @@ class _Slot(threading.Thread):
         renewed = time.monotonic()
         while not wait([running], timeout=_POLL_SECONDS).done and not self.stopping.is_set():
             if time.monotonic() - renewed > self._lease_seconds / 4:
-                self._set_lease(lease, until=times.now() + self._duration)
+                self._hold(lease, lease_until=times.now() + self._duration)
                 renewed = time.monotonic()
         if not running.done() or running.exception():
             log.warning("job interrupted", extra={"fields": {"job": lease.job_id, "attempt": lease.attempt}})
             self._end_child()
-            self._set_lease(lease, until=0)
+            self._hold(lease, lease_until=0, pauses=jobs.c.pauses + int(self.stopping.is_set()))
 
-    def _set_lease(self, lease: Lease, *, until: int) -> None:
+    def _hold(self, lease: Lease, **values: Any) -> None:
         with suppress(LeaseLost, Unavailable):
-            self._database.write(lambda connection: queue.hold(connection, lease, lease_until=until))
+            self._database.write(lambda connection: queue.hold(connection, lease, **values))
 
     def _end_child(self) -> None:
         if self._child is not None:

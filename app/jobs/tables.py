@@ -15,6 +15,8 @@ jobs = Table(
     Column("progress", Double, nullable=False),
     # Each claim adds one, so a worker that lost its lease can be told from the one that holds it.
     Column("attempt", Integer, nullable=False),
+    # How many of the attempts were ended by a server that was told to stop.
+    Column("pauses", Integer, nullable=False, server_default="0"),
     Column("lease_until", BigInteger, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     Column("result", JSON(none_as_null=True)),
@@ -27,5 +29,15 @@ job_inputs = Table(
     metadata,
     Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     Column("arguments", JSON, nullable=False),
-    Column("upload", LargeBinary, nullable=False),
+    Column("upload_size", BigInteger, nullable=False, server_default="0"),
+    # A hash of the whole request, by which a second press of the same button is known.
+    Column("fingerprint", Name),
+)
+
+upload_parts = Table(
+    "upload_parts",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
 )

@@ -5,18 +5,20 @@ import multiprocessing
 import os
 import pkgutil
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, BinaryIO, TypeVar
 
 from sqlalchemy import Connection, select
 
 from app.access.callers import Caller
 from app.errors import REFUSALS, Unavailable, as_problem, problem_document
-from app.jobs import queue
+from app.jobs import queue, uploads
 from app.jobs.queue import Lease, LeaseLost
 from app.jobs.tables import job_inputs, jobs
 from app.kit.db.database import Database
@@ -39,7 +41,7 @@ class Job:
     caller: Caller
     course_pk: int | None
     arguments: Mapping[str, Any]
-    upload: bytes
+    upload: BinaryIO
     progress: Callable[[float], None]
     lease: Lease | None = None  # None when a command runs the handler itself.
 
@@ -77,27 +79,32 @@ def run_claimed(database_url: str, handlers: Mapping[str, str], lease: Lease) ->
     """Run a job in this process, and store its result or its failure."""
     database = Database(database_url)
     try:
-        with suppress(LeaseLost):
-            _run(database, handlers, lease)
+        with suppress(LeaseLost), tempfile.TemporaryFile() as upload:
+            _run(database, handlers, lease, upload)
+        while database.write(uploads.drop_ended_parts):
+            pass
     finally:
         database.close()
 
 
-def _run(database: Database, handlers: Mapping[str, str], lease: Lease) -> None:
+def _run(database: Database, handlers: Mapping[str, str], lease: Lease, upload: BinaryIO) -> None:
     with database.read() as connection:
         query = select(jobs, job_inputs).join(job_inputs).where(jobs.c.id == lease.job_id)
         row = connection.execute(query).first()
     if row is None:
         raise LeaseLost
     caller = Caller(row.key_id, row.key_name, row.key_role)
-    job = Job(database, caller, row.course_pk, row.arguments, row.upload, _reporter(database, lease), lease)
-    try:
-        ending = pkgutil.resolve_name(handlers[row.kind])(job)
-        database.write(
-            lambda connection: queue.finish(
-                connection, lease, result=ending(connection) if callable(ending) else ending
-            )
+    job = Job(database, caller, row.course_pk, row.arguments, upload, _reporter(database, lease), lease)
+
+    def finish(connection: Connection, ending: Ending | None = None, problem: Result | None = None) -> None:
+        queue.finish(
+            connection, lease, result=ending(connection) if callable(ending) else ending, problem=problem
         )
+        uploads.drop_ended_parts(connection)
+
+    try:
+        uploads.copy_upload(database, lease.job_id, upload, size=row.upload_size)
+        database.write(partial(finish, ending=pkgutil.resolve_name(handlers[row.kind])(job)))
         return
     except (LeaseLost, Unavailable):
         raise  # Not the job's fault: it runs again when its lease ends.
@@ -106,7 +113,7 @@ def _run(database: Database, handlers: Mapping[str, str], lease: Lease) -> None:
     except Exception:
         log.exception("job failed", extra={"fields": {"job": lease.job_id, "kind": row.kind}})
         problem = problem_document(500, "The job met an internal error. The server's log has its place.")
-    database.write(lambda connection: queue.finish(connection, lease, problem=problem))
+    database.write(partial(finish, problem=problem))
 
 
 def _reporter(database: Database, lease: Lease) -> Callable[[float], None]:

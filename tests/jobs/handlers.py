@@ -1,9 +1,11 @@
 """Handlers that the runner's tests hand to real child processes."""
 
 import os
+import time
 from pathlib import Path
 
 from app.access import audit
+from app.access.callers import COMMAND_LINE
 from app.errors import Invalid
 
 
@@ -12,7 +14,7 @@ def count_bytes(job):
 
     def last_write(connection):
         audit.record(connection, job.caller, "test.finish")
-        return {"bytes": len(job.upload), "process": os.getpid()}
+        return {"bytes": len(job.upload.read()), "process": os.getpid()}
 
     return last_write
 
@@ -31,3 +33,11 @@ def die_once(job):
         marker.touch()
         os._exit(1)
     return count_bytes(job)
+
+
+def never_end(job):
+    time.sleep(600)
+
+
+def tick(database):
+    database.write(lambda connection: audit.record(connection, COMMAND_LINE, "test.tick"))

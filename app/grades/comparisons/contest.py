@@ -30,7 +30,7 @@ def make_peer(name: str) -> Classifier:
 def run(job: Job) -> Ending:
     """The comparison job. Its result holds no student's row."""
     options = ComparisonOptions.model_validate_json(job.arguments["options"])
-    return compare(job.upload, options, progress=job.progress)
+    return compare(job.upload.read(), options, progress=job.progress)
 
 
 def compare(

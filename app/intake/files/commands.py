@@ -1,5 +1,6 @@
 import json
 import sys
+from io import BytesIO
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -62,7 +63,7 @@ def import_file(
             arguments = job_arguments(validated(ImportOptions, given), file.name)
             try:
                 result = run_job(
-                    database, run, "Importing", course_pk=course_pk, arguments=arguments, upload=data
+                    database, run, "Importing", course_pk=course_pk, arguments=arguments, upload=BytesIO(data)
                 )
                 break
             except OptionsNeeded as asked:

@@ -56,7 +56,7 @@ def run(job: Job) -> work.Ending:
         compiled = load_compiled(connection, course_pk)
         known = set(connection.scalars(select(questions.c.name).where(questions.c.course_pk == course_pk)))
         fed = fed_by_xapi(connection, course_pk)
-    results = reading.read_file(job.upload, options, compiled, questions=known, fed_by_xapi=fed)
+    results = reading.read_file(job.upload.read(), options, compiled, questions=known, fed_by_xapi=fed)
     mappings = reading.new_mappings(results, compiled)
     mapped = {**compiled.questions, **{question.id: tuple(question.items) for question in mappings}}
     students = {answer.student for answer in results.answers}

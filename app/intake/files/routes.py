@@ -28,8 +28,9 @@ def import_file(
     The job's result has `format`, `accepted`, `duplicates`, `held`, `regraded`, `skipped` and `warnings`.
     If the file leaves something open, the job fails and `problem.needs` names each option to add.
     """
-    data = form.file.file.read()
-    return start_import(database, caller, course_pk, data, options=form, file_name=form.file.filename)
+    return start_import(
+        database, caller, course_pk, form.file.file, options=form, file_name=form.file.filename
+    )
 
 
 @router.get("/imports", openapi_extra=allow("teacher"))

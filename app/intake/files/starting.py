@@ -1,13 +1,14 @@
 """Queueing an import. Routes use this, and so never load the readers."""
 
 import re
-from typing import Any
+from io import SEEK_END
+from typing import Any, BinaryIO
 
 from app.access.callers import Caller
 from app.formats.limits import check_bytes
 from app.intake.files.schemas import ImportOptions
-from app.jobs import queue
 from app.jobs.schemas import JobStarted
+from app.jobs.uploads import enqueue_with_file
 from app.kit.db.database import Database
 
 
@@ -20,16 +21,12 @@ def start_import(
     database: Database,
     caller: Caller,
     course_pk: int,
-    data: bytes,
+    file: BinaryIO,
     *,
     options: ImportOptions,
     file_name: str | None = None,
 ) -> JobStarted:
     """The job's result is an ImportReport. If it fails for want of options, its problem has `needs`."""
-    check_bytes(len(data))
+    check_bytes(file.seek(0, SEEK_END))
     arguments = job_arguments(options, file_name)
-    return database.write(
-        lambda connection: queue.enqueue(
-            connection, caller, "import", course_pk=course_pk, arguments=arguments, upload=data
-        )
-    )
+    return enqueue_with_file(database, caller, "import", file, course_pk=course_pk, arguments=arguments)

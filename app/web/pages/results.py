@@ -36,9 +36,7 @@ def upload_results(
     caller: CurrentCaller,
 ) -> Response:
     options = validated(ImportOptions, {"random_questions": "ask"} | _with_points_gathered(fields))
-    started = start_import(
-        database, caller, course_pk, file.file.read(), options=options, file_name=file.filename
-    )
+    started = start_import(database, caller, course_pk, file.file, options=options, file_name=file.filename)
     return follow(request, started)
 
 

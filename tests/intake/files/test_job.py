@@ -1,5 +1,7 @@
 """An import spans many transactions, yet ends up whole or not at all."""
 
+from io import BytesIO
+
 import pytest
 from sqlalchemy import func, select
 
@@ -35,7 +37,7 @@ class Importer:
 
         arguments = job_arguments(ImportOptions(), None)
         return self.database.write(
-            run(Job(self.database, COMMAND_LINE, self.course, arguments, SHEET, progress, lease))
+            run(Job(self.database, COMMAND_LINE, self.course, arguments, BytesIO(SHEET), progress, lease))
         )
 
     def state(self):
@@ -64,8 +66,8 @@ def test_an_import_that_is_stopped_takes_back_what_it_stored(importer):
 
 
 def test_a_job_that_runs_again_reports_the_whole_file(importer, database):
-    start_import(database, COMMAND_LINE, importer.course, SHEET, options=ImportOptions())
-    lease = database.write(lambda connection: queue.claim(connection, duration=times.DAY))
+    start_import(database, COMMAND_LINE, importer.course, BytesIO(SHEET), options=ImportOptions())
+    lease = database.write(lambda connection: queue.claim(connection, kinds=["import"], duration=times.DAY))
     with pytest.raises(Unavailable):
         importer.run(failing(Unavailable("gone")), lease)
     assert importer.state() == (4, ["unfinished"])
