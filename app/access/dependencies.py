@@ -5,14 +5,21 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 
 from app.access.callers import Caller
+from app.access.limits import limited
 from app.access.services import services
 from app.kit.db.database import Database
 from app.kit.fields import Id
 from app.kit.paging import MAX_LIMIT, Page
 
 
+def database_for(request: Request) -> Database:
+    """The database, limited to the students whom the request's caller may see."""
+    database, caller = services(request).database, request.scope["state"].get("caller")
+    return limited(database, caller) if caller else database
+
+
 async def _database(request: Request) -> Database:
-    return services(request).database
+    return database_for(request)
 
 
 async def _caller(request: Request) -> Caller:

@@ -1,29 +1,23 @@
 """Making, listing and revoking keys."""
 
-import hashlib
-import secrets
 from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select
+from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from app.access import audit
-from app.access.callers import COMMAND_LINE, Caller
-from app.access.schemas import Key, KeyPage, KeyRequest, NewKey
+from app.access.callers import COMMAND_LINE, Caller, as_sections
+from app.access.schemas import Key, KeyChange, KeyPage, KeyRequest, NewKey
+from app.access.secrets import digest, new_id, new_secret
 from app.access.tables import key_courses, keys
-from app.errors import Conflict, NotFound
+from app.errors import Conflict, NotFound, validated
 from app.kit import times
 from app.kit.db.database import upsert
 from app.kit.paging import Page, read_page
 
 
-def digest(secret: str) -> str:
-    # A slow hash protects guessable passwords. Keys are 256 random bits, checked on every request.
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
-
-
 def create_key(connection: Connection, caller: Caller, request: KeyRequest) -> NewKey:
-    secret = "mm_" + secrets.token_urlsafe(32)
+    secret = "mm_" + new_secret()
     return NewKey(id=_insert(connection, caller, request, secret=secret), key=secret)
 
 
@@ -36,6 +30,39 @@ def lock_key(connection: Connection, key_id: str | None) -> Row[*tuple[Any, ...]
     if key := connection.execute(select(keys).where(keys.c.id == key_id).with_for_update()).first():
         return key
     raise NotFound(f"There is no key {key_id!r}.")
+
+
+def as_caller(connection: Connection, key_id: str) -> Caller:
+    key = connection.execute(select(keys).where(keys.c.id == key_id)).one()
+    return Caller(key.id, key.name, key.role, sections=as_sections(key.sections))
+
+
+def listed_course_ids(connection: Connection) -> set[str]:
+    """Every id that a key lists, whether or not its course exists."""
+    return set(connection.scalars(select(key_courses.c.course)))
+
+
+def unlist_unless_among(connection: Connection, caller: Caller, course: str) -> None:
+    """Take a course off every key's list, unless the caller is one of those keys."""
+    listing = connection.scalars(select(key_courses.c.key_id).filter_by(course=course)).all()
+    if listing and caller.key_id not in listing:
+        connection.execute(delete(key_courses).filter_by(course=course))
+        audit.record(connection, caller, "key.unlist", course=course, detail=", ".join(listing))
+
+
+def change_key(connection: Connection, caller: Caller, key_id: str, change: KeyChange) -> None:
+    """Touch only what `change` names, so that two admins' changes do not undo each other."""
+    key = lock_key(connection, key_id)
+    if "sections" in change.model_fields_set:
+        validated(KeyRequest, {"name": key.name, "role": key.role, "sections": change.sections})
+        connection.execute(update(keys).where(keys.c.id == key_id).values(sections=change.sections))
+    dropped = key_courses.c.course.in_(change.remove_courses)
+    connection.execute(delete(key_courses).where(key_courses.c.key_id == key_id, dropped))
+    for course in change.add_courses:
+        grant(connection, key_id=key_id, course=course)
+    audit.record(
+        connection, caller, "key.change", detail=f"{key_id}: {change.model_dump_json(exclude_unset=True)}"
+    )
 
 
 def set_courses(connection: Connection, caller: Caller, *, key_id: str, courses: list[str]) -> None:
@@ -85,8 +112,8 @@ def ensure_admin_key(connection: Connection, configured: str | None) -> str | No
 def _insert(
     connection: Connection, caller: Caller, request: KeyRequest, *, secret: str, from_settings: bool = False
 ) -> str:
-    key_id = secrets.token_hex(8)
-    row = {"id": key_id, "digest": digest(secret), "name": request.name, "role": request.role}
+    key_id = new_id()
+    row = {"id": key_id, "digest": digest(secret), **request.model_dump(exclude={"courses"})}
     connection.execute(insert(keys), row | {"from_settings": from_settings, "created_at": times.now()})
     for course in request.courses:
         grant(connection, key_id=key_id, course=course)

@@ -1,12 +1,12 @@
 from typing import Annotated
 
-from fastapi import Body
+from fastapi import Body, Query
 
 from app.access import audit, keys
 from app.access.dependencies import CurrentCaller, Db, Paging
 from app.access.guard import api_router
-from app.access.schemas import AuditPage, KeyPage, KeyRequest, NewKey
-from app.kit.fields import CourseId
+from app.access.schemas import AuditPage, KeyChange, KeyPage, KeyRequest, NewKey
+from app.kit.fields import CourseId, Id
 
 router = api_router("/v1", "Keys")
 
@@ -34,6 +34,12 @@ def set_key_courses(
     database.write(lambda connection: keys.set_courses(connection, caller, key_id=key, courses=courses))
 
 
+@router.patch("/keys/{key}", status_code=204)
+def change_key(key: str, change: KeyChange, database: Db, caller: CurrentCaller) -> None:
+    """Add or remove some of a key's courses, or set its sections."""
+    database.write(lambda connection: keys.change_key(connection, caller, key, change))
+
+
 @router.delete("/keys/{key}", status_code=204)
 def revoke_key(key: str, database: Db, caller: CurrentCaller) -> None:
     """End a key, at once and on every replica."""
@@ -41,7 +47,12 @@ def revoke_key(key: str, database: Db, caller: CurrentCaller) -> None:
 
 
 @router.get("/audit")
-def read_audit_log(database: Db, page: Paging, course: CourseId | None = None) -> AuditPage:
+def read_audit_log(
+    database: Db,
+    page: Paging,
+    course: CourseId | None = None,
+    by: Annotated[Id | None, Query(description="The id of a person or a key.")] = None,
+) -> AuditPage:
     """Who changed keys, courses, models and evidence, newest first."""
     with database.read() as connection:
-        return audit.list_entries(connection, course=course, page=page)
+        return audit.list_entries(connection, course=course, by=by, page=page)

@@ -15,7 +15,3 @@ class Services:
 def services(request: HTTPConnection) -> Services:
     shared: Services = request.scope["state"]["services"]
     return shared
-
-
-def client_address(request: HTTPConnection) -> str:
-    return request.client.host if request.client else ""

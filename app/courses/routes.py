@@ -46,7 +46,7 @@ def read_course(course_pk: CoursePk, database: Db) -> CourseDocument:
         return documents.read_course(connection, course_pk)
 
 
-@router.delete("/{course}", status_code=204, openapi_extra=allow("teacher"))
+@router.delete("/{course}", status_code=204, openapi_extra=allow("owner"))
 def delete_course(course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
     """Delete a course with its students and all their evidence. It cannot be undone."""
     documents.delete_course(database, caller, course_pk)

@@ -4,14 +4,14 @@ from fastapi import Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
+from app.access.callers import require_role
+from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging, database_for
 from app.access.guard import allow, api_router
-from app.access.services import services
 from app.courses.compiled import load_compiled
 from app.errors import validated
 from app.evidence import log, reading
 from app.evidence.log import Outcome, Submission
-from app.evidence.posting import post_evidence
+from app.evidence.posting import post_evidence, post_within_limit
 from app.evidence.records import Record
 from app.evidence.schemas import EvidenceBody, EvidencePage, RecordDocument
 from app.kit.fields import Id
@@ -58,17 +58,24 @@ def _read_records(sent: Any) -> list[Record]:
     return validated(EvidenceBody, sent).to_records()
 
 
-@router.post("", openapi_extra=allow("teacher", "lms") | _TAKES, response_model=Receipt)
+@router.post("", openapi_extra=allow("teacher", "lms", "feed") | _TAKES, response_model=Receipt)
 async def add_evidence(request: Request) -> Response:
     """Store up to 10,000 records, all or nothing. The reply comes once they are durable."""
-    database, course_pk, sent = services(request).database, request.state.course_pk, await request.json()
+    database, course_pk, sent = database_for(request), request.state.course_pk, await request.json()
     mastery = bool(request.scope["query_string"]) and validated(_Options, dict(request.query_params)).mastery
+    caller = request.state.caller
+    if mastery:
+        require_role(caller, ["teacher", "lms"])
     is_long = len(await request.body()) > _LONG_BODY
     records = await run_in_threadpool(_read_records, sent) if is_long else _read_records(sent)
     names = dict.fromkeys(record.student for record in records)
     if mastery and len(names) > reports.ALWAYS_FITS:
         await run_in_threadpool(reports.check_size, database, course_pk, students=len(names))
-    outcomes = await post_evidence(database, Submission(request.state.caller, course_pk, records))
+    submission = Submission(caller, course_pk, records)
+    if caller.is_limited:
+        outcomes = await run_in_threadpool(post_within_limit, database, submission)
+    else:
+        outcomes = await post_evidence(database, submission)
     receipt: dict[str, object] = {
         "accepted": outcomes.count(Outcome.ACCEPTED),
         "duplicates": outcomes.count(Outcome.DUPLICATE),

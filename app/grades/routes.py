@@ -40,7 +40,9 @@ Training = Annotated[TrainingOptions, _form_of(TrainingOptions)]
 Comparison = Annotated[ComparisonOptions, _form_of(ComparisonOptions)]
 
 
-@router.post("/predictions", response_model=schemas.Predictions, openapi_extra=allow("teacher", "lms"))
+@router.post(
+    "/predictions", response_model=schemas.Predictions, openapi_extra=allow("teacher", "viewer", "lms")
+)
 async def predict_grades(body: schemas.PredictionRequest, request: Request) -> Response:
     """Each student's final band, risk of failing and strongest influences. Stores nothing."""
     database = services(request).database
@@ -66,7 +68,7 @@ async def predict_grades(body: schemas.PredictionRequest, request: Request) -> R
     "/class-predictions",
     response_model=schemas.ClassPredictions,
     responses={200: {"content": {"text/csv": {}}}},
-    openapi_extra=allow("teacher", "lms"),
+    openapi_extra=allow("teacher", "viewer", "lms"),
 )
 def predict_class_file(
     file: Upload,

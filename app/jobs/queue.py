@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from app.access.callers import Caller, require_role, within_reach
+from app.access.callers import Caller, find_in_course, require_role
 from app.access.tables import course_ids
 from app.errors import NotFound, problem_document
 from app.jobs.schemas import JobStarted, JobState
@@ -38,7 +38,8 @@ def enqueue(
     arguments: Mapping[str, Any] | None = None,
 ) -> JobStarted:
     job_id = secrets.token_hex(12)
-    who = {"key_id": caller.key_id, "key_name": caller.name, "key_role": caller.role}
+    who: dict[str, object] = {"key_id": caller.key_id, "key_name": caller.name, "key_role": caller.role}
+    who |= {"person_id": caller.person_id, "sections": caller.sections}
     waiting = {"status": "queued", "progress": 0, "attempt": 0, "lease_until": 0, "created_at": times.now()}
     connection.execute(insert(jobs), {"id": job_id, "kind": kind, "course_pk": course_pk, **who, **waiting})
     connection.execute(insert(job_inputs), {"job_id": job_id, "arguments": arguments or {}})
@@ -53,17 +54,22 @@ def enqueue_once(connection: Connection, caller: Caller, kind: str, *, course_pk
 
 
 def read_job(connection: Connection, caller: Caller, job_id: str) -> JobState:
-    """A course's jobs are for its teachers; any other is for the key that started it."""
-    query = select(jobs).where(jobs.c.id == job_id)
-    if caller.role != "admin":
-        courses = select(course_ids.c.id).where(within_reach(caller, course_ids.c.name))
-        own = jobs.c.course_pk.is_(None) & (jobs.c.key_id == caller.key_id)
-        query = query.where(own | jobs.c.course_pk.in_(courses))
-    job = connection.execute(query).first()
+    """A course's job is for those who see every student that its starter saw. Any other is its starter's."""
+    query = select(jobs, course_ids.c.name.label("course")).where(jobs.c.id == job_id)
+    job = connection.execute(
+        query.outerjoin_from(jobs, course_ids, course_ids.c.id == jobs.c.course_pk)
+    ).first()
     if job is None:
-        raise NotFound(f"There is no job {job_id!r} that this key reaches.")
-    if job.course_pk is not None:
-        require_role(caller, ["teacher"])
+        reached = False
+    elif job.course is None:
+        reached = caller.role == "admin" or (job.key_id, job.person_id) == (caller.key_id, caller.person_id)
+    elif there := find_in_course(connection, caller, job.course):
+        require_role(there, ["viewer"])
+        reached = there.covers(job.sections)
+    else:
+        reached = False
+    if job is None or not reached:
+        raise NotFound(f"There is no job {job_id!r} that you can reach.")
     return JobState(**job._asdict(), error=job.problem and job.problem["detail"])
 
 

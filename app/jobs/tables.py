@@ -21,6 +21,9 @@ jobs = Table(
     Column("created_at", BigInteger, nullable=False),
     Column("result", JSON(none_as_null=True)),
     Column("problem", JSON(none_as_null=True)),
+    Column("person_id", Name),
+    # Those to which the job's starter was limited. The job runs under that limit.
+    Column("sections", JSON(none_as_null=True)),
 )
 
 # Apart from the job, since SQLite rewrites a whole row to change one column. Deleted when the job ends.

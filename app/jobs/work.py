@@ -16,7 +16,8 @@ from typing import Any, BinaryIO, TypeVar
 
 from sqlalchemy import Connection, select
 
-from app.access.callers import Caller
+from app.access.callers import Caller, as_sections
+from app.access.limits import limited
 from app.errors import REFUSALS, Unavailable, as_problem, problem_document
 from app.jobs import queue, uploads
 from app.jobs.queue import Lease, LeaseLost
@@ -93,7 +94,8 @@ def _run(database: Database, handlers: Mapping[str, str], lease: Lease, upload: 
         row = connection.execute(query).first()
     if row is None:
         raise LeaseLost
-    caller = Caller(row.key_id, row.key_name, row.key_role)
+    caller = Caller(row.key_id, row.key_name, row.key_role, row.person_id, as_sections(row.sections))
+    database = limited(database, caller)
     job = Job(database, caller, row.course_pk, row.arguments, upload, _reporter(database, lease), lease)
 
     def finish(connection: Connection, ending: Ending | None = None, problem: Result | None = None) -> None:

@@ -15,7 +15,9 @@ router = api_router("/v1/courses/{course}", "Mastery")
 
 
 @router.get(
-    "/students/{student}/mastery", openapi_extra=allow("teacher", "lms"), response_model=StudentMastery
+    "/students/{student}/mastery",
+    openapi_extra=allow("teacher", "lms", "student"),
+    response_model=StudentMastery,
 )
 def read_student_mastery(student: Id, course_pk: CoursePk, database: Db) -> Response:
     """What one student knows of every item, reflecting every acknowledged record."""

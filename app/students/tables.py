@@ -1,4 +1,4 @@
-from sqlalchemy import Column, ForeignKey, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import BigInteger, Column, ForeignKey, Integer, Table, Text, UniqueConstraint
 
 from app.kit.db.database import Name, RowId, metadata
 
@@ -16,6 +16,17 @@ students = Table(
     Column("joined_to", RowId),
     # Counts the changes to the student's past: corrections, voids, merges and undone imports.
     Column("revision", Integer, nullable=False, server_default="0"),
+    # When the student left the course. A leaver is in no list, and keeps their evidence.
+    Column("left_at", BigInteger),
     UniqueConstraint("course_pk", "name"),
     sqlite_autoincrement=True,
+)
+
+# The section that a student was in until each move. `students.section` is the one since their last move.
+past_sections = Table(
+    "past_sections",
+    metadata,
+    Column("student_pk", ForeignKey("students.id", ondelete="CASCADE"), primary_key=True),
+    Column("until", BigInteger, primary_key=True),
+    Column("section", Text),
 )

@@ -57,7 +57,7 @@ Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
 Points = Annotated[int, Query(ge=2, le=200, description="Longer histories are thinned to this many.")]
 
 
-@router.post("/students/{student}/next", openapi_extra=allow("teacher", "lms"))
+@router.post("/students/{student}/next", openapi_extra=allow("teacher", "viewer", "lms", "student"))
 def choose_next_question(
     student: Id, course_pk: CoursePk, database: Db, body: NextRequest | None = None
 ) -> NextQuestion:
@@ -80,20 +80,22 @@ def read_predictions(
     return students.predictions(view, item=item, questions=question, page=page)
 
 
-@router.get("/students/{student}/next-steps", openapi_extra=allow("teacher", "lms"))
+@router.get("/students/{student}/next-steps", openapi_extra=allow("teacher", "lms", "student"))
 def read_next_steps(student: Id, course_pk: CoursePk, database: Db, limit: Limit = 10) -> NextSteps:
     """The items that the student is ready to learn, and their weak items with the likely cause of each."""
     return students.next_steps(read_student(database, course_pk, student), limit=limit)
 
 
-@router.get("/students/{student}/items/{item}/gap", openapi_extra=allow("teacher", "lms"))
+@router.get("/students/{student}/items/{item}/gap", openapi_extra=allow("teacher", "lms", "student"))
 def read_gap(student: Id, item: Id, course_pk: CoursePk, database: Db) -> Gap:
     """The prerequisites likeliest to be behind a failure on this item."""
     return students.gap(read_student(database, course_pk, student), item)
 
 
 @router.get(
-    "/students/{student}/mastery/as-of", openapi_extra=allow("teacher", "lms"), response_model=StudentMastery
+    "/students/{student}/mastery/as-of",
+    openapi_extra=allow("teacher", "lms", "student"),
+    response_model=StudentMastery,
 )
 def read_past_mastery(student: Id, at: Until, course_pk: CoursePk, database: Db) -> Response:
     """Mastery from the records up to a time, under today's course and calibration."""
@@ -101,13 +103,13 @@ def read_past_mastery(student: Id, at: Until, course_pk: CoursePk, database: Db)
     return JsonReply(mastery_document(view.compiled.model, view.student.id, view.overlay))
 
 
-@router.get("/students/{student}/items/{item}/explanation", openapi_extra=allow("teacher"))
+@router.get("/students/{student}/items/{item}/explanation", openapi_extra=allow("teacher", "lms", "student"))
 def read_explanation(student: Id, item: Id, course_pk: CoursePk, database: Db, page: Paging) -> Explanation:
     """Why a figure is what it is: the student's own records, and how far each related item moved it."""
     return explanations.explain(database, read_student(database, course_pk, student), item, page=page)
 
 
-@router.get("/students/{student}/items/{item}/history", openapi_extra=allow("teacher"))
+@router.get("/students/{student}/items/{item}/history", openapi_extra=allow("teacher", "lms", "student"))
 def read_item_history(
     student: Id, item: Id, course_pk: CoursePk, database: Db, points: Points = explanations.POINTS
 ) -> ItemHistory:
@@ -115,7 +117,7 @@ def read_item_history(
     return explanations.item_history(read_student(database, course_pk, student), item, points=points)
 
 
-@router.get("/students/{student}/history", openapi_extra=allow("teacher"))
+@router.get("/students/{student}/history", openapi_extra=allow("teacher", "lms", "student"))
 def read_course_history(
     student: Id, course_pk: CoursePk, database: Db, points: Points = explanations.POINTS
 ) -> CourseHistory:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from app.access.limits import limit_of
 from app.courses.compiled import CompiledCourse, load_compiled
 from app.errors import Invalid, NotFound
 from app.evidence.reading import Trail, read_trails, to_trails
@@ -82,7 +83,7 @@ def read_student(
     """The student now, or from their records up to and including the time `at`."""
     with database.read() as connection:
         compiled = load_compiled(connection, course_pk)
-        if may_be_new and not find_students(connection, course_pk, [name]):
+        if may_be_new and not limit_of(connection) and not find_students(connection, course_pk, [name]):
             student, (trail,) = Student(0, name, None, None), to_trails(compiled, [], [0])
         else:
             student = find_student(connection, course_pk, name)

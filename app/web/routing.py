@@ -4,12 +4,11 @@ from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
-from app.access import sign_ins
-from app.access.guard import admit
-from app.access.services import services
+from app.access.admission import Proof
+from app.access.guard import admit, rule_of
+from app.access.secrets import digest
 from app.kit.http.problems import FAILURES, describe_failure
 from app.kit.http.routing import BaseRoute, Handler
 from app.web import protection
@@ -41,14 +40,11 @@ class OpenPage(BaseRoute):
 
 
 class SignedInPage(BaseRoute):
-    """The API's own guard decides, for the key that the cookie stands for."""
+    """The API's own guard decides, for the caller whom the cookie stands for."""
 
     async def serve(self, request: Request, handler: Handler) -> Response:
         async def guarded(request: Request) -> Response:
-            database, token = services(request).database, protection.token_of(request)
-            await admit(
-                request, await run_in_threadpool(sign_ins.key_digest, database, token), self.openapi_extra
-            )
+            await admit(request, Proof(digest(protection.token_of(request)), is_cookie=True), rule_of(self))
             if request.method == "POST":
                 await protection.check_form_token(request)
             return await handler(request)

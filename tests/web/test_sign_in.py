@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select, update
 
-from app.access.keys import digest
+from app.access.secrets import digest
 from app.access.tables import sign_ins
 from app.kit import times
 from app.kit.db.database import Database

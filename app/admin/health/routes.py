@@ -5,7 +5,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from app.access.dependencies import Db
-from app.access.guard import api_router
+from app.access.guard import allow, api_router
 from app.admin.health import metrics
 
 router = api_router("", "Operations")
@@ -25,7 +25,7 @@ async def check_life() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/metrics", response_class=PlainTextResponse, openapi_extra=allow("monitor"))
 def read_metrics(database: Db) -> Response:
     """Request times by route and status, and jobs by state, for Prometheus."""
     with database.read() as connection:

@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from app.access.guard import GuardedRoute
-from app.access.keys import digest
+from app.access.secrets import digest
 from app.errors import Problem, Unauthenticated, problem_document
 from app.kit.http.problems import FAILURES, describe_failure, problem_reply
 from app.kit.http.routing import Handler

@@ -28,7 +28,9 @@ _EXAMPLE = {
 def _takes(schema: dict[str, Any]) -> dict[str, Any]:
     # The routes read the body themselves: a schema would refuse a whole batch for one bad statement.
     content = {"application/json": {"schema": schema, "example": _EXAMPLE}}
-    return allow("teacher", "lms") | {"requestBody": {"required": True, "content": content}}
+    return allow("teacher", "lms", "feed", whole_course=True) | {
+        "requestBody": {"required": True, "content": content}
+    }
 
 
 @router.post("/statements", response_model=list[str], openapi_extra=_takes({"type": ["object", "array"]}))

@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection
 
+from app.access.limits import unlimited
 from app.courses.compiled import learner_items, load_compiled
 from app.courses.parameters import activate_parameters, add_parameters
 from app.courses.versions import lock_course
@@ -19,10 +20,10 @@ def run(job: Job) -> Ending:
     course_pk = job.course_pk
     assert course_pk is not None
     options = CalibrationOptions.model_validate(job.arguments)
-    with job.database.read() as connection:
+    with unlimited(job.database).read() as connection:
         compiled = load_compiled(connection, course_pk)
         compared_with = active_version(connection, course_pk)
-        students, _ = list_students(connection, course_pk)
+        students, _ = list_students(connection, course_pk, leavers=True)
         trails = read_trails(connection, compiled, [student.pk for student in students])
     try:
         fitted = calibrate(

@@ -60,7 +60,7 @@ def activate_calibration(
     )
 
 
-@router.post("/replay", response_model=Predictions, openapi_extra=allow("teacher"))
+@router.post("/replay", response_model=Predictions, openapi_extra=allow("teacher", "viewer"))
 def replay_evidence(body: EvidenceBody, course_pk: CoursePk, database: Db) -> Response:
     """Each scored record's expected score, given only its student's strictly earlier records in this request.
 

@@ -4,12 +4,14 @@ import re
 from pathlib import PurePath
 
 from fastapi import Request, Response
+from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 
-from app.access import sign_ins
+from app.access import account_links, sign_ins, student_tokens
+from app.access.admission import Proof
 from app.access.dependencies import Db
 from app.access.guard import admit, allow
-from app.access.keys import digest
+from app.access.secrets import digest
 from app.errors import NotFound, Unauthenticated
 from app.web import protection
 from app.web.rendering import redirect, render, static_files, url
@@ -32,18 +34,30 @@ def sign_in_page(request: Request, next: str = "") -> Response:
 async def sign_in(request: Request, fields: Fields, database: Db) -> Response:
     wanted = fields.get("next", "")
     try:
-        caller = await admit(request, digest(fields.get("key", "").strip()), allow("teacher", "lms"))
+        caller = await admit(request, Proof(digest(fields.get("key", "").strip())), allow("viewer", "lms"))
     except Unauthenticated as refusal:
         return render(request, "login.html", status=refusal.status, next=wanted, refusal=refusal.detail)
     token = await run_in_threadpool(
-        database.write, lambda connection: sign_ins.begin(connection, caller.key_id)
+        database.write, lambda connection: sign_ins.begin(connection, key_id=caller.key_id)
     )
     response = redirect(request, wanted if _OWN_PATH.fullmatch(wanted) else "/")
     protection.set_cookie(request, response, token)
     return response
 
 
-@signed_in.post("/logout", openapi_extra=allow("teacher", "lms"))
+@router.get("/enter/{secret}")
+def enter(request: Request, secret: str, database: Db) -> Response:
+    def begin(connection: Connection) -> str:
+        if token_id := student_tokens.find_id(connection, secret):
+            return sign_ins.begin(connection, token_id=token_id)
+        raise account_links.dead_link()
+
+    response = redirect(request, "/me")
+    protection.set_cookie(request, response, database.write(begin))
+    return response
+
+
+@signed_in.post("/logout", openapi_extra=allow("viewer", "lms", "student"))
 def sign_out(request: Request, database: Db) -> Response:
     database.write(lambda connection: sign_ins.end(connection, protection.token_of(request)))
     response = redirect(request, url("login", done="signed-out"))

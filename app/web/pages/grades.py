@@ -37,7 +37,7 @@ def grades_page(request: Request, database: Db, subject: Id | None = None) -> Re
     return render(request, "grades.html", chosen=chosen.describe(), inputs=inputs, subjects=subjects)
 
 
-@router.post("", openapi_extra=allow("teacher", "lms"))
+@router.post("", openapi_extra=allow("teacher", "viewer", "lms"))
 def predict_class(request: Request, file: UploadFile, fields: Fields, database: Db) -> Response:
     form = validated(PredictionForm, fields)
     with database.read() as connection:

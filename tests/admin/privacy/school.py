@@ -1,9 +1,17 @@
 """A course with two sections, and a caller in every role, inside and outside it."""
 
+import hmac
 import re
 import uuid
 from collections import defaultdict
+from contextlib import closing
+from typing import get_args
 
+from app.access import members, people, sign_ins
+from app.access.callers import COMMAND_LINE, CourseRole, KeyRole
+from app.access.schemas import Membership, PersonChange
+from app.kit.db.database import Database
+from app.web.protection import COOKIE
 from tests.conftest import COURSE
 from tests.helpers import answer, post
 from tests.server import ok
@@ -14,30 +22,74 @@ CLASS_SIZE = 12
 
 
 class Visitor:
-    """Calls the API with a key, and the pages with a sign-in."""
+    """Calls the API with a key, and the pages with a sign-in. A person has no key, and a feed no sign-in."""
 
-    def __init__(self, server, role, *, inside=True):
-        self.server, self.role, self.inside = server, role, inside
-        self.api = self.browser = server.client()
-        self.key = self.key_id = None
+    def __init__(self, server, role, *, inside=True, limited=False):
+        self.server, self.role, self.inside, self.limited = server, role, inside, limited
+        self.sections = ["own-section"] if limited else None
+        self.api, self.browser = None, server.client()
+        self.key_id = self.person_id = None
         self.csrf = ""
 
     def __repr__(self):
-        return f"{self.role} {'inside' if self.inside else 'outside'}"
+        proof = "person" if self.person_id else "key"
+        return f"{self.role} ({proof}, {'inside' if self.inside else 'outside'}{', limited' * self.limited})"
 
-    def hold_key(self, courses):
-        wanted = {"name": self.role, "role": self.role, "courses": courses}
+    def with_key(self, *courses):
+        wanted = {"name": self.role, "role": self.role, "courses": courses, "sections": self.sections}
         made = ok(self.server.admin.post("/v1/keys", json=wanted))
-        self.key, self.key_id, self.api = made["key"], made["id"], self.server.client(made["key"])
-        self.sign_in()
+        self.key_id, self.api = made["id"], self.server.client(made["key"])
+        self.browser.post("/login", data={"key": made["key"]})
+        return self._read_form_token()
+
+    def with_account(self, course):
+        def make(connection):
+            self.person_id = people.create_person(
+                connection, name=self.role, email=f"{School.fresh()}@example.org"
+            )
+            people.change_person(
+                connection, COMMAND_LINE, self.person_id, PersonChange(admin=self.role == "admin")
+            )
+            return sign_ins.begin(connection, person_id=self.person_id)
+
+        self.browser.cookies.set(COOKIE, self._write(make))
+        self.join(course)
+        return self._read_form_token()
+
+    def with_token(self, course, student):
+        key = ok(self.server.admin.post(f"/v1/courses/{course}/students/{student}/tokens"))["key"]
+        self.api, self.limited = self.server.client(key), True
+        self.browser.get(f"/enter/{key}")
+        self.csrf = hmac.new(self.browser.cookies[COOKIE].encode(), b"form", "sha256").hexdigest()
         return self
 
-    def sign_in(self):
-        self.browser.post("/login", data={"key": self.key})
-        self.csrf = re.search(r'name="csrf" value="(\w+)"', self.browser.get("/").text)[1]
+    def join(self, course):
+        if self.key_id:
+            ok(self.server.admin.patch(f"/v1/keys/{self.key_id}", json={"add_courses": [course]}))
+        elif self.role != "admin":
+            membership = Membership(role=self.role, sections=self.sections)
+            self._write(lambda c: members.set_member(c, COMMAND_LINE, course, self.person_id, membership))
 
-    def has_role(self, roles):
-        return self.role in roles or (self.role == "teacher" and "owner" in roles)
+    def _write(self, change):
+        with closing(Database(self.server.database_url)) as database:
+            return database.write(change)
+
+    def _read_form_token(self):
+        if found := re.search(r'name="csrf" value="(\w+)"', self.browser.get("/").text):
+            self.csrf = found[1]
+        return self
+
+    def has_role(self, roles, *, in_course):
+        if self.person_id and self.role != "admin" and not in_course:
+            return "teacher" in roles
+        is_owning_key = self.role == "teacher" and self.key_id and not self.limited
+        return self.role in roles or (is_owning_key and "owner" in roles)
+
+    def client_for(self, path):
+        """None if this visitor has no way to call it."""
+        if path.startswith(("/v1", "/xapi", "/metrics")):
+            return self.api
+        return self.browser if self.csrf or self.role is None else None
 
     def send(self, method, path, call, values):
         def filled(part):
@@ -49,9 +101,9 @@ class Visitor:
 
         # A call that will be refused is not prepared, and any id will do for it.
         known = defaultdict(lambda: "7654321", values | {"fresh": School.fresh()})
-        is_page = not path.startswith(("/v1", "/xapi", "/metrics"))
-        token = {"csrf": self.csrf} if is_page and method == "POST" else {}
-        return (self.browser if is_page else self.api).request(
+        client = self.client_for(path)
+        token = {"csrf": self.csrf} if client is self.browser and method == "POST" else {}
+        return client.request(
             method,
             filled(path),
             params=filled(call.params),
@@ -73,11 +125,26 @@ class School:
             self._add_section(side)
         self.values = {"course": course, "section": "own-section", "item": "parts", "question": "q1"}
         self.values |= {"student": f"own-{course}-0", "record": "own-record", "version": "0"}
-        self.visitors = [Visitor(server, None, inside=False), Visitor(server, "admin").hold_key([])]
-        for role in ("teacher", "lms"):
-            self.visitors.append(Visitor(server, role).hold_key([course]))
-            self.visitors.append(Visitor(server, role, inside=False).hold_key([f"{course}-other"]))
+        nobody, other = Visitor(server, None, inside=False), f"{course}-other"
+        nobody.api = server.anonymous
+        self.visitors = [
+            nobody,
+            *(Visitor(server, role).with_key(course) for role in get_args(KeyRole)),
+            *(Visitor(server, role, limited=True).with_key(course) for role in ("teacher", "viewer")),
+            *(Visitor(server, role, inside=False).with_key(other) for role in ("teacher", "lms")),
+            *(Visitor(server, role).with_account(course) for role in ("admin", *get_args(CourseRole))),
+            *(Visitor(server, role, limited=True).with_account(course) for role in ("teacher", "viewer")),
+            Visitor(server, "owner", inside=False).with_account(other),
+            Visitor(server, "student").with_token(course, self.values["student"]),
+            Visitor(server, "student", inside=False).with_token(other, "elsewhere"),
+        ]
         self.visitor = self.visitors[1]
+        # What a limited caller must not find. A student must not find their classmates either.
+        self.hidden = {
+            "student": f"secret-{course}-0",
+            "record": "secret-record",
+            "section": "secret-section",
+        }
 
     def _add_section(self, side):
         pupils = [f"{side}-{self.course}-{number}" for number in range(CLASS_SIZE)]
@@ -91,6 +158,11 @@ class School:
         ]
         post(self.admin, self.api, *answers, answer(pupils[0], "q1", 1, 20, id=f"{side}-record"))
 
+    def other_section(self):
+        student = self.hidden["student"]
+        evidence = self.admin.get(f"{self.api}/evidence", params={"student": student})
+        return ok(self.admin.get(f"{self.api}/students/{student}")), ok(evidence)
+
     @staticmethod
     def fresh():
         return str(uuid.uuid4())
@@ -99,7 +171,7 @@ class School:
         """Another course, in which the visitor has the same role."""
         course = self.fresh()
         ok(self.admin.put(f"/v1/courses/{course}", json=COURSE))
-        ok(self.admin.put(f"/v1/keys/{self.visitor.key_id}/courses", json=[self.course, course]))
+        self.visitor.join(course)
         return {"course": course}
 
     def spare_student(self):
@@ -114,5 +186,7 @@ class School:
 
     def spare_import(self):
         sheet = MARKS.format(student=self.values["student"], fresh=self.fresh())
-        started = self.admin.post(f"{self.api}/imports", files={"file": ("marks.csv", sheet)})
+        # A limited caller reaches only the imports that were made under a limit like their own.
+        limited = next(v for v in self.visitors if v.limited and v.key_id and v.role == "teacher")
+        started = limited.api.post(f"{self.api}/imports", files={"file": ("marks.csv", sheet)})
         return {"import_id": str(self.server.result(started)["id"]), "job": started.json()["job"]}

@@ -1,4 +1,4 @@
-"""Every route and page, as each role and as nobody, inside and outside the course.
+"""Every route and page, as each role and as nobody, inside and outside the course and its sections.
 
 An allowed call must work, and any other must be refused with the right status. `calls/` says which is which.
 """
@@ -26,7 +26,12 @@ def refusal_due(visitor, route, call):
         return 401
     if not visitor.inside and re.search("{course}|/v1/jobs/", route):
         return 404
-    if not visitor.has_role(call.who or (READERS if route.startswith("GET") else TEACHERS)):
+    who = call.who or (READERS if route.startswith("GET") else TEACHERS)
+    if not visitor.has_role(who, in_course="{course}" in route):
+        return 403
+    if (call.whole_course and visitor.limited) or (
+        call.people_only and visitor.key_id and visitor.role != "admin"
+    ):
         return 403
     return None
 
@@ -55,10 +60,42 @@ def fault_in(school, route, call):
     if status != wanted if wanted else not 200 <= status < 300:
         said = re.search(r'role="alert">(.*)', last.text)
         return f"{status} in place of {wanted or 'success'}: {said[1] if said else last.text[:300]}"
+    if refusal or not visitor.inside:
+        return leak_in(replies, r"(own|secret)-[\w-]+")
+    if not visitor.limited:
+        return None
+    classmates = rf"|own-{school.course}-[1-9]" * (visitor.role == "student")
+    return leak_in(replies, rf"secret-[\w-]+{classmates}") or fault_outside_the_limit(
+        school, route, call, values
+    )
+
+
+def leak_in(replies, pattern):
     # A page may give back the address that was asked for.
     shown = re.sub(r"next=\S+|name=.next. value=\S+", "", " ".join(reply.text for reply in replies))
-    if (refusal or not visitor.inside) and (leak := re.search(r"(own|secret)-[\w-]+", shown)):
-        return f"shows {leak[0]}"
+    leak = re.search(pattern, shown)
+    return leak and f"shows {leak[0]}"
+
+
+def fault_outside_the_limit(school, route, call, values):
+    """The same call for a student or a record of the other section must change and show nothing."""
+    hidden = school.hidden | (
+        {"student": f"own-{school.course}-1"} if school.visitor.role == "student" else {}
+    )
+    for name in ("student", "record"):
+        if f"{{{name}}}" not in f"{route} {call.json} {call.data} {call.file} {call.params}":
+            continue
+        before = school.other_section()
+        replies = follow_to_the_end(
+            school, school.visitor.send(*route.split(), call, values | {name: hidden[name]})
+        )
+        # A sheet's rows for others are skipped, and the rest of it counts.
+        if not call.file and replies[0].status_code != 404:
+            return f"{replies[0].status_code} for a {name} outside the limit"
+        if school.other_section() != before:
+            return f"changes a {name} outside the limit"
+        if leak := leak_in(replies, rf"(?!{hidden[name]})secret-[\w-]+"):
+            return f"for a {name} outside the limit, {leak}"
     return None
 
 
@@ -76,7 +113,7 @@ def test_each_route_works_for_exactly_who_it_should(server, course_id):
         if (call := calls.get(route, Call())) is not OPEN:
             for visitor in school.visitors:
                 school.visitor = visitor
-                if fault := fault_in(school, route, call):
+                if visitor.client_for(route.split()[1]) and (fault := fault_in(school, route, call)):
                     faults.append(f"{route} as {school.visitor}: {fault}")
     assert not faults, "\n".join(faults)
 

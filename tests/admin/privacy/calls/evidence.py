@@ -12,12 +12,14 @@ STATEMENT = {
 SPARE = School.spare_record
 
 CALLS = {
-    "POST /v1/courses/{course}/evidence": Call(SENDERS, json={"evidence": [ANSWER]}),
+    "POST /v1/courses/{course}/evidence": Call(SENDERS | {"feed"}, json={"evidence": [ANSWER]}),
     "PUT /v1/courses/{course}/evidence/{record}": Call(SENDERS, json=ANSWER, prepare=SPARE),
     "DELETE /v1/courses/{course}/evidence/{record}": Call(SENDERS, prepare=SPARE),
     "GET /xapi/about": OPEN,
-    "POST /xapi/statements": Call(SENDERS, json=STATEMENT),
-    "PUT /xapi/statements": Call(SENDERS, json=STATEMENT, params={"statementId": "{fresh}"}),
+    "POST /xapi/statements": Call(SENDERS | {"feed"}, whole_course=True, json=STATEMENT),
+    "PUT /xapi/statements": Call(
+        SENDERS | {"feed"}, whole_course=True, json=STATEMENT, params={"statementId": "{fresh}"}
+    ),
     "POST /courses/{course}/students/{student}/ratings": Call(data={"item": "parts", "state": "E"}),
     "POST /courses/{course}/students/{student}/corrections": Call(
         data={"record": "{record}", "question": "q1", "percent": "50"}, prepare=SPARE

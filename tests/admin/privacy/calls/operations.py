@@ -6,6 +6,6 @@ CALLS = {
     "GET /openapi.json": OPEN,
     "GET /docs": OPEN,
     "GET /docs/oauth2-redirect": OPEN,
-    "GET /metrics": Call(ADMINS),
+    "GET /metrics": Call(ADMINS | {"monitor"}),
     "GET /v1/jobs/{job}": Call(READERS),
 }

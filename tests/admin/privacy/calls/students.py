@@ -1,4 +1,4 @@
-from tests.admin.privacy.calls import ADMINS, Call
+from tests.admin.privacy.calls import ADMINS, TEACHERS, Call
 from tests.admin.privacy.school import School
 from tests.server import ok
 
@@ -22,6 +22,8 @@ CALLS = {
     f"DELETE {STUDENT}": Call(prepare=SPARE),
     f"POST {STUDENT}/aliases": Call(json={"aliases": ["{fresh}"]}, prepare=SPARE),
     f"DELETE {STUDENT}/aliases/{{alias}}": Call(prepare=with_alias),
+    f"POST {STUDENT}/tokens": Call(TEACHERS | {"lms"}),
+    f"DELETE {STUDENT}/tokens": Call(TEACHERS | {"lms"}, prepare=SPARE),
     "GET /v1/students/{student}/export": Call(ADMINS),
     "DELETE /v1/students/{student}": Call(ADMINS, prepare=SPARE),
     "POST /v1/courses/{course}/roster": Call(file=ROSTER),
