@@ -1,8 +1,10 @@
 """Every route and page, as each role and as nobody, inside and outside the course and its sections.
 
 An allowed call must work, and any other must be refused with the right status. `calls/` says which is which.
+While you work on a few routes, set ROUTES to a pattern that picks them.
 """
 
+import os
 import re
 
 import httpx
@@ -109,7 +111,7 @@ def test_each_route_works_for_exactly_who_it_should(server, course_id):
     # Reads come first, since an erasure also deletes jobs, and signing out comes last.
     routes.sort(key=lambda route: (not route.startswith("GET"), route == "POST /logout", "/xapi/" in route))
     school.values |= school.spare_import()
-    for route in routes:
+    for route in filter(re.compile(os.environ.get("ROUTES", "")).search, routes):
         if (call := calls.get(route, Call())) is not OPEN:
             for visitor in school.visitors:
                 school.visitor = visitor
