@@ -50,6 +50,9 @@ def test_a_student_with_a_profile_appears_before_their_first_answer(server, cour
         "display_name": "Ada",
         "section": "9B",
         "aliases": ["17"],
+        "active": True,
+        "left_at": None,
+        "past_sections": [],
     }
     assert mastery(server.admin, course, "ada")["parts"]["level"] is None
     assert len(ok(server.admin.get(f"{course}/mastery?section=9B"))["students"]) == 1

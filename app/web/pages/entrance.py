@@ -66,10 +66,10 @@ def sign_out(request: Request, database: Db) -> Response:
 
 
 @router.get("/static/{name}")
-async def static_file(name: str) -> Response:
+async def static_file(name: str, v: str = "") -> Response:
     if name not in static_files():
         raise NotFound("There is no such file.")
-    headers = {"Cache-Control": "public, max-age=31536000, immutable"}
+    headers = {"Cache-Control": "public, max-age=31536000, immutable"} if v else {}
     return Response(static_files()[name], headers=headers, media_type=_MEDIA_TYPES[PurePath(name).suffix])
 
 

@@ -5,8 +5,8 @@ from alembic import op
 
 from app.kit.db.database import Name, RowId
 
-revision = "0006"
-down_revision = "0005"
+revision = "0007"
+down_revision = "0006"
 
 
 def upgrade() -> None:
