@@ -31,7 +31,7 @@ class KeyRequest(
 ):
     name: Id
     role: KeyRole
-    courses: Courses = []
+    courses: Courses = Field(default=[])
     sections: Sections = None
 
     @model_validator(mode="after")
@@ -44,8 +44,8 @@ class KeyRequest(
 class KeyChange(Body, json_schema_extra={"examples": [{"add_courses": ["cpp"], "sections": ["9B"]}]}):
     """What is left out stays as it is."""
 
-    add_courses: Courses = []
-    remove_courses: Courses = []
+    add_courses: Courses = Field(default=[])
+    remove_courses: Courses = Field(default=[])
     sections: Sections = None
 
 

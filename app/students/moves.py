@@ -1,4 +1,4 @@
-"""Students change sections, and leave. Both have dates, so that a view of the past shows the class of then."""
+"""Students change sections, and leave. Both have dates, so that a past view shows the class of then."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -40,9 +40,10 @@ def active_at(at: int | None) -> ColumnElement[bool]:
 def move_students(
     connection: Connection, sections: Mapping[int, str | None], *, since: int | None = None
 ) -> None:
-    """Put each student, by `pk`, in a section from `since` on, or from now. The course must be locked.
+    """Put each student, by `pk`, in a section from `since` on, or from now.
 
-    That replaces any move after `since`. A student's first section, if it has no date, has always been theirs.
+    That replaces any later move. A student's first section, if it has no date, has always been theirs.
+    The course must be locked.
     """
     for section in set(sections.values()):
         require_section(connection, section)

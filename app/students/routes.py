@@ -63,7 +63,7 @@ def remove_alias(student: Id, alias: Id, course_pk: CoursePk, database: Db, call
 def create_token(
     student: Id, course_pk: CoursePk, database: Db, caller: CurrentCaller, body: TokenRequest | None = None
 ) -> NewToken:
-    """A key that reads only this student's figures and asks for their next question. A new id makes a student."""
+    """A key that reads this student's figures and asks for their next question. A new id makes a student."""
     hours = (body or TokenRequest()).hours
     return database.write(
         lambda connection: tokens.give_token(connection, caller, course_pk, student, hours=hours)
