@@ -35,11 +35,14 @@ def serve(
     from app.admin.health.metrics import SHARED_FOLDER_VARIABLE
 
     configure_logging()
+    if "public_url" not in Settings().model_fields_set:
+        # In the environment, so that workers and jobs have it too.
+        os.environ["MASTERYMAP_PUBLIC_URL"] = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     with open_database() as database:
         if secret := database.write(_admit_an_admin):
             print(f"Admin key (shown only this once): {secret}", flush=True)
         if demo:
-            _load_demo(database, address=f"http://{host}:{port}")
+            _load_demo(database, address=Settings().address(""))
     with ExitStack() as stack:
         if workers > 1:
             os.environ[SHARED_FOLDER_VARIABLE] = stack.enter_context(tempfile.TemporaryDirectory())

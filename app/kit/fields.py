@@ -7,12 +7,19 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 MAX_ID_LENGTH = 512
 COURSE_ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
-_ID = re.compile(rf"(?!\.\.?\Z)[^\x00-\x1f\x7f-\x9f\ud800-\udfff]{{1,{MAX_ID_LENGTH}}}")
+_FORBIDDEN = r"\x00-\x1f\x7f-\x9f\ud800-\udfff"
+_ID = re.compile(rf"(?!\.\.?\Z)[^{_FORBIDDEN}]{{1,{MAX_ID_LENGTH}}}")
 ID_RULE = f"an id is 1 to {MAX_ID_LENGTH} characters without control characters, and is not '.' or '..'"
 
 
 def is_id(text: str) -> bool:
     return _ID.fullmatch(text) is not None
+
+
+def as_id(text: str) -> str:
+    """A name from another system, tidied so that it follows the rule for ids. Empty if nothing is left."""
+    tidied = " ".join(re.sub(rf"[{_FORBIDDEN}]", " ", text).split())[:MAX_ID_LENGTH]
+    return tidied if is_id(tidied) else ""
 
 
 def is_course_id(text: str) -> bool:
