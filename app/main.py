@@ -18,6 +18,7 @@ from app.kit.logs import configure_logging
 from app.kit.runtime import collect_garbage_rarely, prepare_to_serve
 from app.mastery.warm_up import warm_up
 from app.settings import Settings
+from app.web import unknown_address
 
 # Routes are tried in this order, so the busiest come first.
 SUBJECTS = (
@@ -58,6 +59,8 @@ def create_app() -> FastAPI:
     ]
     app.add_middleware(Front)
     handle_failures(app)
+    for status in unknown_address.STATUSES:
+        app.add_exception_handler(status, unknown_address.unknown_address)
     complete_openapi(app)
     return app
 

@@ -10,6 +10,7 @@ from fastapi import Request, Response
 
 from app.tutoring.words import LABELS
 from app.web import protection, wording
+from app.web.messages import messages
 from app.web.outline import MOST_ON_A_MAP
 
 if TYPE_CHECKING:
@@ -71,5 +72,5 @@ def _environment() -> "Environment":
     environment.globals.update(
         url=url, static=_static_url, LEVELS=wording.LEVELS, STANDINGS=LABELS, MOST_ON_A_MAP=MOST_ON_A_MAP
     )
-    environment.filters.update(wording.FILTERS)
+    environment.filters.update(wording.FILTERS, messages=messages)
     return environment

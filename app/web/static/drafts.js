@@ -1,0 +1,96 @@
+// Keeps what was typed into a form marked `data-draft` until it is saved, for as long as the tab lives.
+// A draft holds only the fields that differ from what the page gave, so it never brings back old values.
+
+const KEPT = "textarea, select, input:not([type=hidden], [type=file], [type=password], [type=checkbox])";
+
+// A browser may refuse storage, and the forms must work all the same.
+export const remembered = {
+  get(key) {
+    try {
+      return JSON.parse(sessionStorage.getItem(key));
+    } catch {
+      return null;
+    }
+  },
+  set(key, value) {
+    try {
+      if (value) sessionStorage.setItem(key, JSON.stringify(value));
+      else sessionStorage.removeItem(key);
+    } catch {}
+  },
+};
+
+// The token differs for each sign-in, so nobody sees the drafts of whoever used the tab before.
+export function keyOf(kind, form) {
+  return `${kind} ${form.elements.csrf?.value.slice(0, 12)} ${form.getAttribute("action")}`;
+}
+
+function controlsOf(form) {
+  const named = new Map();
+  for (const control of form.querySelectorAll(KEPT)) {
+    if (control.name && !control.closest(".outcome")) named.set(control.name, [...(named.get(control.name) ?? []), control]);
+  }
+  return named;
+}
+
+function valuesOf(controls) {
+  return controls.filter((control) => control.type !== "radio" || control.checked).map((control) => control.value);
+}
+
+const given = new WeakMap();
+
+export function isEdited(form) {
+  return [...controlsOf(form)].some(([name, controls]) => JSON.stringify(valuesOf(controls)) !== given.get(form).get(name));
+}
+
+function keep(form) {
+  const draft = new Map(remembered.get(keyOf("draft", form)));
+  for (const [name, controls] of controlsOf(form)) {
+    const values = valuesOf(controls);
+    if (JSON.stringify(values) === given.get(form).get(name)) draft.delete(name);
+    else draft.set(name, values);
+  }
+  remembered.set(keyOf("draft", form), draft.size && [...draft]);
+}
+
+function restore(form) {
+  const draft = new Map(remembered.get(keyOf("draft", form)));
+  const named = [...controlsOf(form)];
+  given.set(form, new Map(named.map(([name, controls]) => [name, JSON.stringify(valuesOf(controls))])));
+  const drafted = named.filter(([name]) => draft.has(name));
+  for (const [name, controls] of drafted) {
+    for (const [place, value] of draft.get(name).entries()) {
+      if (controls[0].type === "radio") form.elements[name].value = value;
+      else (controls[place] ??= addCopy(controls[place - 1])).value = value;
+    }
+    controls[0].closest("details")?.setAttribute("open", "");
+  }
+  if (drafted.length) {
+    const textContent = "What you entered here earlier is back. It is not saved yet. ";
+    const note = Object.assign(document.createElement("p"), { className: "notice warn draft", textContent });
+    const discard = Object.assign(document.createElement("button"), { type: "button", className: "small", textContent: "Discard it" });
+    discard.onclick = () => (dropDraft(form), location.reload());
+    note.append(discard);
+    form.prepend(note);
+  }
+}
+
+export function addCopy(control) {
+  const copy = control.cloneNode(true);
+  copy.value = "";
+  control.after(copy);
+  return copy;
+}
+
+// Other pages of the same form, such as the next questions, keep their part of the draft.
+export function dropDraft(form) {
+  const named = controlsOf(form);
+  const rest = (remembered.get(keyOf("draft", form)) ?? []).filter(([name]) => !named.has(name));
+  remembered.set(keyOf("draft", form), rest.length && rest);
+  form.querySelector(".draft")?.remove();
+}
+
+for (const form of document.querySelectorAll("form[data-draft]")) {
+  restore(form);
+  form.addEventListener("input", () => keep(form));
+}
