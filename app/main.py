@@ -34,6 +34,13 @@ JOB_HANDLERS = {
     "import": "app.intake.files.job:run",
     "training": "app.grades.job:run",
 }
+# Job kinds that nobody waits for. Each has a slot of its own.
+BACKGROUND_JOBS: tuple[str, ...] = ()
+# Functions of the database that every server calls, with the seconds between calls.
+PERIODIC: dict[str, float] = {
+    "app.courses.deletion:finish_deletions": 2,
+    "app.jobs.uploads:tidy_up": 3600,
+}
 
 _SUMMARY = "Quiz evidence in, mastery out, grades predicted."
 
@@ -71,7 +78,13 @@ async def _lifespan(_: FastAPI) -> AsyncIterator[dict[str, Services]]:
     warm_up()
     prepare_to_serve()
     with closing(Database(settings.database_url)) as database:
-        runner = Runner(database, JOB_HANDLERS, lease_seconds=settings.job_lease_seconds)
+        runner = Runner(
+            database,
+            JOB_HANDLERS,
+            lease_seconds=settings.job_lease_seconds,
+            background=BACKGROUND_JOBS,
+            periodic=PERIODIC,
+        )
         runner.start()
         try:
             yield {"services": Services(database)}

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from app.access import audit, keys
+from app.access import audit, members
 from app.access.callers import Caller, no_such_course, reaches, within_reach
 from app.access.tables import key_courses
 from app.courses import questions
@@ -65,8 +65,8 @@ def put_course(connection: Connection, caller: Caller, course_id: str, document:
         lasting = ids & before.items.keys()
         values["renamed"] = {old: new for old, new in before.renamed.items() if old not in ids} or None
         connection.execute(update(courses).where(courses.c.id == course.pk).values(values))
-    elif caller.role != "admin" and caller.key_id is not None:
-        keys.grant(connection, key_id=caller.key_id, course=course_id)
+    else:
+        members.course_created(connection, caller, course_id)
     if document.questions is not None:
         questions.replace_questions(connection, course.pk, document.questions, lasting=lasting)
     if document.external_ids is not None:
@@ -95,22 +95,11 @@ def read_course(connection: Connection, course_pk: int) -> CourseDocument:
 
 
 def list_courses(connection: Connection, caller: Caller, *, page: Page) -> CoursePage:
-    query = select(courses.c.name, courses.c.title).where(within_reach(caller, courses.c.name))
+    query = select(courses.c.name, courses.c.title).where(
+        within_reach(caller, courses.c.name), ~courses.c.deleted
+    )
     rows, cursor = read_page(connection, query, by=courses.c.name, page=page)
     return CoursePage(courses=[CourseSummary(id=row.name, title=row.title) for row in rows], next=cursor)
-
-
-def delete_course(database: Database, caller: Caller, course_pk: int) -> None:
-    """Everything in the course goes with it, and so does every key's right to a course of that id."""
-
-    def remove(connection: Connection) -> None:
-        course = lock_course(connection, course_pk)
-        connection.execute(delete(courses).where(courses.c.id == course.pk))
-        connection.execute(delete(key_courses).where(key_courses.c.course == course.id))
-        audit.record(connection, caller, "course.delete", course=course.id)
-
-    database.write(remove)
-    database.purge()
 
 
 def change_settings(connection: Connection, caller: Caller, course_pk: int, settings: CourseSettings) -> None:

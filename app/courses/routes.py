@@ -4,7 +4,7 @@ from fastapi import Path, Response
 
 from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
-from app.courses import documents, questions
+from app.courses import deletion, documents, questions
 from app.courses.compiled import load_compiled
 from app.courses.schemas import CourseDocument, CoursePage, QuestionPage, Questions
 from app.courses.versions import find_course
@@ -49,7 +49,7 @@ def read_course(course_pk: CoursePk, database: Db) -> CourseDocument:
 @router.delete("/{course}", status_code=204, openapi_extra=allow("owner"))
 def delete_course(course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
     """Delete a course with its students and all their evidence. It cannot be undone."""
-    documents.delete_course(database, caller, course_pk)
+    deletion.delete_course(database, caller, course_pk)
 
 
 @router.post("/{course}/questions", status_code=204, openapi_extra=allow("teacher", "lms"))

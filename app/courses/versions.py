@@ -12,11 +12,11 @@ from app.kit import times
 
 _DELETED = "The course has been deleted."
 _COLUMNS = (courses.c.id, courses.c.name, courses.c.version)
-_BY_PK = select(*_COLUMNS).where(courses.c.id == bindparam("course"))
+_BY_PK = select(*_COLUMNS).where(courses.c.id == bindparam("course"), ~courses.c.deleted)
 _LATEST = case((courses.c.clock > bindparam("now"), courses.c.clock), else_=bindparam("now"))
 _ADVANCE_CLOCK = (
     update(courses)
-    .where(courses.c.id == bindparam("course"))
+    .where(courses.c.id == bindparam("course"), ~courses.c.deleted)
     .values(clock=_LATEST + bindparam("ticks"))
     .returning(*_COLUMNS, courses.c.clock)
 )

@@ -6,7 +6,7 @@ from fastapi import Form, Request, Response, UploadFile
 
 from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
-from app.courses import documents
+from app.courses import deletion, documents
 from app.courses.compiled import load_compiled
 from app.courses.schemas import CourseSettings
 from app.courses.setup import copying, course_files
@@ -94,13 +94,13 @@ def copy_course(
     return redirect(request, url("courses", copy.id, "setup", done="copied"))
 
 
-@router.post("/delete", openapi_extra=TEACHER)
+@router.post("/delete", openapi_extra=allow("owner"))
 def delete_course(
     request: Request, course: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     if fields.get("confirm", "").strip() != course:
         raise Invalid(f"To delete the course, type its id: `{course}`.")
-    documents.delete_course(database, caller, course_pk)
+    deletion.delete_course(database, caller, course_pk, wait=1)
     return redirect(request, url(done="deleted"))
 
 
