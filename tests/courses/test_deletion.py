@@ -4,6 +4,7 @@ from contextlib import closing
 from sqlalchemy import func, select
 
 from app.access.callers import COMMAND_LINE
+from app.admin.schema import whole_schema
 from app.courses.deletion import delete_course
 from app.courses.tables import courses
 from app.courses.versions import find_course
@@ -15,6 +16,7 @@ from tests.server import ok
 
 
 def test_a_deletion_that_was_cut_short_stays_hidden_and_is_finished_by_a_server(server, course, course_id):
+    whole_schema()
     post(server.admin, course, *(answer(f"s{n % 300}", "q1", 1) for n in range(1500)))
     ok(server.admin.put(f"{course}-2", json=COURSE))
     post(server.admin, f"{course}-2", answer("ada", "q1", 1))
