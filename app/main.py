@@ -9,6 +9,7 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app.access.services import Services
+from app.admin.health.metrics import observe
 from app.jobs.runner import Runner
 from app.kit.db.database import Database
 from app.kit.http.front import Front
@@ -64,7 +65,7 @@ def create_app() -> FastAPI:
     app.router.routes[:0] = [
         route for name in SUBJECTS for route in import_module(f"app.{name}.routes").router.routes
     ]
-    app.add_middleware(Front)
+    app.add_middleware(Front, observe=observe)
     handle_failures(app)
     for status in unknown_address.STATUSES:
         app.add_exception_handler(status, unknown_address.unknown_address)

@@ -25,6 +25,8 @@ class Settings(BaseSettings):
     sentence_model: Path | None = None
     # A job whose server has not renewed its lease for this long is given to another.
     job_lease_seconds: float = Field(default=20, gt=0)
+    # A request that stays half sent for this long is closed.
+    request_timeout_seconds: float = Field(default=20, gt=0)
 
     def address(self, path: str) -> str:
         """The public address of one of our paths."""

@@ -10,10 +10,12 @@ from app.access.callers import COMMAND_LINE, Caller, as_sections
 from app.access.schemas import Key, KeyChange, KeyPage, KeyRequest, NewKey
 from app.access.secrets import digest, new_id, new_secret
 from app.access.tables import key_courses, keys
-from app.errors import Conflict, NotFound, validated
+from app.errors import Conflict, Invalid, NotFound, validated
 from app.kit import times
 from app.kit.db.database import upsert
 from app.kit.paging import Page, read_page
+
+_SHORTEST_KEY, _FEWEST_CHARACTERS = 12, 5
 
 
 def create_key(connection: Connection, caller: Caller, request: KeyRequest) -> NewKey:
@@ -93,6 +95,13 @@ def ensure_admin_key(connection: Connection, configured: str | None) -> str | No
 
     If that leaves no admin, make a key and return its secret, which the caller shows once.
     """
+    if configured is not None and (
+        len(configured) < _SHORTEST_KEY or len(set(configured)) < _FEWEST_CHARACTERS
+    ):
+        raise Invalid(
+            f"MASTERYMAP_ADMIN_KEY is too easy to guess. Give it {_SHORTEST_KEY} or more varied characters, "
+            "such as the output of `openssl rand -hex 24`."
+        )
     outdated = delete(keys).where(keys.c.from_settings, keys.c.digest != digest(configured or ""))
     for key_id in connection.scalars(outdated.returning(keys.c.id)).all():
         audit.record(connection, COMMAND_LINE, "key.revoke", detail=key_id)

@@ -52,6 +52,7 @@ def serve(
             host=host,
             port=port,
             workers=workers,
+            http="app.kit.http.protocol:ImpatientProtocol",
             ws="none",
             # uvicorn's access log gives paths, which can name a student.
             access_log=False,

@@ -5,15 +5,16 @@ import unicodedata
 from itertools import count
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, select, update
 
 from app.access import audit, members
 from app.access.callers import Caller, no_such_course, reaches, within_reach
 from app.access.tables import key_courses
 from app.courses import questions
 from app.courses.compiled import CompiledCourse, compile_course, compiled_version, load_compiled
+from app.courses.external_ids import read_ties, replace_ties
 from app.courses.schemas import CourseDocument, CoursePage, CourseSettings, CourseSummary
-from app.courses.tables import courses, external_ids
+from app.courses.tables import courses
 from app.courses.versions import find_course, lock_course, new_version, renew_version
 from app.errors import Conflict, Invalid
 from app.kit.db.database import Database, upsert
@@ -70,10 +71,7 @@ def put_course(connection: Connection, caller: Caller, course_id: str, document:
     if document.questions is not None:
         questions.replace_questions(connection, course.pk, document.questions, lasting=lasting)
     if document.external_ids is not None:
-        connection.execute(delete(external_ids).where(external_ids.c.course_pk == course.pk))
-        for position, external_id in enumerate(document.external_ids):
-            row = {"course_pk": course.pk, "position": position, "external_id": external_id}
-            connection.execute(insert(external_ids), row)
+        replace_ties(connection, caller, course.pk, document.external_ids)
     renew_version(connection, course)
     action = "course.create" if created else "course.replace"
     audit.record(connection, caller, action, course=course_id, detail=f"{len(document.items)} items")
@@ -83,12 +81,11 @@ def put_course(connection: Connection, caller: Caller, course_id: str, document:
 def read_course(connection: Connection, course_pk: int) -> CourseDocument:
     """Dumped with `exclude_unset`, the result equals the document that was sent."""
     compiled = load_compiled(connection, course_pk)
-    external = select(external_ids.c.external_id).where(external_ids.c.course_pk == course_pk)
     optional: dict[str, Any] = {
         "title": compiled.title,
         "questions": questions.declared_questions(connection, compiled) or None,
         "calibration": connection.scalar(select(courses.c.calibration).where(courses.c.id == course_pk)),
-        "external_ids": list(connection.scalars(external.order_by(external_ids.c.position))) or None,
+        "external_ids": read_ties(connection, course_pk) or None,
     }
     given = {field: value for field, value in optional.items() if value is not None}
     return CourseDocument.model_construct(items=list(compiled.items.values()), **given)

@@ -15,7 +15,10 @@ PATH = "/v1/courses/c"
 def test_a_live_backup_moves_a_school_to_the_other_database(postgres, tmp_path, moving_to):
     urls = [None, postgres.new_database()][:: 1 if moving_to == "postgresql" else -1]
     backup = tmp_path / "school.backup"
-    with Server(urls[0]) as old, Server(urls[1], environment={"MASTERYMAP_ADMIN_KEY": "new-admin"}) as new:
+    with (
+        Server(urls[0]) as old,
+        Server(urls[1], environment={"MASTERYMAP_ADMIN_KEY": "the-new-admin-key"}) as new,
+    ):
         for path in (PATH, "/v1/courses/busy"):
             ok(old.admin.put(path, json=COURSE))
         likelihood = {"E": 0.1 + 0.2, "F": 0.5, "A": 0.2, "N": 0}
@@ -32,13 +35,16 @@ def test_a_live_backup_moves_a_school_to_the_other_database(postgres, tmp_path, 
         assert backup.stat().st_mode & 0o077 == 0
         assert list(tmp_path.iterdir()) == [backup]
 
-        ok(new.client("new-admin").put("/v1/courses/other", json=COURSE))
+        ok(new.client("the-new-admin-key").put("/v1/courses/other", json=COURSE))
         assert "--replace" in new.command("restore", backup).stderr
         restored = new.command("restore", backup, "--replace")
         assert restored.returncode == 0, restored.stderr
 
         assert new.admin.get(PATH).status_code == 401
-        assert [c["id"] for c in ok(new.client("new-admin").get("/v1/courses"))["courses"]] == ["busy", "c"]
+        assert [c["id"] for c in ok(new.client("the-new-admin-key").get("/v1/courses"))["courses"]] == [
+            "busy",
+            "c",
+        ]
         assert list(all_evidence(teacher, PATH)) == list(all_evidence(old.admin, PATH))
         assert_same_mastery(mastery(teacher, PATH, "17"), mastery(old.admin, PATH, "Zoë"))
         ok(teacher.put("/v1/courses/next", json=COURSE))

@@ -2,12 +2,12 @@
 
 import logging
 import time
+from collections.abc import Callable
 from urllib.parse import unquote_to_bytes
 
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.admin.health.metrics import observe
 from app.errors import problem_document
 from app.kit.http.problems import problem_reply
 
@@ -20,8 +20,9 @@ _NO_STORE = (b"cache-control", b"no-store")
 class Front:
     """Splits the path before decoding it, keeps replies out of caches, and counts and logs requests."""
 
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, *, observe: Callable[[str, str, int, float], None]) -> None:
         self.app = app
+        self._observe = observe
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -49,7 +50,7 @@ class Front:
             await problem_reply(document)(scope, receive, watched)
         # The route's pattern and never the path, which can name a student.
         route, seconds = getattr(scope.get("route"), "path", "unmatched"), time.perf_counter() - started
-        observe(scope["method"], route, status, seconds)
+        self._observe(scope["method"], route, status, seconds)
         if status >= 400 or seconds > _SLOW_SECONDS:
             fields = {
                 "method": scope["method"],

@@ -13,7 +13,7 @@ def test_a_copy_has_the_map_and_no_students(server, course, course_id):
             f"{course}/questions", json={"questions": [{"id": batch[3]["object"]["id"], "items": ["time"]}]}
         )
     )
-    ok(teacher.put(course, json={"items": COURSE["items"], "external_ids": ["lms:1"]}))
+    ok(server.admin.put(course, json={"items": COURSE["items"], "external_ids": ["lms:1"]}))
 
     reply = teacher.post(f"{course}/copy", json={"id": f"{course_id}-2", "title": "Next term"})
     assert reply.status_code == 201

@@ -26,7 +26,8 @@ def test_a_teacher_creates_a_course_from_the_template(server, course_id):
     assert ok(upload(teacher, course, template, dry_run=True))["items"] == 4
     assert server.admin.get(course).status_code == 404
 
-    assert upload(teacher, course, template, title="Fractions", external_ids=["lms:1"]).status_code == 201
+    assert upload(teacher, course, template, title="Fractions").status_code == 201
+    ok(upload(server.admin, course, template, external_ids=["lms:1"]))
     assert teacher.get(f"{course}/file").content == template
     again = ok(upload(teacher, course, template))
     assert (again["created"], again["added"], again["changed"], again["removed"]) == (False, [], [], [])
