@@ -1,14 +1,17 @@
 """What every route does with a path and a body, in the API and the pages alike."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
+from functools import cached_property
 from typing import Any, ClassVar
 from urllib.parse import unquote
 
 import orjson
 from fastapi import Request, Response, params
+from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
+from app.errors import invalid_fields
 from app.formats.limits import MAX_BYTES, MEGABYTE
 from app.kit.fields import ID_RULE, is_id
 
@@ -57,6 +60,20 @@ class BaseRoute(APIRoute):
     async def serve(self, request: Request, handler: Handler) -> Response:
         return await handler(request)
 
+    @cached_property
+    def _query_names(self) -> list[str]:
+        fields = get_flat_params(self.dependant)
+        declared = [field.alias for field in fields if isinstance(field.field_info, params.Query)]
+        described = (self.openapi_extra or {}).get("parameters", ())
+        return sorted({*declared, *(entry["name"] for entry in described if entry["in"] == "query")})
+
+    def _check_query(self, request: Request) -> None:
+        """Ignoring a misspelt filter would give a wrong result."""
+        takes = ", ".join(self._query_names) or "none"
+        detail = f"unknown query parameter (this route takes {takes})"
+        if unknown := [name for name in request.query_params if name not in self._query_names]:
+            raise invalid_fields([{"loc": ("query", name), "msg": detail} for name in unknown])
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler = super().get_route_handler()
         takes_file = any(isinstance(field.field_info, params.File) for field in self.dependant.body_params)
@@ -65,6 +82,8 @@ class BaseRoute(APIRoute):
         async def checked(request: Request) -> Response:
             if not all(map(is_id, request.path_params.values())):
                 raise HTTPException(404, f"The path holds something that cannot be an id: {ID_RULE}.")
+            if request.scope["query_string"] and self.include_in_schema and self.path.startswith("/v1/"):
+                self._check_query(request)
             return await handler(request)
 
         async def route_handler(unbounded: Request) -> Response:
