@@ -89,12 +89,12 @@ def test_the_first_start_prints_an_admin_key_once_and_a_configured_one_can_be_ch
     with Server(environment={"MASTERYMAP_ADMIN_KEY": ""}) as server:
         (printed,) = re.findall(r"mm_\S+", server.log.read_text())
         assert server.client(printed).get("/v1/keys").status_code == 200
-        for configured in ("first", "second"):
+        for configured in ("first-admin-key", "second-admin-key"):
             server.stop()
             server.environment["MASTERYMAP_ADMIN_KEY"] = configured
             server.start()
             assert server.client(configured).get("/v1/keys").status_code == 200
-        assert server.client("first").get("/v1/keys").status_code == 401
+        assert server.client("first-admin-key").get("/v1/keys").status_code == 401
         assert re.findall(r"mm_\S+", server.log.read_text()) == [printed]
 
 
