@@ -13,6 +13,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
+from typing import BinaryIO
 
 from app.formats import limits
 from app.formats.errors import FormatError
@@ -20,6 +21,7 @@ from app.formats.sheets.delimited import read_delimited
 from app.formats.sheets.workbook import read_workbook
 
 Grid = list[list[str]]
+Source = bytes | BinaryIO
 ColumnChoice = Callable[[Grid], Sequence[int] | None]
 
 HEADER_SEARCH_ROWS = 30
@@ -48,13 +50,18 @@ def read_grid(data: bytes) -> Grid:
     return max(sheets, key=lambda grid: sum(len(row) - row.count("") for row in grid))
 
 
-def read_sheets(data: bytes, *, keep: ColumnChoice | None = None) -> dict[str, Grid]:
-    """Every visible sheet that holds something, by name. Text is one sheet, without a name.
+def read_sheets(
+    source: Source, *, keep: ColumnChoice | None = None, first_cells: int | None = None
+) -> dict[str, Grid]:
+    """Every visible tab that holds something, by name. Text is one tab, without a name.
 
-    `keep` sees each sheet's first rows, and may name the only columns worth their memory.
+    `keep` sees each tab's first rows, and may name the only columns worth their memory. With
+    `first_cells`, reading stops after the row that holds so many.
     """
+    file = io.BytesIO(source) if isinstance(source, bytes) else source
     grids = {
-        name: _tidy(_narrowed(rows, keep) if keep else rows, size=size) for name, rows, size in _open(data)
+        name: _tidy(_narrowed(rows, keep) if keep else rows, size=size, first_cells=first_cells)
+        for name, rows, size in _open(file, first_cells)
     }
     grids = {name: grid for name, grid in grids.items() if grid}
     if not grids:
@@ -111,24 +118,28 @@ def parse_number(text: str) -> float | None:
     return float(text) if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
 
 
-def _open(data: bytes, *, packed: bool = False) -> Iterator[tuple[str, Iterable[list[str]], int]]:
-    limits.check_bytes(len(data))
+def _open(
+    file: BinaryIO, first_cells: int | None, *, packed: bool = False
+) -> Iterator[tuple[str, Iterable[list[str]], int]]:
+    size = file.seek(0, io.SEEK_END)
+    limits.check_bytes(size)
+    file.seek(0)
+    start = file.read(100)
+    file.seek(0)
     for kind, signature in _OTHER_KINDS.items():
-        if re.match(signature, data[:100]):
+        if re.match(signature, start):
             raise FormatError(f"The file is {kind}, not a spreadsheet. Save the table as CSV or XLSX.")
-    size = len(data)
-    if data.startswith(_ZIP):
-        size, member = _unzip(data)
-        if member is not None:
-            if packed:
-                raise FormatError("The zip holds another zip. Unpack it first.")
-            yield from _open(member, packed=True)
-            return
-    if data.startswith((_ZIP, _XLS)):
-        for name, rows in read_workbook(data, size=size).items():
-            yield name, rows, size
+    if not start.startswith((_ZIP, _XLS)):
+        yield "", read_delimited(file, first_cells), size
+        return
+    data = file.read()
+    size, member = _unzip(data) if start.startswith(_ZIP) else (size, None)
+    if member is None:
+        yield from ((name, rows, size) for name, rows in read_workbook(data, size=size).items())
+    elif packed:
+        raise FormatError("The zip holds another zip. Unpack it first.")
     else:
-        yield "", read_delimited(data), size
+        yield from _open(io.BytesIO(member), first_cells, packed=True)
 
 
 def _unzip(data: bytes) -> tuple[int, bytes | None]:
@@ -188,7 +199,7 @@ class _CleanCells(dict[str, str]):
         return text
 
 
-def _tidy(rows: Iterable[list[str]], *, size: int) -> Grid:
+def _tidy(rows: Iterable[list[str]], *, size: int, first_cells: int | None) -> Grid:
     clean = _CleanCells().__getitem__
     grid: Grid = []
     width = 0
@@ -197,6 +208,8 @@ def _tidy(rows: Iterable[list[str]], *, size: int) -> Grid:
             width = len(row)
             limits.check_shape(columns=width)
         grid.append(list(map(clean, row)))
+        if first_cells and len(grid) * width >= first_cells and len(grid) > 2 * HEADER_SEARCH_ROWS:
+            break
     while grid and not any(grid[-1]):
         grid.pop()
     if not grid:

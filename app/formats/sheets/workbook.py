@@ -15,6 +15,7 @@ from typing import Any
 from app.formats import limits
 from app.formats.child import ChildDied, call_in_child
 from app.formats.errors import FormatError
+from app.formats.sheets.looks import is_ods, show_as_formatted
 
 _OUT_OF_ROOM = re.compile(r"memory|limit exceeded", re.IGNORECASE)
 _UNREADABLE = "The workbook is damaged or is not a spreadsheet. Save it again as XLSX or CSV."
@@ -63,11 +64,16 @@ def _sheets(data: bytes, size: int) -> dict[str, list[list[str]]]:
     ]
     if len(names) > limits.MAX_SHEETS:
         raise FormatError(f"The workbook has more than {limits.MAX_SHEETS} sheets.")
-    sheets = {}
+    sheets, merges = {}, []
     for name in names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods(data))
         if sheet.end is not None:
             limits.check_rectangle(rows=sheet.end[0] + 1, columns=sheet.end[1] + 1, size=size)
-            rows = sheet.iter_rows(preserve_errors=True)
+            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             sheets[name] = [[sys.intern(_text(cell)) for cell in row] for row in rows]
+            ranges = () if is_ods(data) else sheet.merged_cell_ranges
+            merges += [(name, column, first, last) for (first, column), (last, _) in ranges]
+    # openpyxl would import numpy, whose threads need more memory than this process may have.
+    sys.modules["numpy"] = None  # type: ignore[assignment]
+    show_as_formatted(data, sheets, merges)
     return sheets
