@@ -49,6 +49,11 @@ class CompiledCourse:
         """From a mapped question's primary key to its index in the model."""
         return {row: self.model.question_index[key] for key, row in self.question_rows.items()}
 
+    @cached_property
+    def titles(self) -> Mapping[str, str]:
+        """Each item's title or, if it has none, its id."""
+        return {key: item.title or key for key, item in self.items.items()}
+
     def holds(self, *, question: str | None, item: str | None) -> bool:
         """Whether a record waits for its question to be mapped, or for its item to come back."""
         return question not in self.questions if item is None else item not in self.items

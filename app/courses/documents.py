@@ -1,25 +1,23 @@
 """Creating, replacing, reading and deleting a course as a whole document."""
 
-import re
-import unicodedata
-from itertools import count
 from typing import Any
 
 from sqlalchemy import Connection, select, update
 
 from app.access import audit, members
 from app.access.callers import Caller, no_such_course, reaches, within_reach
-from app.access.tables import key_courses
 from app.courses import questions
 from app.courses.compiled import CompiledCourse, compile_course, compiled_version, load_compiled
 from app.courses.external_ids import read_ties, replace_ties
 from app.courses.schemas import CourseDocument, CoursePage, CourseSettings, CourseSummary
 from app.courses.tables import courses
 from app.courses.versions import find_course, lock_course, new_version, renew_version
-from app.errors import Conflict, Invalid
+from app.errors import Invalid
 from app.kit.db.database import Database, upsert
 from app.kit.fields import is_course_id
 from app.kit.paging import Page, read_page
+
+COURSE_ID_RULE = "A course's id is a letter or digit, then up to 63 of those or of '.', '_' and '-'."
 
 
 def save_course(database: Database, caller: Caller, course_id: str, document: CourseDocument) -> bool:
@@ -31,7 +29,7 @@ def save_course(database: Database, caller: Caller, course_id: str, document: Co
 def course_to_replace(database: Database, caller: Caller, course_id: str) -> CompiledCourse | None:
     """What saving under this id would replace, if anything."""
     if not is_course_id(course_id):
-        raise Invalid("A course's id is a letter or digit, then up to 63 of those or of '.', '_' and '-'.")
+        raise Invalid(COURSE_ID_RULE)
     with database.read() as connection:
         course_pk = connection.scalar(select(courses.c.id).where(courses.c.name == course_id))
         if course_pk and not reaches(connection, caller, course_id):
@@ -106,18 +104,3 @@ def change_settings(connection: Connection, caller: Caller, course_pk: int, sett
         connection.execute(update(courses).where(courses.c.id == course.pk).values(values))
         renew_version(connection, course)
         audit.record(connection, caller, "course.replace", course=course.id, detail=", ".join(values))
-
-
-def new_course_id(connection: Connection, caller: Caller, *, title: str, wanted: str = "") -> str:
-    """The id asked for, or a free one made from the title. A new course must never replace another."""
-    taken = set(connection.scalars(select(courses.c.name)))
-    if wanted in taken:
-        raise Conflict(f"The id {wanted!r} is taken. Choose another.")
-    letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
-    stem = "-".join(re.findall(r"[a-z0-9]+", letters))[:50] or "course"
-    # A key can list a course before it exists, and its holder must not gain this one by coincidence.
-    taken.update(
-        connection.scalars(select(key_courses.c.course).where(key_courses.c.key_id != caller.key_id))
-    )
-    candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return wanted or next(candidate for candidate in candidates if candidate not in taken)

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
+from sqlalchemy import Connection
 
 from app.access.callers import Caller
-from app.courses.compiled import CompiledCourse
-from app.courses.documents import check_course, save_course
+from app.courses.compiled import CompiledCourse, compiled_version
+from app.courses.documents import check_course, put_course
 from app.courses.schemas import CourseChange, CourseDocument
-from app.errors import Invalid, invalid_fields, name_some
+from app.courses.versions import lock_course
+from app.errors import Conflict, Invalid, invalid_fields, name_some
 from app.formats.errors import quoted
 from app.kit.db.database import Database
 
@@ -45,11 +47,30 @@ def replace_course(
     dry_run: bool = False,
 ) -> CourseChange:
     """Save the course document in `fields`, or only check it, and say how it differs from `stored`."""
-    document = _validated(fields)
-    if dry_run:
-        check_course(document)
-    else:
-        save_course(database, caller, course_id, document)
+    document = checked_document(fields)
+    check_course(document)
+
+    def store(connection: Connection) -> None:
+        if (
+            stored
+            and compiled_version(connection, lock_course(connection, stored.course.pk)).items != stored.items
+        ):
+            raise Conflict("Someone changed the course's items meanwhile, so nothing was saved. Try again.")
+        put_course(connection, caller, course_id, document)
+
+    if not dry_run:
+        database.write(store)
+    return describe_change(stored, document, kind=kind, notes=notes, dry_run=dry_run)
+
+
+def describe_change(
+    stored: CompiledCourse | None,
+    document: CourseDocument,
+    *,
+    kind: str,
+    notes: Iterable[str],
+    dry_run: bool = False,
+) -> CourseChange:
     before, after = stored.items if stored else {}, {item.id: item for item in document.items}
     kept = [key for key in after if key in before]
     if lost := [key for key in kept if before[key].table and not after[key].table]:
@@ -67,7 +88,7 @@ def replace_course(
     )
 
 
-def _validated(fields: Mapping[str, Any]) -> CourseDocument:
+def checked_document(fields: Mapping[str, Any]) -> CourseDocument:
     try:
         return CourseDocument.model_validate(fields)
     except ValidationError as error:

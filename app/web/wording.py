@@ -15,6 +15,9 @@ LEVELS = {"E": "Fully mastered", "F": "Mostly mastered", "A": "Beginner", "N": "
 # By code, so that a link cannot put words of its own on a page.
 NOTICES = {
     "created": "The course is ready.",
+    "repeated": "You made this course a moment ago, so no second one was made.",
+    "renamed": "The item is renamed, and its results went with it.",
+    "moved": "The results are moved, and count again.",
     "saved": "The course is saved.",
     "copied": "This is the copy. It has the items, the question map and the calibration, and no students.",
     "deleted": "It has been deleted.",
@@ -27,6 +30,12 @@ NOTICES = {
     "activated": "That version is now in use.",
     "revoked": "The key is revoked, and whoever used it is signed out.",
     "granted": "The key's courses are saved.",
+    "changed": "The change is saved.",
+    "removed": "They have been removed.",
+    "withdrawn": "The link no longer works.",
+    "password": "Your password is changed, and you are signed out everywhere else.",
+    "connected": "Your school account is connected.",
+    "erased": "The student has been erased.",
     "signed-out": "You are signed out.",
 }
 _LONGEST_LABEL = 60

@@ -1,10 +1,13 @@
+from statistics import mean
+
 import pytest
 
 from app.formats.courses.outline import ItemNames
 from app.formats.courses.question_map import SheetRow, read_question_map, write_question_map
-from app.formats.courses.suggestions import suggest
+from app.formats.courses.suggestions import Wording, suggest
 from app.formats.errors import FormatError
 from app.formats.sheets.grid import read_grid
+from benchmarks.suggestions import read_banks, score
 
 TITLES = {
     "add": "Add fractions",
@@ -49,5 +52,22 @@ def test_an_unknown_item_is_refused_with_its_row():
     ],
 )
 def test_suggestions(text, first):
-    (found,) = suggest([text], titles=TITLES, examples={"area": ["A disc has radius 2 cm. Find its size."]})
+    (found,) = suggest(
+        [Wording(text)],
+        titles=TITLES,
+        examples=[(Wording("A disc has radius 2 cm. Find its size."), ["area"])],
+    )
     assert list(found)[:1] == first
+
+
+def test_a_label_outranks_wording_and_a_confirmed_mapping_teaches():
+    asked = [Wording("Multiply 0.2 by 0.3", ["hard", "add-fractions"]), Wording("Solve 3y + 2 = 11")]
+    before = suggest(asked, titles=TITLES)
+    after = suggest(asked, titles=TITLES, examples=[(Wording("Solve 5x + 14 = 4"), ["zh"])])
+    assert [list(found) for found in before + after] == [["add"], [], ["add"], ["zh"]]
+
+
+@pytest.mark.parametrize(("course", "least"), [("Elementary Algebra", 0.70), ("Introductory Stats", 0.62)])
+def test_two_mapped_questions_an_item_give_the_promised_accuracy(course, least):
+    titles, questions = read_banks()[course]
+    assert mean(score(titles, questions, each=2, seed=seed, part="scoring")[0] for seed in range(2)) >= least

@@ -11,6 +11,8 @@ from app.courses.setup import copying, course_files, question_map
 from app.courses.setup.schemas import CopyRequest
 from app.courses.versions import find_course
 from app.errors import name_some, validated
+from app.formats.courses.moodle_xml import ItemsFrom
+from app.formats.courses.sentence_model import download_sentence_model
 from app.formats.sheets.own_sheets import read_file
 from app.intake.inbox.reading import waiting_questions
 
@@ -35,9 +37,10 @@ def load(
     ] = None,
     title: str | None = None,
     external_id: ExternalIds = None,
+    items_from: Annotated[ItemsFrom | None, typer.Option(help="What becomes items in Moodle XML.")] = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Create or update a course from JSON, a sheet, an edge list, or a Moodle, Canvas or CASE framework."""
+    """Create or update a course from JSON, a sheet, an edge list, a framework or Moodle XML."""
     file = file / "edges.csv" if file.is_dir() else file
     if nodes is None and file.name == "edges.csv" and file.with_name("nodes.csv").exists():
         nodes = file.with_name("nodes.csv")
@@ -51,6 +54,7 @@ def load(
             nodes=listed,
             title=title,
             external_ids=external_id,
+            items_from=items_from,
             dry_run=dry_run,
         )
     verb = "create" if change.created else "update"
@@ -90,7 +94,7 @@ def questions(course: CourseId) -> None:
 @course_commands.command("map")
 def map_(
     course: CourseId,
-    file: Annotated[Path, typer.Argument(help="A filled-in question map, or Moodle's Responses report.")],
+    file: Annotated[Path, typer.Argument(help="A filled-in question map, Moodle XML or a Responses report.")],
     quiz: Annotated[str | None, typer.Option(help="Makes the file's question ids QUIZ/ID.")] = None,
     dry_run: DryRun = False,
 ) -> None:
@@ -128,6 +132,13 @@ def copy(
             )
         )
     print(f"Copied {course} to {new}.")
+
+
+@course_commands.command()
+def download_model(folder: Annotated[Path, typer.Argument(help="Where to keep its 24 MB.")]) -> None:
+    """Fetch the optional sentence model, which improves suggestions, from Hugging Face."""
+    download_sentence_model(folder)
+    print(f"To use it, set MASTERYMAP_SENTENCE_MODEL={folder.resolve()}")
 
 
 def stored_course(course: str) -> CompiledCourse:

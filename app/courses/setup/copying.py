@@ -5,14 +5,14 @@ from sqlalchemy import Connection, insert, literal, select, update
 from app.access import audit
 from app.access.callers import Caller
 from app.courses.compiled import load_compiled
-from app.courses.documents import put_course
 from app.courses.parameters import activate_parameters, add_parameters
 from app.courses.questions import store_questions, stored_questions
 from app.courses.schemas import CourseDocument
+from app.courses.setup.creating import Created, create_course, put_new_course
 from app.courses.setup.schemas import CopyRequest
 from app.courses.tables import courses, parameter_versions, question_banks
-from app.courses.versions import find_course, renew_version
-from app.errors import Conflict
+from app.courses.versions import Course, find_course, renew_version
+from app.errors import validated
 
 
 def copy_course(connection: Connection, caller: Caller, course_pk: int, request: CopyRequest) -> int:
@@ -23,11 +23,22 @@ def copy_course(connection: Connection, caller: Caller, course_pk: int, request:
         items=list(source.items.values()),
         external_ids=request.external_ids,
     )
-    # Raising rolls back the replacement that `put_course` has made.
-    if not put_course(connection, caller, request.id, document):
-        raise Conflict(f"There is a course {request.id!r} already. Choose another id for the copy.")
-    copy = find_course(connection, request.id)
+    put_new_course(connection, caller, request.id, document)
+    return _copy_contents(connection, caller, source.course, find_course(connection, request.id))
 
+
+def copy_under_title(connection: Connection, caller: Caller, course_pk: int, title: str | None) -> Created:
+    """Copy a course under an id that is made from the title. A second request gives the same copy."""
+    source = load_compiled(connection, course_pk)
+    document = validated(CourseDocument, {"title": title, "items": list(source.items.values())})
+    created = create_course(connection, caller, document, besides_pk=course_pk)
+    if not created.is_repeat:
+        _copy_contents(connection, caller, source.course, find_course(connection, created.course_id))
+    return created
+
+
+def _copy_contents(connection: Connection, caller: Caller, source: Course, copy: Course) -> int:
+    course_pk = source.pk
     store_questions(connection, copy.pk, stored_questions(connection, course_pk))
     bank = select(literal(copy.pk), question_banks.c.questions).where(question_banks.c.course_pk == course_pk)
     connection.execute(insert(question_banks).from_select(["course_pk", "questions"], bank))
@@ -43,5 +54,5 @@ def copy_course(connection: Connection, caller: Caller, course_pk: int, request:
     if fitted := connection.execute(in_use).first():
         number = add_parameters(connection, copy.pk, parameters=fitted.parameters, report=fitted.report)
         activate_parameters(connection, caller, copy.pk, number=number)
-    audit.record(connection, caller, "course.copy", course=copy.id, detail=f"from {source.course.id}")
+    audit.record(connection, caller, "course.copy", course=copy.id, detail=f"from {source.id}")
     return copy.pk

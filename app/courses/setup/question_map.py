@@ -1,7 +1,8 @@
-"""The question map as a sheet to fill in, and suggestions for its gaps."""
+"""The question map as a sheet to fill in, and the ways to change it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -14,42 +15,21 @@ from app.courses.questions import (
     map_questions,
     stored_questions,
 )
-from app.courses.schemas import MAX_ITEMS_PER_QUESTION, QuestionDocument, WaitingQuestion
-from app.courses.setup.schemas import MapChange, QuestionSuggestions, SuggestedItem, SuggestionPage
-from app.errors import Invalid, name_some
+from app.courses.schemas import MAX_ITEMS_PER_QUESTION, QuestionDocument, Questions, WaitingQuestion
+from app.courses.setup.bank import Bank, add_to_bank, merged, read_bank
+from app.courses.setup.schemas import MapChange
+from app.courses.setup.suggesting import suggest_items
+from app.courses.versions import lock_course
+from app.errors import Invalid, name_some, validated
+from app.formats.courses.moodle_xml import BankQuestion, is_xml, read_moodle_xml
 from app.formats.courses.outline import ItemNames, loosely
 from app.formats.courses.question_map import MapRow, SheetRow, read_question_map, write_question_map
-from app.formats.courses.suggestions import suggest
+from app.formats.courses.suggestions import Labels
 from app.formats.results import read_question_texts
 from app.formats.sheets.grid import read_grid
 from app.formats.sheets.own_sheets import check_size
 from app.kit.db.database import Database
 from app.kit.fields import ID_RULE, is_id
-from app.kit.paging import EVERYTHING, Page
-
-
-def suggest_items(
-    connection: Connection,
-    compiled: CompiledCourse,
-    waiting: Iterable[WaitingQuestion],
-    *,
-    page: Page = EVERYTHING,
-) -> SuggestionPage:
-    """The `waiting` questions, each with the items that its wording points to. It stores nothing."""
-    later = sorted((q for q in waiting if q.question > (page.after or "")), key=lambda q: q.question)
-    shown = later[: page.limit]
-    examples = defaultdict(list)
-    for key, question in stored_questions(connection, compiled.course.pk).items():
-        for item in compiled.questions.get(key, ()) if question.text else ():
-            examples[item].append(question.text or "")
-    # A form's question id is its title, but an address says nothing of its question.
-    texts = [entry.text or ("" if "://" in entry.question else entry.question) for entry in shown]
-    titles = {key: item.title or key for key, item in compiled.items.items()}
-    listed = []
-    for entry, found in zip(shown, suggest(texts, titles=titles, examples=examples), strict=True):
-        suggested = [SuggestedItem(item=k, title=compiled.items[k].title, similarity=found[k]) for k in found]
-        listed.append(QuestionSuggestions(**entry.model_dump(), suggested=suggested))
-    return SuggestionPage(questions=listed, next=shown[-1].question if len(later) > page.limit else None)
 
 
 def question_sheet(
@@ -79,7 +59,14 @@ def load_question_map(
     quiz: str | None = None,
     dry_run: bool = False,
 ) -> MapChange:
-    """Apply a filled-in sheet, or take the wording from Moodle's Responses report."""
+    """Apply a filled-in sheet or a question bank, or take the wording from Moodle's Responses report."""
+    check_size(data)
+    if is_xml(data):
+        bank = read_moodle_xml(data)
+        if not dry_run:
+            return database.write(lambda connection: map_from_bank(connection, caller, course_pk, bank))
+        with database.read() as connection:
+            return _bank_mappings(connection, course_pk, bank)[1].model_copy(update={"dry_run": True})
     with database.read() as connection:
         compiled = load_compiled(connection, course_pk)
         known = stored_questions(connection, compiled.course.pk)
@@ -90,7 +77,7 @@ def load_question_map(
     for row in rows:
         before = known.get(row.question, StoredQuestion())
         if row.items is not None and set(row.items) != set(before.items_in(compiled.items)):
-            mappings.append(QuestionDocument(id=row.question, items=list(row.items)))
+            mappings.append(validated(QuestionDocument, {"id": row.question, "items": row.items}))
         if row.text and loosely(row.text) != loosely(before.text or ""):
             descriptions[row.question] = Description(row.text)
 
@@ -113,8 +100,61 @@ def load_question_map(
     )
 
 
+def edit_questions(
+    connection: Connection, caller: Caller, course_pk: int, edits: Mapping[str, Mapping[str, Any]]
+) -> None:
+    """Change the given fields of questions. Their other fields stay as they are stored now."""
+    lock_course(connection, course_pk)
+    compiled, known = load_compiled(connection, course_pk), stored_questions(connection, course_pk, edits)
+    listed = [
+        {"id": key, "items": known.get(key, StoredQuestion()).items_in(compiled.items), **edit}
+        for key, edit in edits.items()
+    ]
+    map_questions(connection, caller, course_pk, validated(Questions, {"questions": listed}).questions)
+
+
+def map_from_bank(
+    connection: Connection, caller: Caller, course_pk: int, bank: Sequence[BankQuestion]
+) -> MapChange:
+    """Keep a bank for later questions, and map the unmapped ones whose tags or categories name items."""
+    lock_course(connection, course_pk)
+    mappings, change = _bank_mappings(connection, course_pk, bank)
+    add_to_bank(connection, course_pk, bank)
+    map_questions(connection, caller, course_pk, mappings)
+    return change
+
+
+def _bank_mappings(
+    connection: Connection, course_pk: int, entries: Sequence[BankQuestion]
+) -> tuple[list[QuestionDocument], MapChange]:
+    compiled, known = load_compiled(connection, course_pk), stored_questions(connection, course_pk)
+    labels = Labels(compiled.titles)
+    bank = Bank(merged(read_bank(connection, course_pk), entries), labels)
+    found = {key: bank.find(key, known[key].text) for key in known if key not in compiled.questions}
+    mappings = [
+        QuestionDocument(id=key, items=items[:MAX_ITEMS_PER_QUESTION])
+        for key, wording in found.items()
+        if wording and (items := labels.items(wording.labels))
+    ]
+    notes = []
+    if strangers := [key for key, wording in found.items() if wording is None]:
+        notes.append(
+            f"Not found in the bank: {name_some(strangers)}. A question is found by its wording, which a "
+            "quiz's Responses report gives."
+        )
+    unnamed = [w.labels for w in map(bank.wording, entries) if not labels.items(w.labels)]
+    if foreign := list(dict.fromkeys(label for own in unnamed for label in own)):
+        notes.append(
+            f"These tags and categories name no item: {name_some(foreign)}. To make items of them, load the "
+            "bank as a course file."
+        )
+    if not found:
+        notes.append("No question waits for a mapping. The bank is kept, and suggests items for later ones.")
+    counts = {"mapped": len(mappings), "cleared": 0, "described": 0, "unchanged": len(known) - len(mappings)}
+    return mappings, MapChange(format="moodle-xml", dry_run=False, new=[], notes=notes, **counts)
+
+
 def _read(data: bytes, compiled: CompiledCourse, quiz: str | None) -> tuple[str, list[MapRow], list[str]]:
-    check_size(data)
     report = read_question_texts(data, quiz=quiz)
     if report is None:
         names = ItemNames((item.id, item.title) for item in compiled.items.values())

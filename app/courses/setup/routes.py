@@ -7,8 +7,9 @@ from app.access.guard import allow, api_router
 from app.courses.compiled import load_compiled
 from app.courses.documents import read_course
 from app.courses.schemas import CourseChange, CourseDocument
-from app.courses.setup import copying, course_files, question_map
+from app.courses.setup import copying, course_files, question_map, suggesting
 from app.courses.setup.schemas import CopyRequest, MapChange, SuggestionPage
+from app.formats.courses.moodle_xml import ItemsFrom
 from app.formats.sheets.own_sheets import read_file
 from app.intake.inbox.reading import waiting_questions
 from app.kit.fields import Id, Text
@@ -40,10 +41,12 @@ def load_course_file(
     nodes: UploadFile | None = None,
     title: Annotated[Text | None, Form()] = None,
     external_ids: Annotated[list[Id] | None, Form(description="The course's ids in xAPI statements.")] = None,
+    items_from: Annotated[ItemsFrom | None, Form(description="What becomes items in Moodle XML.")] = None,
     dry_run: DryRun = False,
 ) -> CourseChange:
     """Create or update a course from a sheet, an edge list, a Moodle, Canvas or CASE framework, or JSON.
 
+    A question bank in Moodle XML adds its tags or categories as items.
     `nodes` gives an edge list its titles and lone items.
     """
     data, listed = read_file(file.file), read_file(nodes.file) if nodes else None
@@ -55,6 +58,7 @@ def load_course_file(
         nodes=listed or None,
         title=title,
         external_ids=external_ids,
+        items_from=items_from,
         dry_run=dry_run,
     )
     if change.created and not dry_run:
@@ -88,7 +92,7 @@ def load_question_map(
     quiz: Annotated[Id | None, Form(description="Makes the file's question ids `QUIZ/ID`.")] = None,
     dry_run: DryRun = False,
 ) -> MapChange:
-    """Apply a filled-in map, so that held evidence counts, or take wording from Moodle's Responses report."""
+    """Apply a filled-in map or a bank in Moodle XML, or take wording from Moodle's Responses report."""
     return question_map.load_question_map(
         database, caller, course_pk, read_file(file.file), quiz=quiz, dry_run=dry_run
     )
@@ -100,7 +104,7 @@ def suggest_items(course_pk: CoursePk, database: Db, page: Paging) -> Suggestion
     with database.read() as connection:
         compiled = load_compiled(connection, course_pk)
         waiting = waiting_questions(connection, compiled)
-        return question_map.suggest_items(connection, compiled, waiting, page=page)
+        return suggesting.suggest_items(connection, compiled, waiting, page=page)
 
 
 @router.post(

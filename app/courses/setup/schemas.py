@@ -24,12 +24,15 @@ class SuggestedItem(BaseModel):
 
 
 class QuestionSuggestions(WaitingQuestion):
+    labels: list[str] = Field(description="Its tags and categories in the LMS.")
     suggested: list[SuggestedItem]
+    by_label: bool = Field(description="Whether its labels name the suggested items outright.")
 
 
 class SuggestionPage(BaseModel):
     questions: list[QuestionSuggestions]
     next: str | None
+    notes: list[str]
 
 
 class CopyRequest(Body, json_schema_extra={"examples": [{"id": "cpp-autumn", "title": "C++, autumn"}]}):

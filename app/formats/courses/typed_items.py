@@ -12,9 +12,9 @@ from app.formats.courses.outline import ItemNames, Outline, OutlineItem, check_i
 from app.formats.errors import FormatError
 
 
-def read_typed_items(text: str, *, onto: Mapping[str, str | None]) -> Outline:
+def read_typed_items(text: str, *, onto: Mapping[str, str]) -> Outline:
     """The items of `onto`, given as id and title, then the new ones. A line may name one by either."""
-    titles = dict(onto)
+    titles: dict[str, str | None] = dict(onto)
     ids = {loosely(title): key for key, title in titles.items() if title} | {loosely(k): k for k in titles}
     chapters: dict[str, str | None] = {}
     chapter, cells = None, defaultdict(list)

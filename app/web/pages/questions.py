@@ -9,7 +9,7 @@ from app.access.guard import allow
 from app.courses.compiled import load_compiled
 from app.courses.questions import list_questions, map_questions
 from app.courses.schemas import MAX_QUESTIONS, Questions
-from app.courses.setup import question_map
+from app.courses.setup import question_map, suggesting
 from app.errors import validated
 from app.formats.sheets.own_sheets import read_file
 from app.intake.inbox.reading import waiting_questions
@@ -39,9 +39,7 @@ def questions_page(
 ) -> Response:
     with database.read() as connection:
         compiled = load_compiled(connection, course_pk)
-        suggestions = question_map.suggest_items(
-            connection, compiled, waiting_questions(connection, compiled)
-        )
+        suggestions = suggesting.suggest_items(connection, compiled, waiting_questions(connection, compiled))
         waiting = {entry.question: entry for entry in suggestions.questions}
         known = list_questions(connection, compiled, page=Page(limit=MAX_QUESTIONS)).questions
     show = show or ("mapped" if compiled.questions and not waiting else "waiting")

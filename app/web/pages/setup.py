@@ -10,7 +10,6 @@ from app.courses import deletion, documents
 from app.courses.compiled import load_compiled
 from app.courses.schemas import CourseSettings
 from app.courses.setup import copying, course_files
-from app.courses.setup.schemas import CopyRequest
 from app.errors import Invalid, validated
 from app.formats.sheets.own_sheets import read_file
 from app.intake.inbox.reading import read_inbox
@@ -86,12 +85,11 @@ def upload_roster(
 def copy_course(
     request: Request, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
-    title = fields.get("title", "").strip()
-    with database.read() as connection:
-        copy_id = documents.new_course_id(connection, caller, title=title)
-    copy = validated(CopyRequest, {"id": copy_id, "title": title or None})
-    database.write(lambda connection: copying.copy_course(connection, caller, course_pk, copy))
-    return redirect(request, url("courses", copy.id, "setup", done="copied"))
+    title = fields.get("title", "").strip() or None
+    copy = database.write(lambda connection: copying.copy_under_title(connection, caller, course_pk, title))
+    return redirect(
+        request, url("courses", copy.course_id, "setup", done="repeated" if copy.is_repeat else "copied")
+    )
 
 
 @router.post("/delete", openapi_extra=allow("owner"))

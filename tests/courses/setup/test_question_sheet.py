@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from tests.data import ROOT
+from tests.data import ROOT, data_path
 from tests.intake.xapi.statements import sample, send
 from tests.server import ok, segment
 
@@ -85,3 +85,24 @@ def test_moodles_responses_report_gives_wording_and_nothing_else(server, course)
     ]
     assert found == [("w1/Q1", "Which is larger?", "compare"), ("w1/Q2", "Half of nine?", "halve")]
     assert ok(server.admin.get(f"{course}/students"))["students"] == []
+
+
+def test_a_real_bank_makes_the_items_and_maps_a_quiz_by_its_tags(server, course_id):
+    def send_file(path, name, **form):
+        file = data_path(f"moodle-5.1/exports/{name}").read_bytes()
+        return ok(server.admin.post(f"{course}/{path}", files={"file": file}, data=form))
+
+    course = f"/v1/courses/{course_id}"
+    assert send_file("file", "bank.xml")["added"] == [
+        *("add-fractions", "decimals", "compare-fractions", "equivalent", "common-denominator", "lengths")
+    ]
+    send_file("question-map", "week-1-responses.xlsx", quiz="w1")
+    # Read from the tags in bank.xml, for the questions in the order that SOURCES.md gives.
+    tagged = [["compare-fractions"], ["compare-fractions", "equivalent"], *[["common-denominator"]] * 2]
+    tagged += [["add-fractions"], ["decimals"], *[["add-fractions"]] * 3]
+    suggestions = ok(server.admin.get(f"{course}/suggestions"))["questions"]
+    assert [[one["item"] for one in q["suggested"]] for q in suggestions if q["by_label"]] == tagged
+    assert send_file("question-map", "bank.xml", dry_run=True)["mapped"] == 9
+    assert "questions" not in ok(server.admin.get(course))
+    send_file("question-map", "bank.xml")
+    assert [question["items"] for question in ok(server.admin.get(course))["questions"]] == tagged
