@@ -8,6 +8,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from app.access.origins import ListedOrigins
 from app.access.services import Services
 from app.admin.health.metrics import observe
 from app.jobs.runner import Runner
@@ -66,6 +67,8 @@ def create_app() -> FastAPI:
         route for name in SUBJECTS for route in import_module(f"app.{name}.routes").router.routes
     ]
     app.add_middleware(Front, observe=observe)
+    if origins := Settings().origins:
+        app.add_middleware(ListedOrigins, origins=origins)
     handle_failures(app)
     for status in unknown_address.STATUSES:
         app.add_exception_handler(status, unknown_address.unknown_address)

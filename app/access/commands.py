@@ -1,17 +1,23 @@
 from typing import Annotated
 
 import typer
+from sqlalchemy import Connection
 
-from app.access import keys
-from app.access.callers import COMMAND_LINE, KeyRole
-from app.access.schemas import KeyRequest
+from app.access import account_links, invitations, keys, people
+from app.access.callers import COMMAND_LINE, CourseRole, KeyRole
+from app.access.schemas import InvitationRequest, KeyRequest
 from app.admin.terminal import open_database, print_table
-from app.errors import validated
+from app.errors import Invalid, validated
 from app.kit.paging import EVERYTHING
+from app.settings import Settings
 
 commands = typer.Typer()
 key_commands = typer.Typer(help="Make, list and revoke keys.", no_args_is_help=True)
 commands.add_typer(key_commands, name="keys")
+people_commands = typer.Typer(help="Invite, list and remove people.", no_args_is_help=True)
+commands.add_typer(people_commands, name="people")
+
+Who = Annotated[str, typer.Argument(help="An address, or the id that `people list` shows.")]
 
 
 @key_commands.command()
@@ -47,3 +53,66 @@ def revoke(key_id: Annotated[str, typer.Argument(help="The id that `keys list` s
     """End a key."""
     with open_database() as database:
         database.write(lambda connection: keys.revoke_key(connection, COMMAND_LINE, key_id))
+
+
+@people_commands.command()
+def invite(
+    email: str,
+    admin: Annotated[bool, typer.Option("--admin", help="Make them an admin.")] = False,
+    course: Annotated[str | None, typer.Option(help="A course to bring them into.")] = None,
+    role: Annotated[CourseRole, typer.Option(help="Their role in that course.")] = "teacher",
+    section: Annotated[
+        list[str] | None, typer.Option(help="Only this section's students. Repeatable.")
+    ] = None,
+) -> None:
+    """Print a link that works once, for seven days."""
+    if section and not course:
+        raise Invalid("--section needs --course.")
+    membership = course and {"course": course, "role": role, "sections": section or None}
+    request = validated(InvitationRequest, {"email": email, "admin": admin, "membership": membership})
+    with open_database() as database:
+        site = Settings().address("")
+        print(database.write(lambda c: invitations.invite(c, COMMAND_LINE, request, site=site)).link)
+
+
+@people_commands.command("list")
+def list_people() -> None:
+    """List people, with their roles in courses."""
+    with open_database() as database, database.read() as connection:
+        listed = people.list_people(connection, page=EVERYTHING).people
+    rows = [
+        [
+            p.id,
+            p.name,
+            p.email or "",
+            "; ".join(["admin"] * p.admin + [f"{own.course}: {own}" for own in p.courses]),
+        ]
+        for p in listed
+    ]
+    print_table(["id", "name", "address", "roles"], rows)
+
+
+@people_commands.command()
+def reset(who: Who) -> None:
+    """End a person's password, and print a link with which they choose a new one."""
+    with open_database() as database:
+        site = Settings().address("")
+        print(
+            database.write(
+                lambda c: account_links.reset_password(c, COMMAND_LINE, _id_of(c, who), site=site)
+            ).link
+        )
+
+
+@people_commands.command()
+def remove(who: Who) -> None:
+    """End a person's account, roles and sign-ins."""
+    with open_database() as database:
+        database.write(
+            lambda connection: people.remove_person(connection, COMMAND_LINE, _id_of(connection, who))
+        )
+
+
+def _id_of(connection: Connection, who: str) -> str:
+    person = people.find_by_email(connection, who.strip().lower())
+    return str(person.id) if person else who

@@ -90,6 +90,14 @@ def list_keys(connection: Connection, *, page: Page) -> KeyPage:
     return KeyPage(keys=[Key(**row._asdict(), courses=courses[row.id]) for row in rows], next=cursor)
 
 
+def read_key(connection: Connection, key_id: str) -> Key:
+    key = connection.execute(select(keys).where(keys.c.id == key_id)).first()
+    if key is None:
+        raise NotFound(f"There is no key {key_id!r}.")
+    courses = connection.scalars(select(key_courses.c.course).filter_by(key_id=key_id))
+    return Key(**key._asdict(), courses=sorted(courses))
+
+
 def ensure_admin_key(connection: Connection, configured: str | None) -> str | None:
     """Put the configured admin key in force, and end one that is no longer configured.
 

@@ -44,6 +44,14 @@ def has_admin(connection: Connection) -> bool:
     return connection.execute(select(people.c.id).where(people.c.admin).limit(1)).first() is not None
 
 
+def has_accounts(connection: Connection) -> bool:
+    """Whether anyone has an address to sign in with."""
+    return (
+        connection.execute(select(people.c.id).where(people.c.email.is_not(None)).limit(1)).first()
+        is not None
+    )
+
+
 def find_identity(connection: Connection, *, issuer: str, subject: str) -> str | None:
     """The id of the person whom `issuer` knows as `subject`."""
     query = select(identities.c.person_id).filter_by(issuer=issuer, subject=subject)

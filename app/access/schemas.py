@@ -127,6 +127,12 @@ class PersonChange(Body, json_schema_extra={"examples": [{"name": "Kim Day"}]}):
     admin: bool | None = None
 
 
+class NewAccount(Body):
+    name: Annotated[Id, BeforeValidator(str.strip)]
+    email: Email | None = None
+    password: str = ""
+
+
 class InvitationRequest(
     Body,
     json_schema_extra={

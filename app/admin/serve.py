@@ -8,14 +8,12 @@ from typing import Annotated
 import typer
 from sqlalchemy import Connection
 
-from app.access import keys
-from app.access.callers import COMMAND_LINE
-from app.access.schemas import KeyRequest
+from app.access import invitations, keys, start_up
+from app.access.schemas import NewLink
 from app.admin.terminal import open_database
 from app.kit.db.database import Database
 from app.kit.db.migrate import take_start_up_turn
 from app.kit.logs import configure_logging
-from app.kit.paging import EVERYTHING
 from app.settings import Settings
 
 commands = typer.Typer()
@@ -39,10 +37,16 @@ def serve(
         # In the environment, so that workers and jobs have it too.
         os.environ["MASTERYMAP_PUBLIC_URL"] = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     with open_database() as database:
-        if secret := database.write(_admit_an_admin):
+        site = Settings().address("")
+        secret, invitation = database.write(lambda connection: _admit_an_admin(connection, site=site))
+        if invitation:
+            print(
+                f"Make the first admin (the link works once, for seven days): {invitation.link}", flush=True
+            )
+        if secret:
             print(f"Admin key (shown only this once): {secret}", flush=True)
         if demo:
-            _load_demo(database, address=Settings().address(""))
+            _load_demo(database, site=site)
     with ExitStack() as stack:
         if workers > 1:
             os.environ[SHARED_FOLDER_VARIABLE] = stack.enter_context(tempfile.TemporaryDirectory())
@@ -62,26 +66,20 @@ def serve(
         )
 
 
-def _admit_an_admin(connection: Connection) -> str | None:
+def _admit_an_admin(connection: Connection, *, site: str) -> tuple[str | None, NewLink | None]:
+    """A new admin key and the link to the first admin's account, if this start is the one to show them."""
     take_start_up_turn(connection)
     configured = Settings().admin_key
-    return keys.ensure_admin_key(connection, configured.get_secret_value().strip() if configured else None)
+    secret = keys.ensure_admin_key(connection, configured.get_secret_value().strip() if configured else None)
+    return secret, invitations.invite_first_admin(connection, site=site)
 
 
-def _load_demo(database: Database, *, address: str) -> None:
-    from app.admin.demo import load_demo
+def _load_demo(database: Database, *, site: str) -> None:
+    from app.admin.demo import DEMO_COURSE, load_demo
 
     load_demo(database)
-    print(
-        f"Open {address}/courses/cpp and sign in with this teacher's key: {database.write(_demo_key)}",
-        flush=True,
-    )
-
-
-def _demo_key(connection: Connection) -> str:
-    """A secret cannot be shown twice, so each start replaces the last one's key."""
-    request = KeyRequest(name="Demo teacher", role="teacher", courses=["cpp"])
-    for key in keys.list_keys(connection, page=EVERYTHING).keys:
-        if (key.name, key.role, key.courses) == (request.name, request.role, request.courses):
-            keys.revoke_key(connection, COMMAND_LINE, key.id)
-    return keys.create_key(connection, COMMAND_LINE, request).key
+    courses = [DEMO_COURSE]
+    link = database.write(lambda connection: start_up.demo_link(connection, courses, site=site))
+    print(f"Open the demo: {link}?next=/courses/{DEMO_COURSE}", flush=True)
+    key = database.write(lambda connection: start_up.demo_key(connection, courses))
+    print(f"For its API, a teacher's key: {key}", flush=True)

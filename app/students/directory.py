@@ -139,6 +139,11 @@ def list_sections(
     return sorted(filter(None, connection.scalars(query.distinct())))
 
 
+def all_section_names(connection: Connection) -> list[str]:
+    """The sections of all courses, for an admin who limits a key."""
+    return sorted(filter(None, connection.scalars(select(students.c.section).where(_IS_PRIMARY).distinct())))
+
+
 def _in_class(
     connection: Connection, course_pk: int, *, at: int | None, leavers: bool
 ) -> ColumnElement[bool]:

@@ -6,8 +6,12 @@ from fastapi import Request, Response
 
 from app.access.sign_ins import LIFETIME_SECONDS
 from app.errors import Forbidden
+from app.settings import Settings
 
 COOKIE = "masterymap"
+# Browsers let no other host of the school's domain set a cookie with this prefix. It needs HTTPS.
+_SECURE_COOKIE = f"__Host-{COOKIE}"
+KNOWN_BROWSER = "masterymap-known"
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -18,14 +22,31 @@ HEADERS = {
 
 
 def token_of(request: Request) -> str:
-    return request.cookies.get(COOKIE, "")
+    return request.cookies.get(_SECURE_COOKIE) or request.cookies.get(COOKIE, "")
 
 
 def set_cookie(request: Request, response: Response, token: str) -> None:
-    # A proxy that ends TLS may not say so, but the browser's Origin does.
-    secure = request.scope["scheme"] == "https" or request.headers.get("origin", "").startswith("https:")
+    name = _SECURE_COOKIE if _is_secure(request) else COOKIE
+    set_side_cookie(request, response, name, token, seconds=LIFETIME_SECONDS)
+
+
+def delete_cookie(request: Request, response: Response) -> None:
+    for name in request.cookies.keys() & {COOKIE, _SECURE_COOKIE}:
+        set_side_cookie(request, response, name, "", seconds=0)
+
+
+def set_side_cookie(request: Request, response: Response, name: str, value: str, *, seconds: int) -> None:
     # Lax, so that a link from the LMS to a class page finds the teacher signed in.
-    response.set_cookie(COOKIE, token, max_age=LIFETIME_SECONDS, httponly=True, samesite="lax", secure=secure)
+    response.set_cookie(
+        name, value, max_age=seconds, httponly=True, samesite="lax", secure=_is_secure(request)
+    )
+
+
+def _is_secure(request: Request) -> bool:
+    """A proxy that ends TLS may not say so. Then a form's Origin does, or our own public address."""
+    if request.scope["scheme"] == "https" or request.headers.get("origin", "").startswith("https:"):
+        return True
+    return f"https://{request.headers.get('host')}" == Settings().address("")
 
 
 def form_token(request: Request) -> str:

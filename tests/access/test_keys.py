@@ -107,3 +107,25 @@ def test_the_command_makes_a_key_that_works(sqlite_server, course_id):
     refused = sqlite_server.command("keys", "create", "Ms Day", "--role", "teacher", "--course", "no spaces")
     assert refused.returncode == 1
     assert refused.stderr.startswith("error: courses[0]")
+
+
+def test_a_listed_id_holds_only_if_an_admin_or_one_of_its_keys_creates_the_course(server, course_id):
+    for maker, holds in (("admin", True), ("listed", True), ("stranger", False)):
+        path = f"/v1/courses/{course_id}-{maker}"
+        lms = server.client_as("lms", f"{course_id}-{maker}")
+        teacher = server.client_as("teacher", *[f"{course_id}-{maker}"] * (maker == "listed"))
+        assert (server.admin if maker == "admin" else teacher).put(path, json=COURSE).status_code == 201
+        assert lms.get(path).status_code == (200 if holds else 404)
+
+
+def test_a_feed_learns_nothing_from_its_own_post(server, course, course_id):
+    feed, body = server.client_as("feed", course_id), {"evidence": [answer("ada", "q1", 1)]}
+    assert refusal(feed.post(f"{course}/evidence?mastery=true", json=body), 403)
+    assert ok(feed.post(f"{course}/evidence", json=body)) == {"accepted": 1, "duplicates": 0, "held": 0}
+    assert server.client().post("/login", data={"key": server.new_key("feed")}).status_code == 403
+
+
+@pytest.mark.parametrize(("role", "sections"), [("lms", ["9A"]), ("admin", ["9A"]), ("teacher", [])])
+def test_a_list_of_sections_that_would_mislead_is_refused(sqlite_server, role, sections):
+    wanted = {"name": "Kim", "role": role, "sections": sections}
+    assert "sections" in refusal(sqlite_server.admin.post("/v1/keys", json=wanted), 422)

@@ -42,8 +42,10 @@ def visit(browser, server, key=None, **options):
     )
     if key:
         page.goto("/")
+        if not page.get_by_label("Your key").is_visible():
+            page.get_by_text("Use a key").click()
         page.get_by_label("Your key").fill(key)
-        press(page, "Sign in")
+        press(page, "Sign in with the key")
         page.get_by_role("heading", name="Your courses").wait_for()
     try:
         yield page

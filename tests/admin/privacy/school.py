@@ -7,7 +7,9 @@ from collections import defaultdict
 from contextlib import closing
 from typing import get_args
 
-from app.access import members, people, sign_ins
+from argon2 import PasswordHasher
+
+from app.access import members, passwords, people
 from app.access.callers import COMMAND_LINE, CourseRole, KeyRole
 from app.access.schemas import Membership, PersonChange
 from app.kit.db.database import Database
@@ -19,6 +21,8 @@ from tests.server import ok
 MARKS = "student,question,score,maximum,time\n{student},{fresh},1,1,2026-03-02T09:00:00Z\n"
 # Enough for a calibration, and for every list of a class to have something in it.
 CLASS_SIZE = 12
+PASSWORD = "marmalade otter compass"
+_CHEAP_HASH = PasswordHasher(time_cost=1, memory_cost=8, parallelism=1).hash(PASSWORD)
 
 
 class Visitor:
@@ -29,7 +33,6 @@ class Visitor:
         self.sections = ["own-section"] if limited else None
         self.api, self.browser = None, server.client()
         self.key_id = self.person_id = None
-        self.csrf = ""
 
     def __repr__(self):
         proof = "person" if self.person_id else "key"
@@ -40,7 +43,7 @@ class Visitor:
         made = ok(self.server.admin.post("/v1/keys", json=wanted))
         self.key_id, self.api = made["id"], self.server.client(made["key"])
         self.browser.post("/login", data={"key": made["key"]})
-        return self._read_form_token()
+        return self
 
     def with_account(self, course):
         def make(connection):
@@ -50,17 +53,16 @@ class Visitor:
             people.change_person(
                 connection, COMMAND_LINE, self.person_id, PersonChange(admin=self.role == "admin")
             )
-            return sign_ins.begin(connection, person_id=self.person_id)
+            return passwords.set_password(connection, self.person_id, _CHEAP_HASH).token
 
-        self.browser.cookies.set(COOKIE, self._write(make))
+        self.browser.cookies.set(COOKIE, self._write(make), domain="127.0.0.1")
         self.join(course)
-        return self._read_form_token()
+        return self
 
     def with_token(self, course, student):
         key = ok(self.server.admin.post(f"/v1/courses/{course}/students/{student}/tokens"))["key"]
         self.api, self.limited = self.server.client(key), True
         self.browser.get(f"/enter/{key}")
-        self.csrf = hmac.new(self.browser.cookies[COOKIE].encode(), b"form", "sha256").hexdigest()
         return self
 
     def join(self, course):
@@ -74,10 +76,10 @@ class Visitor:
         with closing(Database(self.server.database_url)) as database:
             return database.write(change)
 
-    def _read_form_token(self):
-        if found := re.search(r'name="csrf" value="(\w+)"', self.browser.get("/").text):
-            self.csrf = found[1]
-        return self
+    @property
+    def csrf(self):
+        cookie = self.browser.cookies.get(COOKIE)
+        return hmac.new(cookie.encode(), b"form", "sha256").hexdigest() if cookie else ""
 
     def has_role(self, roles, *, in_course):
         if self.person_id and self.role != "admin" and not in_course:

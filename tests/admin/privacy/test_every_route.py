@@ -35,7 +35,7 @@ def refusal_due(visitor, route, call):
         call.people_only and visitor.key_id and visitor.role != "admin"
     ):
         return 403
-    return None
+    return 403 if call.account_only and not visitor.person_id else None
 
 
 def follow_to_the_end(school, reply):

@@ -22,7 +22,7 @@ class Call:
     `{fresh}` is an id that nothing has yet. `prepare` takes the `School` before each allowed call, makes what
     the call needs or uses up, and gives more values. `who` is by default READERS for a GET and TEACHERS
     otherwise. `whole_course` means that a caller who is limited to sections is refused, and `people_only`
-    that any key but an admin's is.
+    that any key but an admin's is. `account_only` refuses that one too.
     """
 
     who: frozenset[str] | None = None
@@ -34,6 +34,7 @@ class Call:
     prepare: Callable = lambda school: {}
     whole_course: bool = False
     people_only: bool = False
+    account_only: bool = False
     # The status of a call that works, if it is neither 2xx nor a redirect to a page that works.
     status: int | None = None
 
