@@ -71,7 +71,7 @@ async def finish(code: str, attempt: Attempt) -> Identity:
             nonce=attempt.nonce,
             claims_options={
                 "iss": {"essential": True, "values": spellings},
-                "aud": {"essential": True, "values": [settings.oidc_client_id]},
+                "aud": {"essential": True, "values": [str(settings.oidc_client_id)]},
             },
         )
     if claims is None or not is_id(str(claims["sub"])):
@@ -163,5 +163,5 @@ def _failures_as_problems() -> Iterator[None]:
     except (HTTPError, ValueError, RuntimeError) as failure:
         log.warning("school sign-in failed", extra={"fields": {"reason": type(failure).__name__}})
         raise ProviderFailure(
-            "The school's sign-in service gave no usable answer. Try again, or ask an admin to check its address."
+            "The school's sign-in service gave no usable answer. Try again, or ask an admin to check it."
         ) from None

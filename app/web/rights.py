@@ -34,6 +34,6 @@ def course_titles(connection: Connection) -> dict[str, str]:
 
 
 def site_of(request: Request) -> str:
-    """Where a link should point. The browser's own origin is right even behind a proxy that nobody declared."""
+    """Where a link should point. The browser's own origin is right even behind an undeclared proxy."""
     origin = request.headers.get("origin", "")
     return origin if origin.startswith(("http://", "https://")) else Settings().address("")

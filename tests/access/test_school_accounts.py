@@ -1,9 +1,11 @@
 """OpenID Connect against a real provider on loopback, and browsers on listed origins."""
 
 import uuid
+from operator import attrgetter
 
 import httpx
 import pytest
+from authlib.integrations.flask_oauth2.requests import FlaskOAuth2Request
 from oidc_provider_mock import run_server_in_thread
 
 from tests.access.accounts import PASSWORD, id_of, invite, is_signed_in, join, new_email
@@ -11,11 +13,15 @@ from tests.conftest import COURSE
 from tests.server import Server, ok
 from tests.web.browser import submit
 
+pytestmark = pytest.mark.filterwarnings("ignore:Using the OpenID Connect grants")
 QUIZ_SITE = "https://quiz.school.example"
 
 
 @pytest.fixture(scope="module")
 def provider():
+    # The provider's last release for Python 3.11 reads these where Authlib used to keep them.
+    for name in ("redirect_uri", "data"):
+        setattr(FlaskOAuth2Request, name, property(attrgetter(f"payload.{name}")))
     with (
         run_server_in_thread(require_nonce=True) as running,
         httpx.Client(base_url=f"http://127.0.0.1:{running.server_port}", trust_env=False) as client,
