@@ -29,7 +29,6 @@ NOTICES = {
     "calibrated": "The calibration has finished. Its check is below.",
     "activated": "That version is now in use.",
     "revoked": "The key is revoked, and whoever used it is signed out.",
-    "granted": "The key's courses are saved.",
     "changed": "The change is saved.",
     "removed": "They have been removed.",
     "withdrawn": "The link no longer works.",
