@@ -1,27 +1,37 @@
 """OpenID Connect against a real provider on loopback, and browsers on listed origins."""
 
 import uuid
+from importlib.metadata import version
 from operator import attrgetter
 
 import httpx
 import pytest
 from authlib.integrations.flask_oauth2.requests import FlaskOAuth2Request
+from joserfc.jwk import RSAKey
 from oidc_provider_mock import run_server_in_thread
+from oidc_provider_mock._app import OpenIDCode
 
 from tests.access.accounts import PASSWORD, id_of, invite, is_signed_in, join, new_email
 from tests.conftest import COURSE
 from tests.server import Server, ok
 from tests.web.browser import submit
 
-pytestmark = pytest.mark.filterwarnings("ignore:Using the OpenID Connect grants")
+pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")
 QUIZ_SITE = "https://quiz.school.example"
+
+
+def adapt_provider_to_authlib():
+    """The provider's last release for Python 3.11 gives its settings under names that Authlib has dropped."""
+    if version("oidc-provider-mock") == "0.3.4":
+        for name in ("redirect_uri", "data"):
+            setattr(FlaskOAuth2Request, name, property(attrgetter(f"payload.{name}")))
+        OpenIDCode.get_client_claims = lambda self, _: {"iss": self.get_jwt_config(None)["iss"]}
+        OpenIDCode.resolve_client_private_key = lambda self, _: self.get_jwt_config(None)["key"]
 
 
 @pytest.fixture(scope="module")
 def provider():
-    # The provider's last release for Python 3.11 reads these where Authlib used to keep them.
-    for name in ("redirect_uri", "data"):
-        setattr(FlaskOAuth2Request, name, property(attrgetter(f"payload.{name}")))
+    adapt_provider_to_authlib()
     with (
         run_server_in_thread(require_nonce=True) as running,
         httpx.Client(base_url=f"http://127.0.0.1:{running.server_port}", trust_env=False) as client,
@@ -121,6 +131,31 @@ def test_an_answer_works_once_and_only_in_the_browser_that_asked(school, provide
     assert browser.get(answer).status_code == 303
     assert copy.get(answer).status_code == 403
     assert "the-client-secret" not in school.log.read_text()
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"iss": "https://elsewhere.example"},
+        {"aud": "another"},
+        {"aud": "another", "azp": "masterymap"},
+        {"exp": 1},
+        "key",
+    ],
+)
+def test_a_misaddressed_expired_or_wrongly_signed_token_is_refused(school, provider, monkeypatch, fault):
+    email = new_email()
+    invite(school, email)
+    subject = account(provider, email=email, email_verified=True)
+    with monkeypatch.context() as patch:
+        if fault == "key":
+            key = RSAKey.generate_key(parameters={"kid": ok(provider.get("/jwks"))["keys"][0]["kid"]})
+            patch.setattr(OpenIDCode, "resolve_client_private_key", lambda *_: key)
+        else:
+            honest = OpenIDCode.get_compatible_claims
+            patch.setattr(OpenIDCode, "get_compatible_claims", lambda *given: honest(*given) | fault)
+        assert sign_in(school, provider, subject)[1].status_code == 403
+    assert is_signed_in(sign_in(school, provider, subject)[0])
 
 
 def test_scripts_on_listed_origins_may_call_the_api_and_nothing_else(school):
