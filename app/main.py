@@ -31,15 +31,17 @@ SUBJECTS = (
 
 # By name, so that only the child process that runs a job pays for its imports.
 JOB_HANDLERS = {
-    "calibration": "app.mastery.calibration.job:run",
+    "calibration": "app.mastery.calibration.refit:run_asked",
+    "self-calibration": "app.mastery.calibration.refit:run_unasked",
     "comparison": "app.grades.comparisons.contest:run",
     "import": "app.intake.files.job:run",
     "training": "app.grades.job:run",
 }
 # Job kinds that nobody waits for. Each has a slot of its own.
-BACKGROUND_JOBS: tuple[str, ...] = ()
+BACKGROUND_JOBS: tuple[str, ...] = ("self-calibration",)
 # Functions of the database that every server calls, with the seconds between calls.
 PERIODIC: dict[str, float] = {
+    "app.mastery.calibration.starting:attend_to_changes": 3,
     "app.courses.deletion:finish_deletions": 2,
     "app.jobs.uploads:tidy_up": 3600,
 }

@@ -33,6 +33,8 @@ class Settings(BaseSettings):
     lms_timeout_seconds: float = Field(default=30, gt=0)
     # The folder of the optional sentence model, which improves suggestions.
     sentence_model: Path | None = None
+    # How long a course waits, after a change, before it calibrates itself.
+    calibration_delay_seconds: float = Field(default=15, ge=0)
     # A job whose server has not renewed its lease for this long is given to another.
     job_lease_seconds: float = Field(default=20, gt=0)
     # A request that stays half sent for this long is closed.

@@ -41,6 +41,8 @@ class Server:
         self.environment = os.environ | {
             "MASTERYMAP_DATABASE_URL": self.database_url,
             "MASTERYMAP_ADMIN_KEY": ADMIN_KEY,
+            # Or figures would move between two lines of a test.
+            "MASTERYMAP_CALIBRATION_DELAY_SECONDS": "86400",
         }
         self.environment |= environment or {}
         self.port = free_port()

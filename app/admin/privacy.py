@@ -20,6 +20,7 @@ from app.intake.inbox.tables import rejections
 from app.jobs.tables import job_inputs, jobs
 from app.kit import times
 from app.kit.db.database import Database, chunks
+from app.mastery.dates import reading_time
 from app.mastery.documents import mastery_document
 from app.mastery.overlays import load_overlays
 from app.students.directory import describe_students, find_student
@@ -45,6 +46,7 @@ def export_student(database: Database, connection: Connection, course_pk: int, n
         if row.kind != VOID
     ]
     (overlay,) = load_overlays(database, connection, compiled, [student.pk])
+    at = reading_time(connection, compiled)
     rejected = select(*rejections.c["at", "reason", "statement", "subject"]).where(
         rejections.c.student_pk.in_(family)
     )
@@ -52,7 +54,7 @@ def export_student(database: Database, connection: Connection, course_pk: int, n
         course=compiled.course.id,
         student=describe_students(connection, [student])[0],
         evidence=logged,
-        mastery=orjson.loads(orjson.dumps(mastery_document(compiled.model, student.id, overlay))),
+        mastery=orjson.loads(orjson.dumps(mastery_document(compiled.model, student.id, overlay, at=at))),
         inbox=[row._asdict() | {"at": times.to_datetime(row.at)} for row in connection.execute(rejected)],
     )
 

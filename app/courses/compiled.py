@@ -42,7 +42,7 @@ class CompiledCourse:
     @cached_property
     def model(self) -> "StudentModel":
         """Compiled on first use: storing evidence does not need it."""
-        return compile_course(self.items.values(), self.questions, self.parameters)
+        return compile_course(self.items.values(), self.questions, self.parameters, self.stated)
 
     @cached_property
     def question_index(self) -> Mapping[int, int]:
@@ -91,11 +91,12 @@ def compile_course(
     items: Iterable[ItemDocument],
     mapped: Mapping[str, tuple[str, ...]],
     parameters: Mapping[str, Any] | None = None,
+    stated: Mapping[str, Stated] | None = None,
 ) -> "StudentModel":
     # numba costs a second and 80 MB, which a job or a command that only stores evidence is spared.
     from app.learner.model import build_model
 
-    return build_model(learner_items(items), mapped, parameters)
+    return build_model(learner_items(items), mapped, parameters, stated=stated)
 
 
 def learner_items(items: Iterable[ItemDocument]) -> list[Item]:

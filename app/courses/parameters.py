@@ -7,9 +7,9 @@ from sqlalchemy import Connection, func, insert, select, update
 
 from app.access import audit
 from app.access.callers import Caller
-from app.courses.tables import parameter_versions
-from app.courses.versions import lock_course, renew_version
-from app.errors import NotFound
+from app.courses.schemas import Calibration
+from app.courses.tables import courses, parameter_versions
+from app.courses.versions import Course, lock_course, renew_version
 from app.kit import times
 
 
@@ -25,14 +25,24 @@ def add_parameters(
     return number
 
 
-def activate_parameters(connection: Connection, caller: Caller, course_pk: int, *, number: int) -> None:
-    """Put a version to use. Number 0 stands for the defaults."""
+def use_parameters(connection: Connection, course_pk: int, *, number: int) -> Course:
+    """Put a stored version to use. Number 0 stands for the defaults."""
     course = lock_course(connection, course_pk)
     own = parameter_versions.c.course_pk == course_pk
-    if number != 0 and number not in connection.scalars(select(parameter_versions.c.number).where(own)).all():
-        raise NotFound(f"Course {course.id!r} has no calibration {number}.")
+    changing = parameter_versions.c.active | (parameter_versions.c.number == number)
     connection.execute(
-        update(parameter_versions).where(own).values(active=parameter_versions.c.number == number)
+        update(parameter_versions).where(own, changing).values(active=parameter_versions.c.number == number)
     )
-    renew_version(connection, course)
+    return renew_version(connection, course)
+
+
+def activate_parameters(connection: Connection, caller: Caller, course_pk: int, *, number: int) -> None:
+    """`use_parameters`, at somebody's request."""
+    course = use_parameters(connection, course_pk, number=number)
     audit.record(connection, caller, "calibration.activate", course=course.id, detail=f"version {number}")
+
+
+def set_calibration(connection: Connection, caller: Caller, course_pk: int, mode: Calibration) -> None:
+    course = renew_version(connection, lock_course(connection, course_pk))
+    connection.execute(update(courses).where(courses.c.id == course_pk).values(calibration=mode))
+    audit.record(connection, caller, "calibration.mode", course=course.id, detail=mode)

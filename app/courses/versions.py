@@ -1,6 +1,7 @@
 """Finding and locking a course, and marking that it has changed."""
 
 import secrets
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, case, select, update
@@ -44,15 +45,32 @@ def get_course(connection: Connection, course_pk: int) -> Course:
     return Course(*row)
 
 
+def hold_course(connection: Connection, course_pk: int) -> Course:
+    """Lock a course without moving its clock, to store something that was only worked out from it."""
+    row = connection.execute(_BY_PK.with_for_update(key_share=True), {"course": course_pk}).first()
+    if row is None:
+        raise NotFound(_DELETED)
+    return Course(*row)
+
+
+def read_clocks(connection: Connection, course_pks: Collection[int]) -> dict[int, int]:
+    """The clock of each of these courses that is not deleted. Every write to a course moves it on."""
+    query = select(courses.c.id, courses.c.clock).where(courses.c.id.in_(course_pks), ~courses.c.deleted)
+    return dict(connection.execute(query.order_by(courses.c.id)).all())
+
+
 def lock_course(connection: Connection, course_pk: int) -> Course:
     """Every write to a course begins here, so its writes form one series across all servers."""
     return reserve_times(connection, course_pk, count=0)[0]
 
 
 def reserve_times(connection: Connection, course_pk: int, *, count: int) -> tuple[Course, range]:
-    """Lock a course, and take `count` microseconds that are later than any taken before."""
+    """Lock a course, and take `count` microseconds that are later than any taken before.
+
+    The clock moves on even for none, so it also tells whether the course has been written to.
+    """
     row = connection.execute(
-        _ADVANCE_CLOCK, {"course": course_pk, "now": times.now(), "ticks": count}
+        _ADVANCE_CLOCK, {"course": course_pk, "now": times.now(), "ticks": max(count, 1)}
     ).first()
     if row is None:
         raise NotFound(_DELETED)

@@ -98,6 +98,13 @@ def claim(connection: Connection, *, kinds: Sequence[str], duration: int) -> Lea
     return lease
 
 
+def claim_new(connection: Connection, started: JobStarted, *, duration: int) -> Lease:
+    """Claim a job in the transaction that queued it, to run it at once."""
+    running = {"status": "running", "attempt": 1, "lease_until": times.now() + duration}
+    connection.execute(update(jobs).where(jobs.c.id == started.job).values(running))
+    return Lease(started.job, 1)
+
+
 def hold(connection: Connection, lease: Lease, **values: Any) -> None:
     """Set columns of a job, or raise if its lease has passed to another. Locks it until the commit."""
     held = (jobs.c.id == lease.job_id) & (jobs.c.attempt == lease.attempt) & (jobs.c.status == "running")

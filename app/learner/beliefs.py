@@ -1,191 +1,185 @@
-"""From filters to the network and back: what a student probably knows, and will probably score."""
+"""From cells to the network and back: what a student probably knows.
 
-from math import exp
-from typing import Any
+The network's marginals are those of the whole course, while a cell's prior is that of one section, day and
+student. So the two are matched by quantile, and the tree carries only what the prior had not foreseen.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.inference.jit import helper, kernel
-from app.learner.conditional_tables import Floats
-from app.learner.filters import ability, right_chances, step
-from app.learner.parameters import MEMORIES, Rows
-from app.learner.vectors import Vector, affine, load, normalised, over, store, times, total
+from app.inference.jit import bare_helper, bare_kernel, kernel
+from app.learner.estimates import FADED, estimate
+from app.learner.filters import begin_cell
+from app.learner.overlay import CELL, NEVER, WEIGHT
+from app.learner.parameters import ANCHORS, DAY, LAST_DAY, Floats, Indices, Parameters, Rows, class_level
+from app.learner.vectors import Vector, affine, load, normalised, over, plus, store, times, total
 
-# The chance that an answered item goes its own way, whatever the network expects. Without it, old
-# failures on many neighbours would outweigh any number of right answers.
-DEPARTURE = 0.1
+Flags = NDArray[np.bool_]
+
+# The chance that an answered item goes its own way, whatever the network expects.
+_DEPARTURE = 0.1
+# After this many sittings on an item, related items count half as much. Otherwise old failures on many
+# neighbours would outweigh any amount of practice.
+_OUTGROWN_AFTER = 10
 
 # A level is given after a rating or this many records, or once a state has risen this far, to this high.
 ENOUGH_RECORDS = 3
 ENOUGH_SHIFT, ENOUGH_CERTAINTY = 0.3, 0.8
 # Other items count as having moved a figure once that would show in whole percentages.
 VISIBLE_SHIFT = 0.005
+STALE_DAYS = 56
+# A lone answer is all of a student's recent marks if the one before it is this much older.
+_RECENT_DAYS = 14
 
 
-@helper
-def node_likelihood(state: Vector, prior: Vector, scored: bool) -> Vector:
-    ratio = over(state, prior)
-    return affine(ratio, 1 - DEPARTURE, DEPARTURE) if scored else ratio
+class Mastery(NamedTuple):
+    """Each array is (students, items)."""
+
+    probabilities: Floats  # With the four states as a third axis.
+    level: NDArray[np.int8]  # The likeliest state, or -1 while evidence is too thin.
+    evidence: Indices  # Records on the item itself.
+    inferred: Flags  # No such records, yet other items have moved the figure.
+    expected: Floats  # The score on the item's typical question.
+    last_seen: Indices  # The time of the item's last record, or NEVER.
+    stale: Flags
+    fresh: Floats  # E + F before ageing.
+    own: Floats  # E + F before ageing and related items.
+    recent: NDArray[np.int8]  # 1 if the student's recent marks are all right, -1 if all wrong, or else 0.
 
 
-@helper
-def support(marginal: Vector, likelihood: Vector, prior: Vector, scored: bool) -> Vector:
-    """What the other items say of this one: the factor that takes its filter to its belief."""
-    cavity = over(marginal, likelihood)
-    if total(cavity) == 0:
-        return 1.0, 1.0, 1.0, 1.0
-    return node_likelihood(normalised(cavity), prior, scored)
+def blank_mastery(students: int, items: int) -> Mastery:
+    shape = (students, items)
+    kinds = (np.int8, np.int64, np.bool_, np.float64, np.int64, np.bool_, np.float64, np.float64, np.int8)
+    return Mastery(np.empty((*shape, 4)), *(np.zeros(shape, kind) for kind in kinds))
 
 
-@helper
-def supported(state: Vector, factor: Vector) -> Vector:
-    product = times(state, factor)
-    # A rating stands even where an expert's table rules it out.
-    return normalised(product) if total(product) > 0 else state
+@bare_helper
+def _by_quantile(values: Vector, of: Vector, onto: Vector) -> Vector:
+    """Values of the states of the distribution `of`, averaged over the same quantiles of `onto`."""
+    first, second = onto[0], onto[0] + onto[1]
+    one, two, three = _up_to(values, of, first), _up_to(values, of, second), _up_to(values, of, 1 - onto[3])
+    rest = total(times(values, of)) - three
+    return over((one, max(two - one, 0.0), max(three - two, 0.0), max(rest, 0.0)), onto)
 
 
-@helper
-def lean_per_level(general: float, evidence: int, weights: Any) -> float:
-    return weights["lean"] * general / (1 + weights["fade"] * evidence)  # type: ignore[no-any-return]
+@bare_helper
+def _up_to(values: Vector, of: Vector, quantile: float) -> float:
+    """The integral of `values` over the distribution `of`, from state E as far as `quantile`."""
+    result = 0.0
+    for state in range(4):
+        result += values[state] * min(max(quantile, 0.0), of[state])
+        quantile -= of[state]
+    return result
 
 
-@helper
-def leaning(belief: Vector, lean: float) -> Vector:
-    if lean == 0:
-        return belief
-    up = exp(lean)
-    return normalised(times(belief, (up * up * up, up * up, up, 1.0)))
+@bare_helper
+def _message(cell: Any, item: Any, found: Any) -> Vector:
+    """The likelihood that the cell enters into the network."""
+    if not item["pooled"] and cell["tally"][WEIGHT] == 0 and found["kept"] == 1:
+        return load(cell["observed"])
+    likelihood = over(load(found["own"]), load(found["prior"]))
+    if item["pooled"]:
+        likelihood = _by_quantile(likelihood, load(found["prior"]), load(item["prior"]))
+    heard = found["kept"] * (1 - _DEPARTURE if cell["tally"][WEIGHT] > 0 else 1.0)
+    return affine(likelihood, heard, 1 - heard)
 
 
-@helper
-def ability_shift(abilities: Any, weights: Any) -> float:
-    shift = 0.0
-    for memory in range(len(MEMORIES)):
-        shift += weights["shift"][memory] * abilities[memory]
-    return shift
+@bare_helper
+def _belief(cell: Any, item: Any, found: Any, marginal: Vector, likelihood: Vector) -> Vector:
+    """The cell's own estimate, times the cavity message from the rest of the network."""
+    own, cavity = load(found["own"]), over(marginal, likelihood)
+    if not item["linked"] or total(cavity) == 0:
+        return own
+    support = over(normalised(cavity), load(item["prior"]))
+    if item["pooled"]:
+        support = _by_quantile(support, load(item["prior"]), load(found["prior"]))
+    if cell["tally"][WEIGHT] > 0:
+        heard = (1 - _DEPARTURE) / (1 + cell["sittings"] / _OUTGROWN_AFTER)
+        support = affine(support, heard, 1 - heard)
+    product = times(own, support)
+    return normalised(product) if total(product) > 0 else own
 
 
-@helper
-def next_answer(
-    belief: Vector, evidence: int, item: Any, question: Any, shift: float
-) -> tuple[Vector, Vector]:
-    """The item's state at the next sitting, and the chance of a right answer in each state."""
-    right = right_chances(item, question, shift * item["sensitivity"] * question["sensitivity"])
-    return step(belief, item) if evidence else belief, right
+@bare_helper
+def _recent(cell: Any) -> int:
+    alone = cell["run_after"] < cell["last_seen"] - _RECENT_DAYS * DAY
+    return np.sign(cell["run"]) if abs(cell["run"]) > 1 or alone else 0
 
 
-@kernel
-def enter_cells(cells: Rows, sizes: NDArray[np.int64], items: Rows, likelihoods: Floats) -> None:
-    """Write each student's cells into `likelihoods` (students, nodes, 4), which holds ones."""
-    start = 0
-    for student in range(len(sizes)):
-        for index in range(start, start + sizes[student]):
-            cell = cells[index]
-            likelihood = node_likelihood(
-                load(cell["filter"]), load(items[cell["item"]]["prior"]), cell["scored"]
-            )
-            for state in range(4):
-                likelihoods[student, cell["item"], state] = likelihood[state]
-        start += sizes[student]
-
-
-@kernel
-def read_mastery(
-    cells: Rows,
-    sizes: NDArray[np.int64],
-    tallies: Floats,
-    items: Rows,
-    weights: Rows,
-    marginals: Floats,
-    probabilities: Floats,
-    levels: NDArray[np.int8],
-    counts: NDArray[np.int64],
-    inferred: NDArray[np.bool_],
-) -> None:
-    """Fill the last four arrays, each (students, items). `counts` holds zeros."""
-    place = np.zeros(len(items), np.int64)
-    start = 0
-    for student in range(len(sizes)):
-        for index in range(start, start + sizes[student]):
-            place[cells[index]["item"]] = index
-            counts[student, cells[index]["item"]] = cells[index]["evidence"]
-        start += sizes[student]
-        general = ability(tallies[student], 0)
-        for item in range(len(items) - 1):
-            prior, evidence = load(items[item]["prior"]), counts[student, item]
-            belief = load(marginals[student, item])
-            settled = evidence >= ENOUGH_RECORDS
-            if evidence:
-                cell = cells[place[item]]
-                own = load(cell["filter"])
-                likelihood = node_likelihood(own, prior, cell["scored"])
-                belief = supported(own, support(belief, likelihood, prior, cell["scored"]))
-                settled |= cell["rated"]
-            # General ability alone never settles a level, so this is judged before leaning.
-            for state in range(4):
-                settled |= belief[state] >= max(ENOUGH_CERTAINTY, prior[state] + ENOUGH_SHIFT)
-            belief = leaning(belief, lean_per_level(general, evidence, weights[0]))
-            best, moved = 0, False
-            for state in range(4):
-                probabilities[student, item, state] = belief[state]
-                moved |= abs(belief[state] - prior[state]) >= VISIBLE_SHIFT
-                if belief[state] > belief[best] + 1e-12:
-                    best = state
-            levels[student, item] = best if settled else -1
-            inferred[student, item] = moved and not evidence
+@bare_helper
+def _level(cell: Any, prior: Vector, fresh: Vector, belief: Vector) -> int:
+    settled, best = cell["evidence"] >= ENOUGH_RECORDS or cell["rated"] > 0, 0
+    for state in range(4):
+        settled |= fresh[state] >= max(ENOUGH_CERTAINTY, prior[state] + ENOUGH_SHIFT)
+        if belief[state] > belief[best] + 1e-12:
+            best = state
+    return best if settled else -1
 
 
 @kernel
-def look_ahead(
-    beliefs: Floats,
-    counts: NDArray[np.int64],
-    tallies: Floats,
-    items: Rows,
-    questions: Rows,
-    weights: Rows,
-    starts: NDArray[np.int64],
-    members: NDArray[np.int64],
-    states: Floats,
-    chances: Floats,
-) -> None:
-    """Fill `states` and `chances` with `next_answer` for each item of each question."""
-    abilities = np.zeros(len(MEMORIES))
-    for memory in range(len(MEMORIES)):
-        abilities[memory] = ability(tallies, memory)
-    shift = ability_shift(abilities, weights[0])
-    for question in range(len(questions) - 1):
-        for member in range(starts[question], starts[question + 1]):
-            item = members[member]
-            ahead, right = next_answer(
-                load(beliefs[item]), counts[item], items[item], questions[question], shift
-            )
-            store(states[member], ahead)
-            store(chances[member], right)
+def enter(
+    heads: Rows, cells: Rows, parameters: Parameters, day: int, estimates: Rows, likelihoods: Floats
+) -> Indices:
+    """Fill `estimates` (students, items), and `likelihoods` (students, nodes, 4), which holds ones.
 
-
-@kernel
-def touch_chances(touches: Rows, supports: Floats, items: Rows, questions: Rows, weights: Rows) -> Floats:
-    """The chance of a right answer at each touch, as far as its item goes, from before its sitting."""
-    chances = np.zeros(len(touches))
-    for index in range(len(touches)):
-        touch = touches[index]
-        lean = lean_per_level(touch["abilities"][0], touch["evidence"], weights[0])
-        belief = leaning(supported(load(touch["before"]), load(supports[index])), lean)
-        shift = ability_shift(touch["abilities"], weights[0])
-        ahead, right = next_answer(
-            belief, touch["evidence"], items[touch["item"]], questions[touch["question"]], shift
-        )
-        chances[index] = total(times(ahead, right))
-    return chances
-
-
-def joint_chance(chances: Floats, *, firsts: NDArray[np.int64]) -> Floats:
-    """A question's chance from those of its items, which start at `firsts`: their geometric mean.
-
-    The weakest item counts most, yet listing more items does not in itself make a question harder.
+    Returns each (student, item)'s row in `cells`, or -1. A `day` of NEVER means no ageing.
     """
-    if len(firsts) == len(chances):
-        return chances
-    widths = np.diff(firsts, append=len(chances))
-    return np.asarray(np.exp(np.add.reduceat(np.log(np.maximum(chances, 1e-300)), firsts) / widths))
+    rows, start, unmet = np.full(estimates.shape, -1), 0, np.zeros(1, CELL)[0]
+    for student in range(len(heads)):
+        head = heads[student]
+        for row in range(start, start + head["cells"]):
+            cell = cells[row]
+            item, found = cell["item"], estimates[student, cell["item"]]
+            rows[student, item] = row
+            estimate(head, cell, parameters, cell["last_seen"] // DAY if day == NEVER else day, found)
+            if parameters.items[item]["linked"]:
+                store(likelihoods[student, item], _message(cell, parameters.items[item], found))
+        start += head["cells"]
+        for item in range(estimates.shape[1]):
+            if rows[student, item] < 0:
+                begin_cell(
+                    unmet,
+                    item,
+                    class_level(parameters, item, head["section"], LAST_DAY if day == NEVER else day),
+                )
+                estimate(head, unmet, parameters, day, estimates[student, item])
+    return rows
+
+
+@bare_kernel
+def read(
+    cells: Rows,
+    rows: Indices,
+    unmet: Rows,
+    items: Rows,
+    day: int,
+    estimates: Rows,
+    likelihoods: Floats,
+    marginals: Floats,
+    mastery: Mastery,
+) -> None:
+    """Fill `mastery`. `unmet` holds one cell without records."""
+    for student in range(rows.shape[0]):
+        for item in range(rows.shape[1]):
+            at, found = (student, item), estimates[student, item]
+            cell = cells[rows[at]] if rows[at] >= 0 else unmet[0]
+            fresh = _belief(cell, items[item], found, load(marginals[at]), load(likelihoods[at]))
+            belief = plus(affine(fresh, found["kept"], 0.0), affine(FADED, 1 - found["kept"], 0.0))
+            prior = load(found["prior"])
+            store(mastery.probabilities[at], belief)
+            mastery.level[at], mastery.expected[at] = (
+                _level(cell, prior, fresh, belief),
+                total(times(belief, ANCHORS)),
+            )
+            mastery.fresh[at], mastery.own[at] = fresh[0] + fresh[1], found["own"][0] + found["own"][1]
+            if rows[at] >= 0:
+                mastery.evidence[at], mastery.last_seen[at] = cell["evidence"], cell["last_seen"]
+                mastery.stale[at] = found["kept"] < 1 and day - cell["last_seen"] // DAY >= STALE_DAYS
+                mastery.recent[at] = _recent(cell)
+            else:
+                moved = abs(found["ability"]) / 4 if items[item]["pooled"] else 0.0
+                for state in range(4):
+                    moved = max(moved, abs(belief[state] - prior[state]))
+                mastery.inferred[at], mastery.last_seen[at] = moved >= VISIBLE_SHIFT, NEVER

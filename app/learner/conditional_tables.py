@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from app.inference import CompiledNetwork, Network, compile_network
 from app.inference.jit import kernel
 from app.learner.course import Item, check_items, direct_prerequisites, teaching_order
+from app.learner.parameters import Floats as Floats
 from app.learner.vectors import affine, load, normalised, over, plus, store, times
-
-Floats = NDArray[np.float64]
 
 LEVELS = np.array([3.0, 2.0, 1.0, 0.0])  # Of E, F, A and N.
 EVEN = np.full(4, 0.25)

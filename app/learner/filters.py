@@ -1,276 +1,268 @@
-"""Evidence over time: a four-state filter for each item, advanced one sitting at a time.
+"""Evidence over time: each sitting discounts a cell's tally, and adds its own answers to it.
 
-A right answer in place of a wrong one can never lower a filter, however long ago it was given. Three
-things ensure it: the chance of a right answer falls from E to N, states change one neighbour at a time
-(which makes the transition totally positive), and a filter reads nothing but its own item's records.
+A score enters only the tally's marks, and a cell reads nothing but its own item's records. So a right answer
+in place of a wrong one can never lower the cell, however long ago it was given.
 """
 
-from math import exp, log, sqrt
+from math import exp, log1p, sqrt
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from app.inference.jit import helper, kernel
-from app.learner.overlay import CELL
-from app.learner.parameters import AVERAGE_ANSWERS, MEMORIES, Rows
-from app.learner.vectors import Vector, affine, load, normalised, plus, store, times
+from app.inference.jit import bare_helper, kernel
+from app.learner.overlay import ASKED, CELL, HEAD, INFORMATION, MARKS, NEVER, WEIGHT
+from app.learner.parameters import ANCHORS, DAY, Indices, Parameters, Rows, age, class_level
+from app.learner.vectors import Vector, affine, load, normalised, plus, store, times, total
 
-# One record's bearing on one item. Replay and calibration read these, so they see what an overlay saw.
+# One answer's bearing on one item, for replay and calibration.
 TOUCH = np.dtype(
     [
-        ("before", "f8", (4,)),  # The item's filter before the sitting,
-        ("after", "f8", (4,)),  # and after it.
-        ("abilities", "f8", (len(MEMORIES),)),  # Before the sitting.
+        ("head", HEAD),  # Before the sitting,
+        ("cell", CELL),  # and likewise.
+        ("record", "i8"),
+        ("link", "i8"),
+        ("day", "i8"),
+        ("section", "i8"),
+        ("repeats", "i8"),  # The student's answers to this question in earlier sittings.
         ("score", "f8"),
-        ("credit", "f8"),  # The likelihood is right ** credit * (1 - right) ** blame.
-        ("blame", "f8"),
-        ("record", "i4"),
-        ("sitting", "i4"),
-        ("item", "i4"),
-        ("question", "i4"),
-        ("evidence", "i4"),  # Before the sitting.
-        ("scored_before", "?"),
-        ("scored_after", "?"),
-        ("leads", "?"),  # Whether this is the record's first touch.
-        ("opens", "?"),  # Whether this is the sitting's first touch of the item.
-        ("overwritten", "?"),  # Whether a rating in the sitting replaced the filter.
-    ],
-    align=True,
+        ("weight", "f8"),
+    ]
 )
 
-# What the sitting under way has gathered on one item.
-_PENDING = np.dtype(
-    [
-        ("logs", "f8", (4,)),
-        ("ratings", "f8", (4,)),
-        ("misses", "f8"),
-        ("tries", "f8"),
-        ("records", "i4"),
-        ("open", "?"),
-        ("scored", "?"),
-        ("rated", "?"),
-    ],
-    align=True,
-)
-
-# So low that a zero stays zero, unless the evidence contradicts itself.
-_LOG_OF_ZERO = -2000.0
-_FIRST_DOUBT, _LEAST_DOUBT = 0.45, 0.05
-_DOUBT_MEMORY = 0.75
-_RATED_DOUBT = (0.07, 0.25, 0.6, 0.85)
+# Students learn, so each new sitting leaves the earlier ones this much of their weight.
+_KEPT_PER_SITTING = 0.8
+# They also change between sittings: weight falls by this many logs for each unit of age.
+_LOST_PER_AGE = 1.0
+_MOST_WEIGHT = 40.0
+# The marks of one record go together, so ten of them say about as much as five answers.
+_MARK_CORRELATION = 0.12
+_REPEAT_WEIGHT = 0.6
+# Once a later sitting follows it, a rating counts as this many answers.
+_RATING_WEIGHT = 5.0
+_EVEN_VARIANCE = float(np.var(ANCHORS))
+# About the variance of a cell around its student's ability. It limits what one cell can say of that.
+_CELL_VARIANCE = 0.25
+_FORM_MEMORIES = (0.65, 0.95)
+_RIGHT_FROM, _WRONG_UP_TO = 0.75, 0.25
 
 
-@helper
-def step(state: Vector, item: Any) -> Vector:
-    """From one sitting to the next: a sweep of learning from N up to E, then one of forgetting back down."""
-    e, f, a, n = state
-    up, down = item["learning"], item["forgetting"]
-    n, a = n - n * up[2], a + n * up[2]
-    a, f = a - a * up[1], f + a * up[1]
-    f, e = f - f * up[0], e + f * up[0]
-    e, f = e - e * down[0], f + e * down[0]
-    f, a = f - f * down[1], a + f * down[1]
-    a, n = a - a * down[2], n + a * down[2]
-    return e, f, a, n
+@bare_helper
+def sigmoid(logit: float) -> float:
+    return 1 / (1 + exp(-min(max(logit, -7.0), 7.0)))
 
 
-@helper
-def right_chances(item: Any, question: Any, shift: float) -> Vector:
-    """The chance of a right answer in each state, with `shift` added to the logits."""
-    x = affine(
-        load(item["logits"]), question["discrimination"], shift - item["difficulty"] - question["difficulty"]
-    )
-    return 1 / (1 + exp(-x[0])), 1 / (1 + exp(-x[1])), 1 / (1 + exp(-x[2])), 1 / (1 + exp(-x[3]))
+@bare_helper
+def class_logit(cell: Any, parameters: Parameters, sittings: int) -> float:
+    """Where a typical classmate would stand after this many sittings, and the cell's gaps between them."""
+    growth = parameters.items[cell["item"]]["growth"] * log1p(sittings)
+    return cell["level"] + growth - parameters.course[0]["forgetting"] * cell["age"]  # type: ignore[no-any-return]
 
 
-@helper
-def logs(a: Vector) -> Vector:
-    return (
-        log(a[0]) if a[0] > 0 else _LOG_OF_ZERO,
-        log(a[1]) if a[1] > 0 else _LOG_OF_ZERO,
-        log(a[2]) if a[2] > 0 else _LOG_OF_ZERO,
-        log(a[3]) if a[3] > 0 else _LOG_OF_ZERO,
-    )
+@bare_helper
+def ability_share(cell: Any) -> Vector:
+    """What the cell adds to the student's tally."""
+    tally = load(cell["tally"])
+    return affine(tally, 1 / (1 + _CELL_VARIANCE * tally[INFORMATION]), 0.0)
 
 
-@helper
-def answer_logs(right: Vector, credit: float, blame: float) -> Vector:
-    result = (0.0, 0.0, 0.0, 0.0)
-    if credit > 0:
-        result = affine(logs(right), credit, 0.0)
-    if blame > 0:
-        result = plus(result, affine(logs(affine(right, -1.0, 1.0)), blame, 0.0))
-    return result
+@bare_helper
+def _add(cell: Any, marks: float, misses: float, usual: float) -> None:
+    weight = marks + misses
+    tally = plus(load(cell["tally"]), (weight, marks, weight * usual, weight * usual * (1 - usual)))
+    store(cell["tally"], tally)
 
 
-@helper
-def ability(tallies: Any, memory: int) -> float:
-    """How far the student scores above the class on the same questions, very roughly in logits."""
-    return 4 * tallies[2 * memory] / (tallies[2 * memory + 1] + AVERAGE_ANSWERS[memory])  # type: ignore[no-any-return]
+@bare_helper
+def _count_observed_as_answers(cell: Any, parameters: Parameters) -> None:
+    """The narrower a rating or a likelihood is, the more answers it is worth."""
+    belief = normalised(load(cell["observed"]))
+    mean = total(times(belief, ANCHORS))
+    variance = total(times(belief, times(ANCHORS, ANCHORS))) - mean**2
+    weight = _RATING_WEIGHT * (1 - variance / _EVEN_VARIANCE)
+    if weight > 1e-9:
+        usual = sigmoid(class_logit(cell, parameters, cell["sittings"]))
+        _add(cell, weight * mean, weight * (1 - mean), usual)
 
 
-@helper
-def _span(record: Any, starts: Any) -> tuple[int, int]:
-    """Where the record's items lie in `members`, in which each item also stands once alone."""
-    row = len(starts) - 2 - record["item"] if record["item"] >= 0 else record["question"]
-    return (starts[row], starts[row + 1]) if row >= 0 else (0, 0)
+@bare_helper
+def _open(cell: Any, parameters: Parameters, at: int, level: float, kept: float) -> None:
+    """Begin a sitting on the cell."""
+    if cell["evidence"]:
+        _count_observed_as_answers(cell, parameters)
+        gap = age(at // DAY - cell["last_seen"] // DAY)
+        cell["age"] += gap
+        kept = min(kept * exp(-_LOST_PER_AGE * gap), _MOST_WEIGHT / cell["tally"][WEIGHT])
+        store(cell["tally"], affine(load(cell["tally"]), kept, 0.0))
+    store(cell["observed"], (1.0, 1.0, 1.0, 1.0))
+    cell["level"], cell["answers"], cell["ratings"] = level, 0, 0
+    tally, usual_misses = load(cell["tally"]), 1 - sigmoid(class_logit(cell, parameters, cell["sittings"]))
+    cell["misses"] = (tally[WEIGHT] - tally[MARKS] + usual_misses) / (tally[WEIGHT] + 1)
 
 
-@helper
-def _shares(score: float, width: int, doubt: float) -> tuple[float, float]:
-    """An item's credit and blame in a question on `width` items. One seldom missed takes little blame."""
-    if width == 1:
-        return score, 1 - score
-    share = 1 / sqrt(width)
-    return score * share, (1 - score) * min(
-        1.0, share * (doubt + _LEAST_DOUBT) / (_FIRST_DOUBT + _LEAST_DOUBT)
-    )
+@bare_helper
+def _weight(record: Any, width: int, repeats: int) -> float:
+    points = max(1.0, record["points"])
+    weight = points / (1 + _MARK_CORRELATION * (points - 1)) / sqrt(width) / (1 + record["hints"])
+    return weight * _REPEAT_WEIGHT if repeats else weight  # type: ignore[no-any-return]
 
 
-@helper
-def _weigh_doubt(cell: Any, pending: Any) -> None:
-    if pending["tries"]:
-        kept = _DOUBT_MEMORY ** pending["tries"]
-        cell["doubt"] = kept * cell["doubt"] + (1 - kept) * pending["misses"] / pending["tries"]
-        pending["misses"], pending["tries"] = 0.0, 0.0
-
-
-@helper
-def _close(cell: Any, pending: Any, item: Any) -> None:
-    _weigh_doubt(cell, pending)
-    if pending["rated"]:
-        state = normalised(load(pending["ratings"]))
-        doubts = times(state, _RATED_DOUBT)
-        cell["doubt"] = doubts[0] + doubts[1] + doubts[2] + doubts[3]
-        cell["rated"], cell["scored"] = True, False
+@bare_helper
+def _extend_run(cell: Any, record: Any) -> None:
+    """A sitting's answers have no order, so one with mixed marks is in no run."""
+    at, score = record["at"], record["score"]
+    sign = 1 if score >= _RIGHT_FROM else -1 if score <= _WRONG_UP_TO else 0
+    step = sign * (2 if record["points"] >= 2 else 1)
+    if sign * cell["run"] > 0:
+        cell["run"] += step
+    elif sign and not cell["answers"]:
+        cell["run"], cell["run_after"] = step, cell["last_seen"]
     else:
-        state = load(cell["filter"])
-        if cell["evidence"]:
-            state = step(state, item)
-        x = plus(logs(state), load(pending["logs"]))
-        top = max(max(x[0], x[1]), max(x[2], x[3]))
-        state = normalised((exp(x[0] - top), exp(x[1] - top), exp(x[2] - top), exp(x[3] - top)))
-        cell["scored"] |= pending["scored"]
-    store(cell["filter"], state)
-    cell["evidence"] += pending["records"]
+        cell["run"], cell["run_after"] = 0, at
 
 
-@helper
-def _open(pending: Any) -> None:
-    store(pending["logs"], (0.0, 0.0, 0.0, 0.0))
-    store(pending["ratings"], (0.0, 0.0, 0.0, 0.0))
-    pending["misses"], pending["tries"], pending["records"] = 0.0, 0.0, 0
-    pending["open"], pending["scored"], pending["rated"] = True, False, False
+@bare_helper
+def _answer(cell: Any, parameters: Parameters, record: Any, link: Any, width: int, repeats: int) -> float:
+    """Add a score to the tally. Returns how far it was above a typical classmate's."""
+    cell["sittings"] += not cell["answers"]
+    level = class_logit(cell, parameters, cell["sittings"] - 1)
+    familiarity = parameters.course[0]["familiarity"] * log1p(repeats)
+    usual = sigmoid(level + link["ease"] + link["stated_ease"] + familiarity)
+    with_luck = link["luck"] + (1 - link["luck"]) * usual
+    # A right answer counts less where it may be a guess.
+    credit = (1 - link["luck"]) * usual / with_luck
+    # On a question of several items, a miss counts less against one that the student usually gets right.
+    blame = min(1.0, cell["misses"] / (1 - sigmoid(level))) if width > 1 else 1.0
+    weight, score = _weight(record, width, repeats), record["score"]
+    _add(cell, weight * credit * score, weight * blame * (1 - score), usual)
+    _extend_run(cell, record)
+    cell["answers"] += 1
+    cell["surprise"] += (score - with_luck - cell["surprise"]) / cell["answers"]
+    return score - with_luck  # type: ignore[no-any-return]
+
+
+@bare_helper
+def _observe(cell: Any, record: Any) -> None:
+    """A likelihood multiplies. A rating replaces all that came before, and ratings that conflict share."""
+    if record["state"] < 0:
+        given = load(record["likelihood"])
+        product = times(load(cell["observed"]), given)
+        store(cell["observed"], normalised(product if total(product) > 0 else given))
+        return
+    if not cell["ratings"]:
+        store(cell["tally"], (0.0, 0.0, 0.0, 0.0))
+        store(cell["observed"], (0.0, 0.0, 0.0, 0.0))
+    cell["observed"][record["state"]] += 1
+    cell["ratings"], cell["rated"], cell["run"], cell["run_after"] = 1, 1, 0, record["at"]
+
+
+@bare_helper
+def _links(record: Any, starts: Indices) -> tuple[int, int]:
+    """Where the record's links start and end. Each item has one of its own, the last item first."""
+    row = len(starts) - 2 - record["item"] if record["item"] >= 0 else record["question"]
+    return starts[row], starts[row + 1]
 
 
 @kernel
 def absorb(
     records: Rows,
-    items: Rows,
-    questions: Rows,
-    starts: NDArray[np.int64],
-    members: NDArray[np.int64],
+    sections: Indices,
+    parameters: Parameters,
+    starts: Indices,
+    heads: Rows,
     known: Rows,
-    tallies: NDArray[np.float64],
+    asked: Rows,
     touches: Rows,
-) -> tuple[Rows, int]:
-    """Advance the `known` cells and the `tallies` over records in time order.
+) -> tuple[Rows, Rows]:
+    """Advance a student over records that come in order, and of which none is held.
 
-    Returns the new cells and the time of the last record that counted. Fills `touches` unless it is empty.
+    `sections` has the student's section at each record. The one row of `heads` is changed in place, and the
+    new cells and ASKED rows are returned. `touches` is filled unless it is empty.
     """
+    head, items = heads[0], len(parameters.items) - 1
     room = len(known)
-    for index in range(len(records)):
-        first, end = _span(records[index], starts)
+    for record in records:
+        first, end = _links(record, starts)
         room += end - first
-    room = min(room, len(items))
-    cells, pending = np.zeros(room, CELL), np.zeros(room, _PENDING)
-    opened, place = np.zeros(room, np.int64), np.zeros(len(items), np.int64)  # `place` counts from 1.
-    for index in range(len(known)):
-        cells[index] = known[index]
-        place[known[index]["item"]] = index + 1
-    used, touched, last_at = len(known), 0, -(2**63)
+    cells, questions = np.zeros(min(room, items), CELL), np.zeros(len(asked) + len(records), ASKED)
+    # Each item's row in `cells`, and each question's in `questions`, counted from 1.
+    cell_of, row_of = np.zeros(items, np.int32), np.zeros(len(starts), np.int32)
+    for row in range(len(known)):
+        cells[row], cell_of[known[row]["item"]] = known[row], row + 1
+    for row in range(len(asked)):
+        questions[row], row_of[asked[row]["question"]] = asked[row], row + 1
+    cell_count, question_count, touched = len(known), len(asked), 0
 
     start = 0
     while start < len(records):
-        stop, open_count = start, 0
-        while stop < len(records) and records[stop]["at"] == records[start]["at"]:
+        at, stop = records[start]["at"], start
+        # First meet the sitting's items and questions, and note how things stand before it.
+        while stop < len(records) and records[stop]["at"] == at:
             record = records[stop]
-            first, end = _span(record, starts)
-            for member in range(first, end):
-                item = members[member]
-                if not place[item]:
-                    store(cells[used]["filter"], load(items[item]["prior"]))
-                    cells[used]["item"], cells[used]["doubt"] = item, _FIRST_DOUBT
-                    used += 1
-                    place[item] = used
-                gathered = pending[place[item] - 1]
-                if not gathered["open"]:
-                    _open(gathered)
-                    opened[open_count] = place[item] - 1
-                    open_count += 1
-                if end - first == 1 and record["score"] >= 0:
-                    gathered["misses"] += 1 - record["score"]
-                    gathered["tries"] += 1
-            stop += 1
-        # Questions on one item come first, to show where this sitting's shared misses belong.
-        for index in range(open_count):
-            _weigh_doubt(cells[opened[index]], pending[opened[index]])
-
-        first_touch, answers, surplus = touched, 0.0, 0.0
-        for index in range(start, stop):
-            record = records[index]
-            first, end = _span(record, starts)
-            question, score = questions[record["question"]], record["score"]
-            for member in range(first, end):
-                item = members[member]
-                cell, gathered = cells[place[item] - 1], pending[place[item] - 1]
-                credit, blame = 0.0, 0.0
-                if score >= 0:
-                    credit, blame = _shares(score, end - first, cell["doubt"])
-                    if end - first > 1:
-                        gathered["misses"] += blame
-                        gathered["tries"] += credit + blame
-                    credit, blame = question["weight"] * credit, question["weight"] * blame
-                    likelihood = answer_logs(right_chances(items[item], question, 0.0), credit, blame)
-                    store(gathered["logs"], plus(load(gathered["logs"]), likelihood))
-                    gathered["scored"] = True
-                    answers += 1 / (end - first)
-                    surplus += (score - items[item]["facility"] - question["facility"]) / (end - first)
-                if record["likelihood"][0] >= 0:
-                    store(gathered["logs"], plus(load(gathered["logs"]), logs(load(record["likelihood"]))))
-                if record["state"] >= 0:
-                    gathered["ratings"][record["state"]] += 1
-                    gathered["rated"] = True
-                if len(touches):
+            first, end = _links(record, starts)
+            question, repeats = record["question"], 0
+            if record["item"] < 0:
+                if not row_of[question]:
+                    questions[question_count]["question"] = question
+                    question_count += 1
+                    row_of[question] = question_count
+                repeats = questions[row_of[question] - 1]["times"]
+            for link in range(first, end):
+                item = parameters.links[link]["item"]
+                if not cell_of[item]:
+                    begin_cell(
+                        cells[cell_count], item, class_level(parameters, item, sections[stop], at // DAY)
+                    )
+                    cell_count += 1
+                    cell_of[item] = cell_count
+                if len(touches) and record["score"] >= 0:
                     touch = touches[touched]
-                    touch["record"], touch["sitting"], touch["item"] = index, start, item
-                    touch["question"], touch["score"] = record["question"], score
-                    touch["credit"], touch["blame"] = credit, blame
-                    touch["evidence"], touch["scored_before"] = cell["evidence"], cell["scored"]
-                    touch["leads"], touch["opens"] = member == first, gathered["records"] == 0
-                    store(touch["before"], load(cell["filter"]))
-                    for memory in range(len(MEMORIES)):
-                        touch["abilities"][memory] = ability(tallies, memory)
+                    touch["head"], touch["cell"] = head, cells[cell_of[item] - 1]
+                    touch["record"], touch["link"], touch["day"] = stop, link, at // DAY
+                    touch["section"], touch["repeats"], touch["score"] = (
+                        sections[stop],
+                        repeats,
+                        record["score"],
+                    )
+                    touch["weight"] = _weight(record, end - first, repeats)
                     touched += 1
-                gathered["records"] += 1
+            stop += 1
 
-        for index in range(open_count):
-            cell, gathered = cells[opened[index]], pending[opened[index]]
-            _close(cell, gathered, items[cell["item"]])
-            gathered["open"] = False
-            last_at = records[start]["at"]
-        for index in range(first_touch, touched):
-            touch = touches[index]
-            cell, gathered = cells[place[touch["item"]] - 1], pending[place[touch["item"]] - 1]
-            store(touch["after"], load(cell["filter"]))
-            touch["scored_after"], touch["overwritten"] = cell["scored"], gathered["rated"]
-        if answers:
-            for memory in range(len(MEMORIES)):
-                # The weight that so many answers would have had, had they come one by one.
-                kept = MEMORIES[memory] ** answers
-                weight = (1 - kept) / (1 - MEMORIES[memory])
-                tallies[2 * memory] = kept * tallies[2 * memory] + weight * surplus / answers
-                tallies[2 * memory + 1] = kept * tallies[2 * memory + 1] + weight
-        start = stop
-    return cells[:used], last_at
+        answers, surprise = 0, 0.0
+        for place in range(start, stop):
+            record = records[place]
+            first, end = _links(record, starts)
+            width, scored, repeats = end - first, record["score"] >= 0, 0
+            if record["item"] < 0:
+                repeats = questions[row_of[record["question"]] - 1]["times"]
+                questions[row_of[record["question"]] - 1]["times"] += 1
+            answers += scored
+            for link in range(first, end):
+                item = parameters.links[link]["item"]
+                cell = cells[cell_of[item] - 1]
+                before = ability_share(cell)
+                if cell["last_seen"] != at:
+                    level = class_level(parameters, item, sections[place], at // DAY)
+                    _open(cell, parameters, at, level, _KEPT_PER_SITTING ** (1 / width))
+                if scored:
+                    surprise += (
+                        _answer(cell, parameters, record, parameters.links[link], width, repeats) / width
+                    )
+                else:
+                    _observe(cell, record)
+                cell["last_seen"] = at
+                cell["evidence"] += 1
+                change = plus(ability_share(cell), affine(before, -1.0, 0.0))
+                store(head["tally"], plus(load(head["tally"]), change))
+
+        for memory in range(len(_FORM_MEMORIES) if answers else 0):
+            kept = _FORM_MEMORIES[memory] ** answers
+            head["form"][memory] = kept * head["form"][memory] + (1 - kept) * surprise / answers
+        head["last_at"], start = at, stop
+    return cells[:cell_count], questions[:question_count]
+
+
+@bare_helper
+def begin_cell(cell: Any, item: int, level: float) -> None:
+    """Make a row of zeros the cell of an item without records."""
+    cell["item"], cell["level"], cell["last_seen"], cell["run_after"] = item, level, NEVER, NEVER
+    store(cell["observed"], (1.0, 1.0, 1.0, 1.0))

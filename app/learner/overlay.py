@@ -1,42 +1,70 @@
-"""One student's evidence, boiled down to a filter for each item touched and a few ability tallies."""
+"""One student's evidence, boiled down to a few sums for each item that they have met."""
 
 import struct
 from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from app.learner.parameters import AVERAGE_ANSWERS, MEMORIES, Rows
+from app.learner.parameters import Indices, Rows
+from app.learner.records import Records
 
 # Raise this whenever the layout or the meaning of an overlay changes. Stored ones are then rebuilt.
-MODEL_VERSION = 1
+MODEL_VERSION = 2
+
+NEVER = -(2**63)
+
+# A tally is four sums over answers, in which older answers count for less: their weight, the marks that
+# the student got, the marks that a typical classmate would get, and the Fisher information.
+WEIGHT, MARKS, USUAL, INFORMATION = range(4)
 
 CELL = np.dtype(
     [
-        ("filter", "<f8", (4,)),  # P(state | the student's records on this item alone).
-        ("doubt", "<f8"),  # The recent share of misses that were put down to this item.
+        ("tally", "<f8", (4,)),
+        ("observed", "<f8", (4,)),  # The likelihood of the last sitting's ratings and `likelihood` records.
+        ("level", "<f8"),  # The class's, on the day of the last sitting.
+        ("age", "<f8"),  # Summed over the gaps between sittings.
+        ("misses", "<f8"),  # The share of recent marks that were missed, before the last sitting.
+        ("surprise", "<f8"),  # The last sitting's mean score, less a typical classmate's.
+        ("last_seen", "<i8"),
+        ("run_after", "<i8"),  # The time of the last record that is not part of `run`.
+        ("run", "<i4"),  # How many of the latest answers were all right, or if negative all wrong.
         ("item", "<i4"),
         ("evidence", "<i4"),
-        ("scored", "?"),  # Whether there are answers since the last rating.
-        ("rated", "?"),
+        ("sittings", "<i4"),  # Those with answers.
+        ("answers", "<i4"),  # In the last sitting.
+        ("ratings", "<i2"),  # 1 if the last sitting had a rating.
+        ("rated", "<i2"),  # 1 if any had.
     ]
 )
-
-# The model's version, the time of the last record, and a sum and a count for each memory.
-_HEADER = struct.Struct(f"<qq{2 * len(MEMORIES)}d")
-_STAMP = struct.Struct("<qq")
+HEAD = np.dtype(
+    [
+        ("version", "<i8"),
+        ("last_at", "<i8"),
+        ("section", "<i8"),
+        ("cells", "<i8"),
+        ("asked", "<i8"),
+        ("tally", "<f8", (4,)),  # Over all the cells, for general ability.
+        ("form", "<f8", (2,)),  # Running means of the surprise in the last few answers, and the last twenty.
+    ]
+)
+ASKED = np.dtype([("question", "<i4"), ("times", "<i4")])
+_COUNTS = struct.Struct("<5q")
 
 
 @dataclass(frozen=True, slots=True)
 class Overlay:
-    """Kept in its stored form, so that loading a class costs next to nothing."""
+    """Kept in its stored form, so that loading a class costs next to nothing.
+
+    That is a HEAD, the CELL and ASKED rows that it counts, and the ids of the student's attempts.
+    """
 
     data: bytes
 
     @classmethod
-    def of(cls, *, last_at: int, tallies: NDArray[np.float64], cells: Rows) -> "Overlay":
-        return cls(_STAMP.pack(MODEL_VERSION, last_at) + tallies.tobytes() + cells.tobytes())
+    def of(cls, head: Rows, cells: Rows, asked: Rows, attempts: Indices) -> "Overlay":
+        head["version"], head["cells"], head["asked"] = MODEL_VERSION, len(cells), len(asked)
+        return cls(head.tobytes() + cells.tobytes() + asked.tobytes() + attempts.tobytes())
 
     @property
     def is_current(self) -> bool:
@@ -45,41 +73,47 @@ class Overlay:
 
     @property
     def last_at(self) -> int:
-        return int(_STAMP.unpack_from(self.data)[1])
+        return int(_COUNTS.unpack_from(self.data)[1])
 
     @property
-    def tallies(self) -> NDArray[np.float64]:
-        return np.frombuffer(self.data, np.float64, 2 * len(MEMORIES), _STAMP.size)
+    def section(self) -> int:
+        return int(_COUNTS.unpack_from(self.data)[2])
 
     @property
     def cells(self) -> Rows:
         """A CELL for each item with evidence."""
-        return np.frombuffer(self.data, CELL, -1, _HEADER.size)
+        return np.frombuffer(self.data, CELL, _COUNTS.unpack_from(self.data)[3], HEAD.itemsize)
 
-    @property
-    def ability(self) -> float:
-        """How far the student's scores have run above the class's on the same questions, from -1 to 1."""
-        return float(self.tallies[0] / (self.tallies[1] + AVERAGE_ANSWERS[0]))
-
-    def without(self, items: Collection[int] = (), *, ability: bool = False) -> "Overlay":
-        """The overlay less the filters of `items`, and if asked less what it says of general ability."""
+    def parts(self) -> tuple[Rows, Rows, Rows, Indices]:
+        """The arguments of `Overlay.of`. Only the head may be changed."""
         cells = self.cells
-        return Overlay.of(
-            last_at=self.last_at,
-            tallies=np.zeros_like(self.tallies) if ability else self.tallies,
-            cells=cells[~np.isin(cells["item"], list(items))],
-        )
+        start = HEAD.itemsize + cells.nbytes
+        asked = np.frombuffer(self.data, ASKED, _COUNTS.unpack_from(self.data)[4], start)
+        attempts = np.frombuffer(self.data, np.int64, -1, start + asked.nbytes)
+        return np.frombuffer(bytearray(self.data[: HEAD.itemsize]), HEAD), cells, asked, attempts
+
+    def can_take(self, records: Records) -> bool:
+        """Whether these records can be folded in: none came late, and none continues an earlier attempt."""
+        if len(records) and records["at"].min() <= self.last_at:
+            return False
+        return not records["attempt"].any() or not np.isin(records["attempt"], self.parts()[3]).any()
+
+    def without(self, items: Collection[int]) -> "Overlay":
+        """The overlay less the cells of `items`. What they said of general ability stays."""
+        head, cells, asked, attempts = self.parts()
+        return Overlay.of(head, cells[~np.isin(cells["item"], list(items))], asked, attempts)
 
 
-EMPTY = Overlay.of(last_at=-(2**63), tallies=np.zeros(2 * len(MEMORIES)), cells=np.zeros(0, CELL))
+EMPTY = Overlay.of(
+    np.array([(0, NEVER, 0, 0, 0, 0, 0)], HEAD), np.zeros(0, CELL), np.zeros(0, ASKED), np.zeros(0, np.int64)
+)
 
 
-def stack(overlays: Collection[Overlay]) -> tuple[Rows, NDArray[np.int64], NDArray[np.float64]]:
-    """All the cells, how many each student has, and the tallies (students, 2 * memories)."""
-    parts = [overlay.data[_HEADER.size :] for overlay in overlays]
-    tallies = b"".join([overlay.data[_STAMP.size : _HEADER.size] for overlay in overlays])
-    return (
-        np.frombuffer(b"".join(parts), CELL),
-        np.array([len(part) // CELL.itemsize for part in parts], np.int64),
-        np.frombuffer(tallies).reshape(-1, 2 * len(MEMORIES)),
-    )
+def stack(overlays: Collection[Overlay]) -> tuple[Rows, Rows]:
+    """The heads, and all the cells."""
+    heads = np.frombuffer(b"".join([overlay.data[: HEAD.itemsize] for overlay in overlays]), HEAD)
+    ends = (HEAD.itemsize + CELL.itemsize * heads["cells"]).tolist()
+    cells = [
+        memoryview(overlay.data)[HEAD.itemsize : end] for overlay, end in zip(overlays, ends, strict=True)
+    ]
+    return heads, np.frombuffer(b"".join(cells), CELL)

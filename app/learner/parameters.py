@@ -1,142 +1,124 @@
-"""What calibration can learn: the defaults, the arrays that kernels read, and the form that is stored."""
+"""What calibration learns, as the arrays that kernels read, and the defaults. Levels are in logits."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.learner.course import Item
+from app.inference.jit import bare_helper
 
-FORMAT = 1
-
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
 Rows = NDArray[np.void]
 
-# How much of each ability tally outlasts one more answer: the long run, the last few weeks, and today's form.
-MEMORIES = (0.998, 0.95, 0.65)
-# Each tally starts with this many average answers, so that the first few do not swing it.
-AVERAGE_ANSWERS = (8.0, 4.0, 1.0)
+# What the states mean: the chance of a right answer to an item's typical question. Nothing fits these.
+ANCHORS = (0.93, 0.75, 0.40, 0.15)
 
+DAY = 86_400_000_000
+# Forgetting is nearly steady for this many days, and then slows.
+_FORGETTING_DAYS = 120
+# A knot's key is its track times this, plus its day and half of this.
+TRACK_DAYS = 2**20
+LAST_DAY = TRACK_DAYS // 2 - 1
+
+# The columns of `prediction.features`. A question has slopes of its own for the first few.
+FEATURES, QUESTION_FEATURES = 8, 3
+
+COURSE = np.dtype(
+    [
+        ("ability_spread", "f8"),  # Of students around their class. 0 turns general ability off.
+        ("cell_spread", "f8"),  # Of one student's items around what class and ability suggest.
+        ("forgetting", "f8"),  # The fall in level for each unit of `age`.
+        ("familiarity", "f8"),  # The rise on a question for each unit of log(1 + times answered before).
+        ("textbook", "?"),  # Whether every table is an expert's, and nothing is calibrated.
+    ],
+    align=True,
+)
 ITEM = np.dtype(
     [
-        ("prior", "f8", (4,)),
-        ("logits", "f8", (4,)),  # Of a right answer in each state. They never rise from E to N.
-        ("difficulty", "f8"),  # Taken off the logits.
-        ("learning", "f8", (3,)),  # The chance, between sittings, of F -> E, A -> F and N -> A.
-        ("forgetting", "f8", (3,)),  # And of E -> F, F -> A and A -> N.
-        ("sensitivity", "f8"),  # How far general ability helps.
-        ("facility", "f8"),  # The class's mean score, against which ability is measured.
+        ("level", "f8"),  # Of a typical student on a typical question, before the tracks are added.
+        ("growth", "f8"),  # The rise for each unit of log(1 + sittings).
+        ("variance", "f8"),  # Of the estimate of `level`.
         ("strength", "f8"),  # Of the item's prerequisites: 0 for none, 1 by default.
-    ]
+        ("slopes", "f8", (FEATURES,)),
+        ("prior", "f8", (4,)),  # The network's marginal.
+        ("pooled", "?"),  # Whether class and ability give the prior, and not the network alone.
+        ("linked", "?"),  # Whether the item has a parent or a child.
+    ],
+    align=True,
 )
-# A question adjusts its item's figures, so a new question needs none of its own.
-QUESTION = np.dtype(
+# A link is one question's bearing on one of its items.
+LINK = np.dtype(
     [
-        ("difficulty", "f8"),
-        ("discrimination", "f8"),  # Multiplies the logits.
-        ("weight", "f8"),  # How many answers one answer counts for.
-        ("sensitivity", "f8"),
-        ("facility", "f8"),
-    ]
-)
-ABILITY = np.dtype(
-    [
-        ("shift", "f8", (len(MEMORIES),)),  # Added to the logits, for each unit of each tally.
-        ("lean", "f8"),  # How far ability moves the state of an item.
-        ("fade", "f8"),  # How fast the item's own evidence takes over from that.
+        ("ease", "f8"),  # Fitted. An item's links average 0, which keeps the class's level in the item.
+        ("slopes", "f8", (QUESTION_FEATURES,)),
+        ("stated_ease", "f8"),
+        ("luck", "f8"),  # The chance of a lucky guess, beyond what the anchors already allow for.
+        ("item", "i8"),
     ]
 )
 
-_RIGHT = np.array([0.93, 0.75, 0.40, 0.15])
-DEFAULT_ITEM = np.array(
-    [((0.25,) * 4, np.log(_RIGHT / (1 - _RIGHT)), 0, (0.07,) * 3, (0.04,) * 3, 1, _RIGHT.mean(), 1)], ITEM
-)
-DEFAULT_QUESTION = np.array([(0, 1, 1, 1, 0)], QUESTION)
-DEFAULT_ABILITY = np.zeros(1, ABILITY)
+# With this spread the four states are about equally likely.
+DEFAULT_COURSE = np.array([(0, 1.5, 0.9, 0, False)], COURSE)
+DEFAULT_ITEM = np.array([(0.35, 0, 0, 1, 0, 0.25, False, False)], ITEM)
 
 
 class Parameters(NamedTuple):
-    """`items` and `questions` end with one extra row, for whatever calibration has not met."""
+    """A track is the course of an item's level over the days, in the whole course or in one section.
 
-    items: Rows
-    questions: Rows
-    ability: Rows
+    Section 0 is the whole course, and the track of `item` in `section` is `section * items + item`.
+    """
 
-
-def read_parameters(
-    stored: Mapping[str, Any] | None, *, items: Sequence[Item], questions: Sequence[str]
-) -> Parameters:
-    """An item keeps its figures when the course changes, but not the strength of former prerequisites."""
-    if not stored:
-        return Parameters(
-            DEFAULT_ITEM.repeat(len(items) + 1), DEFAULT_QUESTION.repeat(len(questions) + 1), DEFAULT_ABILITY
-        )
-    rows = _read_rows(stored["items"], [item.id for item in items], other=stored["other_item"], dtype=ITEM)
-    fitted_with = stored["prerequisites"]
-    for place, item in enumerate(items):
-        if set(item.prerequisites) != set(fitted_with.get(item.id, ())):
-            rows["strength"][place] = rows["strength"][-1]
-    return Parameters(
-        rows,
-        _read_rows(stored["questions"], questions, other=stored["other_question"], dtype=QUESTION),
-        np.array(stored["ability"], dtype=float).view(ABILITY),
-    )
+    course: Rows  # One row.
+    items: Rows  # With one more row at the end, for items that the calibration has not met.
+    links: Rows
+    section_levels: Floats
+    knots: Indices  # Sorted. One for each day on which a track changes.
+    offsets: Floats  # What each knot adds to the level.
 
 
-def write_parameters(
-    parameters: Parameters, *, items: Sequence[Item], questions: Sequence[str], replace_tables: bool
-) -> dict[str, Any]:
-    """JSON data keyed by id, in which each row is a flat list in the order of its dtype."""
-    experts = [place for place, item in enumerate(items) if item.table is not None]
-    rows = parameters.items.copy()
-    if not replace_tables:
-        # These priors were not learned, and must not outlive their tables.
-        rows["prior"][experts] = rows["prior"][-1]
-    item_rows, question_rows, ability = (
-        as_floats(part).round(6).tolist() for part in (rows, *parameters[1:])
-    )
-    return {
-        "format": FORMAT,
-        "ability": ability[0],
-        "items": _write_rows(item_rows, [item.id for item in items]),
-        "other_item": item_rows[-1],
-        "questions": _write_rows(question_rows, questions),
-        "other_question": question_rows[-1],
-        "prerequisites": {item.id: sorted(item.prerequisites) for item in items if item.prerequisites},
-        "overruled": {items[place].id: _table_digest(items[place]) for place in experts if replace_tables},
-    }
+def default_parameters(*, items: int, links: Rows) -> Parameters:
+    """Of `links`, only what the course document states is kept."""
+    links = links.copy()
+    links["ease"], links["slopes"] = 0, 0
+    rows = DEFAULT_ITEM.repeat(items + 1)
+    return Parameters(DEFAULT_COURSE.copy(), rows, links, np.zeros(1), np.zeros(0, np.int64), np.zeros(0))
 
 
-def check_format(stored: Mapping[str, Any] | None) -> None:
-    if stored and stored["format"] != FORMAT:
-        raise ValueError(f"the calibration has format {stored['format']}, which needs a later release")
+def knots_of(tracks: Any, days: Any) -> Any:
+    return tracks * TRACK_DAYS + days + TRACK_DAYS // 2
 
 
-def without_overruled_tables(items: Sequence[Item], stored: Mapping[str, Any] | None) -> list[Item]:
-    """A table that the expert has changed since the calibration counts again."""
-    overruled = stored["overruled"] if stored else {}
-    return [
-        Item(item.id, item.prerequisites)
-        if item.id in overruled and overruled[item.id] == _table_digest(item)
-        else item
-        for item in items
-    ]
+_knot = bare_helper(knots_of)
 
 
-def as_floats(rows: Rows) -> NDArray[np.float64]:
-    return rows.view(np.float64).reshape(len(rows), -1)
+def ages_of(days: Any) -> Any:
+    """A gap in days, on the scale on which forgetting is steady."""
+    return np.log1p(np.maximum(days, 0) / _FORGETTING_DAYS)
 
 
-def _read_rows(
-    stored: Mapping[str, list[float]], ids: Sequence[str], *, other: list[float], dtype: np.dtype[np.void]
-) -> Rows:
-    return np.array([*(stored.get(name, other) for name in ids), other], dtype=float).view(dtype)[:, 0].copy()
+age = bare_helper(ages_of)
 
 
-def _write_rows(rows: list[list[float]], ids: Sequence[str]) -> dict[str, list[float]]:
-    return {name: row for name, row in zip(ids, rows[:-1], strict=True) if row != rows[-1]}
+def days_of(age: float) -> float:
+    return float(_FORGETTING_DAYS * np.expm1(age))
 
 
-def _table_digest(item: Item) -> str:
-    return hashlib.sha256(np.array(item.table, dtype="<f8").tobytes()).hexdigest()[:16]
+@bare_helper
+def class_level(parameters: Parameters, item: int, section: int, day: int) -> float:
+    level = parameters.items[item]["level"] + _offset(parameters, item, day)
+    if section:
+        track = section * (len(parameters.items) - 1) + item
+        level += parameters.section_levels[section] + _offset(parameters, track, day)
+    return level  # type: ignore[no-any-return]
+
+
+@bare_helper
+def _offset(parameters: Parameters, track: int, day: int) -> float:
+    """That of the track's last knot up to `day`, or else of its first."""
+    knots = parameters.knots
+    after = np.searchsorted(knots, _knot(track, min(max(day, -LAST_DAY), LAST_DAY)), side="right")
+    for place in (after - 1, after):
+        if 0 <= place < len(knots) and knots[place] // TRACK_DAYS == track:
+            return parameters.offsets[place]  # type: ignore[no-any-return]
+    return 0.0

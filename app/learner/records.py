@@ -29,8 +29,3 @@ _BLANK = np.array([(0, -1, -1, np.nan, -1, (np.nan,) * 4, 0, 1, 0)], dtype=RECOR
 def blank_records(count: int) -> Records:
     """Rows with every field absent, to be filled in."""
     return np.repeat(_BLANK, count)
-
-
-def time_order(records: Records) -> NDArray[np.intp]:
-    """The order in which records are absorbed. Ties go by content, so arrival cannot even affect rounding."""
-    return np.lexsort((records["score"], records["question"], records["item"], records["at"]))

@@ -1,92 +1,66 @@
-"""What the network said of each item a student touched, as things stood just before the sitting."""
+"""Predicting each of a student's answers from their earlier records."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from app.inference import CompiledNetwork
-from app.inference.jit import kernel
-from app.learner.beliefs import node_likelihood, support
-from app.learner.conditional_tables import Floats
-from app.learner.parameters import Rows
-from app.learner.vectors import load, store
+from app.learner import prediction
+from app.learner.estimates import ESTIMATE, estimate_touches
+from app.learner.model import StudentModel
+from app.learner.parameters import DAY, Floats, Parameters, Rows
+from app.learner.records import Records
+from app.learner.sittings import sitting_order
 
 # Sittings are propagated in batches of about this many nodes, to bound memory.
-_BATCH_NODES = 250_000
+_BATCH_NODES = 100_000
 
 
-def touch_supports(
-    touches: Rows,
-    *,
-    network: CompiledNetwork,
-    items: Rows,
-    linked: NDArray[np.bool_],
-    reuse: bool,
-    stride: int,
-) -> Floats:
-    """(touches, 4): `beliefs.support` at each of one student's touches.
-
-    With `reuse`, a run of answers on one item shares one propagation. That is exact on an exact network,
-    because what the other items say of an item does not depend on its own evidence. With a `stride`
-    above 1, only one propagation in so many is made, and the sittings between use the last one.
-    """
-    supports = np.ones((len(touches), 4))
-    chosen = np.flatnonzero(linked[touches["item"]])
-    if not len(chosen):
-        return supports
-    touches = touches.take(chosen)
-    points = propagation_points(touches, reuse=reuse) // stride
-    found = np.ones((len(touches), 4))
-    nodes = len(network.network.parents)
-    current = np.ones((nodes, 4))
-    batch = max(1, _BATCH_NODES // nodes)
-    for first in range(0, points[-1] + 1, batch):
-        part = slice(*np.searchsorted(points, [first, first + batch]))
-        rows = points[part] - first
-        likelihoods = np.empty((rows[-1] + 1, nodes, 4))
-        _snapshot(touches[part], rows, items, current, likelihoods)
-        _read(touches[part], rows, items, likelihoods, network.marginals(likelihoods), found[part])
-    supports[chosen] = found
-    return supports
+def replay(model: StudentModel, records: Records) -> Floats:
+    """For one student, each record's expected score from strictly earlier sittings, or else NaN."""
+    order, ordered = sitting_order(_split_interrupted_attempts(records))
+    touches = model.trace(ordered)
+    expected, found = touch_features(model.parameters, touches)
+    if model.structure.linked.any():
+        expected = _through_the_network(model, ordered, touches)
+    links = touches["link"]
+    logits = prediction.base_logits(model.parameters, links, expected=expected, repeats=touches["repeats"])
+    logits += prediction.corrections(model.parameters, links, found)
+    firsts = np.flatnonzero(np.diff(touches["record"], prepend=-1))
+    chances = np.full(len(records), np.nan)
+    chances[order[touches["record"][firsts]]] = prediction.joint_chances(logits, firsts=firsts)
+    return chances
 
 
-def propagation_points(touches: Rows, *, reuse: bool) -> NDArray[np.int64]:
-    """For each touch, the number of the propagation that serves it."""
-    fresh = np.diff(touches["sitting"], prepend=-1) != 0
-    if reuse:
-        firsts = np.flatnonzero(fresh)
-        item = touches["item"][firsts]
-        alone = np.add.reduceat(touches["opens"], firsts, dtype=np.int64) == 1
-        # A zero in the item's own likelihood, as after a rating, hides what the others say of that state.
-        soft = touches["scored_before"][firsts] | (touches["evidence"][firsts] == 0)
-        fresh[firsts[1:]] = ~((item[1:] == item[:-1]) & alone[1:] & alone[:-1] & soft[:-1])
-    return np.cumsum(fresh, dtype=np.int64) - 1
+def touch_features(parameters: Parameters, touches: Rows) -> tuple[Floats, Floats]:
+    """Just before each touch: the item's expected score without related items, and the `features`."""
+    estimates = np.empty(len(touches), ESTIMATE)
+    estimate_touches(touches, parameters, estimates)
+    found = prediction.features(estimates, touches["cell"], forms=touches["head"]["form"])
+    return prediction.unrelated_scores(estimates), found
 
 
-@kernel
-def _snapshot(
-    touches: Rows, rows: NDArray[np.int64], items: Rows, current: Floats, likelihoods: Floats
-) -> None:
-    for index in range(len(touches)):
-        touch = touches[index]
-        if index == 0 or rows[index] != rows[index - 1]:
-            for node in range(len(current)):
-                for state in range(4):
-                    likelihoods[rows[index], node, state] = current[node, state]
-        prior = load(items[touch["item"]]["prior"])
-        store(current[touch["item"]], node_likelihood(load(touch["after"]), prior, touch["scored_after"]))
+def _split_interrupted_attempts(records: Records) -> Records:
+    """An attempt is timed by its end, so its first answers would see any record from the middle of it."""
+    order = np.lexsort((records["attempt"], records["at"]))
+    attempts, records = records["attempt"][order], records.copy()
+    records["attempt"][order] = np.cumsum(np.diff(attempts, prepend=0) != 0) * (attempts != 0)
+    return records
 
 
-@kernel
-def _read(
-    touches: Rows,
-    rows: NDArray[np.int64],
-    items: Rows,
-    likelihoods: Floats,
-    marginals: Floats,
-    supports: Floats,
-) -> None:
-    for index in range(len(touches)):
-        row, item = rows[index], touches[index]["item"]
-        marginal, likelihood = load(marginals[row, item]), load(likelihoods[row, item])
-        factor = support(marginal, likelihood, load(items[item]["prior"]), touches[index]["scored_before"])
-        store(supports[index], factor)
+def _through_the_network(model: StudentModel, records: Records, touches: Rows) -> Floats:
+    """The expected score of each touch's item, from the student's mastery just before its sitting."""
+    firsts, sitting = np.unique(
+        records["at"].searchsorted(records["at"][touches["record"]]), return_inverse=True
+    )
+    days, items = records["at"][firsts] // DAY, touches["cell"]["item"]
+    batch = np.arange(len(firsts)) // max(1, _BATCH_NODES // len(model.node_names))
+    expected, overlay, absorbed = np.empty(len(touches)), None, 0
+    # One reading has one day.
+    for some in np.split(np.arange(len(firsts)), np.flatnonzero(np.diff(days) | np.diff(batch)) + 1):
+        overlays = []
+        for first in firsts[some].tolist():
+            overlay, absorbed = model.overlay(records[absorbed:first], start=overlay), first
+            overlays.append(overlay)
+        if overlays:
+            part = slice(*sitting.searchsorted([some[0], some[-1] + 1]))
+            mastery = model.mastery(overlays, at=days[some[0]] * DAY)
+            expected[part] = mastery.expected[sitting[part] - some[0], items[part]]
+    return expected

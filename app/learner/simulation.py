@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from app.learner.model import StudentModel
+from app.learner.parameters import ANCHORS
+from app.learner.prediction import logit, sigmoid
 from app.learner.records import Records, blank_records
 
 States = NDArray[np.int8]
@@ -25,11 +27,10 @@ def sample_states(model: StudentModel, *, students: int, rng: np.random.Generato
 
 
 def true_chance(model: StudentModel, states: States, question: int) -> float:
-    """The chance that one student, of average ability and in these states, answers a question right."""
-    members = model.question_items(question)
-    items, row = model.parameters.items[members], model.parameters.questions[question]
-    logits = items["logits"][np.arange(len(members)), states[members]] * row["discrimination"]
-    return float(np.exp(-np.logaddexp(0, items["difficulty"] + row["difficulty"] - logits).mean()))
+    """The chance that a student in these states answers a question right."""
+    links = model.parameters.links[model.starts[question] : model.starts[question + 1]]
+    logits = logit(np.take(ANCHORS, states[links["item"]])) + links["ease"] + links["stated_ease"]
+    return float(links["luck"][0] + (1 - links["luck"][0]) * sigmoid(logits.mean()))
 
 
 def sample_answers(
@@ -39,29 +40,10 @@ def sample_answers(
     *,
     rng: np.random.Generator,
     start: int = 0,
-    learning: bool = False,
 ) -> Records:
-    """One student's answers to `questions` (indices), a minute apart from the time `start`.
-
-    With `learning`, an item's state may change between answers as the model expects. `states` is then
-    changed in place, and ends as the truth at each item's last answer.
-    """
+    """One student's answers to `questions` (indices), a minute apart from the time `start`."""
     asked = np.asarray(questions, dtype=np.int64)
     records = blank_records(len(asked))
     records["question"], records["at"] = asked, start + _MINUTE * np.arange(len(asked))
-    met: set[int] = set()
-    for position, question in enumerate(asked):
-        for item in model.question_items(question) if learning else ():
-            if item in met:
-                states[item] = _next_state(states[item], model.parameters.items[item], rng=rng)
-            met.add(item)
-        records["score"][position] = rng.random() < true_chance(model, states, question)
+    records["score"] = [rng.random() < true_chance(model, states, question) for question in asked]
     return records
-
-
-def _next_state(state: int, item: np.void, *, rng: np.random.Generator) -> int:
-    while state > 0 and rng.random() < item["learning"][state - 1]:
-        state -= 1
-    while state < 3 and rng.random() < item["forgetting"][state]:
-        state += 1
-    return state

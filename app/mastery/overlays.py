@@ -11,6 +11,7 @@ from app.evidence.reading import TRAIL_ROWS, Trail, query_trails, read_trails
 from app.evidence.tables import evidence
 from app.kit.db.database import Database, chunks, upsert
 from app.learner.model import Overlay
+from app.mastery.histories import read_histories, read_sections
 from app.mastery.tables import overlays
 from app.students.directory import OWNER
 from app.students.tables import students
@@ -31,15 +32,33 @@ _NEWER_ROWS = TRAIL_ROWS.where(evidence.c.id > _COVERED)
 
 
 def load_overlays(
-    database: Database, connection: Connection, compiled: CompiledCourse, student_pks: Sequence[int]
+    database: Database,
+    connection: Connection,
+    compiled: CompiledCourse,
+    student_pks: Sequence[int],
+    *,
+    since: int | None = None,
+    until: int | None = None,
 ) -> list[Overlay]:
-    """Overlays that reflect every record that `connection`, one of `database.read()`, can see."""
+    """Overlays that reflect every record that `connection`, one of `database.read()`, can see.
+
+    With `since` or `until`, only the records of that stretch count.
+    """
+    if since is not None:
+        histories = read_histories(connection, compiled, student_pks, since=since, until=until)
+        return [compiled.model.overlay(*history) for history in histories]
     current: dict[int, Overlay] = {}
     unsaved: list[dict[str, Any]] = []
     for some in chunks(student_pks, 200):
         current |= _bring_up_to_date(connection, compiled, some, unsaved)
     if unsaved:
         database.write_later(partial(_save, rows=unsaved))
+    if until is not None:
+        later = [student_pk for student_pk, overlay in current.items() if overlay.last_at > until]
+        for student_pk, history in zip(
+            later, read_histories(connection, compiled, later, until=until), strict=True
+        ):
+            current[student_pk] = compiled.model.overlay(*history)
     return [current[student_pk] for student_pk in student_pks]
 
 
@@ -52,6 +71,7 @@ def _bring_up_to_date(
     model, version = compiled.model, compiled.course.version
     stored = {row.id: row for row in connection.execute(_STORED, {"owners": student_pks, "version": version})}
     current: dict[int, Overlay] = {}
+    sections = read_sections(connection, student_pks)
 
     def save(student_pk: int, trail: Trail) -> None:
         stamp = {"student_pk": student_pk, "version": version, "revision": stored[student_pk].revision}
@@ -63,13 +83,13 @@ def _bring_up_to_date(
             overlay = Overlay(stored[student_pk].data)
             if len(trail.rows) == 0:
                 current[student_pk] = overlay
-            elif trail.records["at"][0] > overlay.last_at:  # Otherwise a record came late.
-                current[student_pk] = model.overlay(trail.records, start=overlay)
+            elif overlay.can_take(trail.records):
+                current[student_pk] = model.overlay(trail.records, *sections[student_pk], start=overlay)
                 if len(trail.rows) > _MOST_UNSAVED:
                     save(student_pk, trail)
     stale = [student_pk for student_pk in stored if student_pk not in current]
     for student_pk, trail in zip(stale, read_trails(connection, compiled, stale), strict=True):
-        current[student_pk] = model.overlay(trail.records)
+        current[student_pk] = model.overlay(trail.records, *sections[student_pk])
         if len(trail.rows):
             save(student_pk, trail)
     return current

@@ -9,6 +9,7 @@ from app.access.guard import allow, api_router
 from app.kit.fields import Id
 from app.kit.http.replies import JsonReply
 from app.mastery import reports
+from app.mastery.dates import At, microseconds
 from app.mastery.schemas import MasteryPage, StudentMastery
 
 router = api_router("/v1/courses/{course}", "Mastery")
@@ -19,9 +20,9 @@ router = api_router("/v1/courses/{course}", "Mastery")
     openapi_extra=allow("teacher", "lms", "student"),
     response_model=StudentMastery,
 )
-def read_student_mastery(student: Id, course_pk: CoursePk, database: Db) -> Response:
+def read_student_mastery(student: Id, course_pk: CoursePk, database: Db, at: At = None) -> Response:
     """What one student knows of every item, reflecting every acknowledged record."""
-    return JsonReply(reports.student_mastery(database, course_pk, student))
+    return JsonReply(reports.student_mastery(database, course_pk, student, at=microseconds(at)))
 
 
 @router.get(
@@ -35,11 +36,14 @@ def read_class_mastery(
     database: Db,
     page: Paging,
     section: Id | None = None,
+    at: At = None,
     accept: Annotated[str, Header(include_in_schema=False)] = "",
 ) -> Response:
     """The class, a page at a time, or with `Accept: text/csv` all of it."""
     if "text/csv" in accept.lower():
-        lines = reports.class_csv(database, course_pk, section=section)
+        lines = reports.class_csv(database, course_pk, section=section, at=microseconds(at))
         # Reading the first page here lets a failure still become a problem document.
         return StreamingResponse(chain([next(lines)], lines), media_type="text/csv")
-    return JsonReply(reports.class_mastery(database, course_pk, section=section, page=page))
+    return JsonReply(
+        reports.class_mastery(database, course_pk, section=section, at=microseconds(at), page=page)
+    )

@@ -1,5 +1,6 @@
 """The replies' shapes, for OpenAPI. `documents` writes the JSON itself, since a class has many cells."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -15,6 +16,9 @@ class ItemMastery(BaseModel):
     )
     evidence: int = Field(description="The number of records on this item.", examples=[3])
     inferred: bool = Field(description="True if only other items' evidence moved it.")
+    expected: float = Field(description="The expected score on the item's typical question.", examples=[0.77])
+    last_seen: datetime | None = Field(description="The time of the last record on this item.")
+    stale: bool = Field(description="True if that was eight weeks or more before the date of the figures.")
 
 
 class StudentMastery(BaseModel):

@@ -63,7 +63,9 @@ def move_students(
         ]:
             connection.execute(insert(past_sections), ended)
         if moved := [{"row": pk, "section": sections[pk]} for pk in before]:
-            connection.execute(update(students).where(students.c.id == bindparam("row")), moved)
+            # Classmates inform a student's figures, so a move outdates their overlay.
+            revised = update(students).values(revision=students.c.revision + 1)
+            connection.execute(revised.where(students.c.id == bindparam("row")), moved)
 
 
 def set_active(

@@ -58,7 +58,7 @@ def explain(database: Database, view: StudentView, item: str, *, page: Page = WH
         stored = read_records(connection, rows)
         records = [stored[row] for row in rows if row in stored]
         texts = question_texts(connection, compiled, {record.question or "" for record in records})
-    breakdown = break_down(model, view.overlay, place)
+    breakdown = break_down(model, view.overlay, place, at=view.at)
     influences = _influences(view, place, breakdown)
     return Explanation(
         **dict(figure),
@@ -66,9 +66,11 @@ def explain(database: Database, view: StudentView, item: str, *, page: Page = WH
         summary=_tell(figure, breakdown, view.trail.records[own], influences),
         probabilities=by_state(view.probabilities[place]),
         prior=breakdown.prior,
-        moved_by_own=breakdown.with_own - breakdown.prior,
+        moved_by_class=breakdown.with_class - breakdown.prior,
+        moved_by_ability=breakdown.with_ability - breakdown.with_class,
+        moved_by_own=breakdown.with_own - breakdown.with_ability,
         moved_by_related=breakdown.with_related - breakdown.with_own,
-        moved_by_ability=breakdown.final - breakdown.with_related,
+        moved_by_time=breakdown.final - breakdown.with_related,
         influences=influences,
         moved_by_distant=breakdown.moved_by_distant,
         records=[
@@ -128,10 +130,10 @@ def course_history(view: StudentView, *, points: int = POINTS) -> CourseHistory:
 
 def _through_time(view: StudentView, moments: Indices) -> Iterator[tuple[int, Figures, Floats]]:
     model = view.compiled.model
-    overlays = overlays_at(model, view.trail.records, moments)
+    overlays = overlays_at(model, view.history, moments)
     for moment, overlay in zip(moments.tolist(), overlays, strict=True):
-        mastery = model.mastery([overlay])
-        yield moment, judge(model, [overlay], mastery).of(0), mastery.probabilities[0]
+        mastery = model.mastery([overlay], at=moment)
+        yield moment, judge(mastery).of(0), mastery.probabilities[0]
 
 
 def _influences(view: StudentView, place: int, breakdown: Breakdown) -> list[Influence]:
@@ -154,15 +156,19 @@ def _tell(figure: Figure, breakdown: Breakdown, own: Records, influences: list[I
     if not figure.evidence and not figure.inferred:
         return f"{sentences[0]} There is no evidence on it or near it."
     sentences.append(f"Before any evidence the figure was {percent(breakdown.prior)}.")
+    if abs(shift := breakdown.with_class - breakdown.prior) >= _VISIBLE:
+        sentences.append(f"The class's results on it {moved(shift)}.")
+    if abs(shift := breakdown.with_ability - breakdown.with_class) >= _VISIBLE:
+        sentences.append(f"Results in the course as a whole {moved(shift)}.")
     if len(own):
-        sentences.append(f"{_describe(own)} {moved(breakdown.with_own - breakdown.prior)}.")
+        sentences.append(f"{_describe(own)} {moved(breakdown.with_own - breakdown.with_ability)}.")
     if abs(shift := breakdown.with_related - breakdown.with_own) >= _VISIBLE:
         chief = next((other for other in influences if other.moved * shift > 0), None)
         sentences.append(
             f"Related items {moved(shift)}" + (f", above all “{chief.title}”." if chief else ".")
         )
     if abs(shift := breakdown.final - breakdown.with_related) >= _VISIBLE:
-        sentences.append(f"Results in the course as a whole {moved(shift)}.")
+        sentences.append(f"The time since it was last seen {moved(shift)}.")
     return " ".join(sentences)
 
 

@@ -1,8 +1,6 @@
-from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, Query, Response
-from pydantic import AfterValidator, BeforeValidator
 
 from app.access.dependencies import CoursePk, Db, Paging
 from app.access.guard import allow, api_router
@@ -10,6 +8,7 @@ from app.kit import times
 from app.kit.fields import Id, Text
 from app.kit.http.replies import JsonReply
 from app.kit.paging import MAX_LIMIT
+from app.mastery.dates import Since, Until
 from app.mastery.documents import mastery_document
 from app.mastery.schemas import StudentMastery
 from app.tutoring import classes, explanations, questions, students
@@ -30,29 +29,6 @@ from app.tutoring.views import ClassView, read_class, read_student
 router = api_router("/v1/courses/{course}", "Tutoring")
 
 
-def _day_at(moment: time) -> BeforeValidator:
-    def complete(value: Any) -> Any:
-        if isinstance(value, str) and len(value) == len("2026-03-02"):
-            return datetime.combine(date.fromisoformat(value), moment, UTC)
-        return value
-
-    return BeforeValidator(complete)
-
-
-def _in_range(moment: datetime | None) -> datetime | None:
-    # The reply gives it back in UTC, which the first and the last day of the calendar may overflow.
-    if moment and not MINYEAR < moment.year < MAXYEAR:
-        raise ValueError("that year is out of range")
-    return moment
-
-
-Until = Annotated[times.Time, _day_at(time.max), Query(description="A time, or a date for its end in UTC.")]
-Since = Annotated[
-    times.Time | None,
-    _day_at(time.min),
-    AfterValidator(_in_range),
-    Query(description="A time, or a date for its start in UTC."),
-]
 Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
 Points = Annotated[int, Query(ge=2, le=200, description="Longer histories are thinned to this many.")]
 
@@ -100,7 +76,7 @@ def read_gap(student: Id, item: Id, course_pk: CoursePk, database: Db) -> Gap:
 def read_past_mastery(student: Id, at: Until, course_pk: CoursePk, database: Db) -> Response:
     """Mastery from the records up to a time, under today's course and calibration."""
     view = read_student(database, course_pk, student, at=times.to_microseconds(at))
-    return JsonReply(mastery_document(view.compiled.model, view.student.id, view.overlay))
+    return JsonReply(mastery_document(view.compiled.model, view.student.id, view.overlay, at=view.at))
 
 
 @router.get("/students/{student}/items/{item}/explanation", openapi_extra=allow("teacher", "lms", "student"))

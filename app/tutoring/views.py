@@ -17,7 +17,9 @@ from app.learner.advice.links import items_of_records
 from app.learner.advice.standing import Figures, Flags, Indices, judge
 from app.learner.conditional_tables import Floats
 from app.learner.course import STATES
-from app.learner.model import Mastery, Overlay
+from app.learner.model import History, Mastery, Overlay
+from app.mastery.dates import reading_time
+from app.mastery.histories import read_sections
 from app.mastery.overlays import load_overlays
 from app.students.directory import Student, find_student, find_students, list_students
 from app.tutoring.schemas.students import Figure, NamedItem, StandingCounts
@@ -27,7 +29,7 @@ T = TypeVar("T")
 
 WHOLE = Page()
 # Students times items in one batch of propagations, to bound memory.
-_BATCH_CELLS = 500_000
+_BATCH_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,15 +39,17 @@ class StudentView:
     compiled: CompiledCourse
     student: Student
     trail: Trail
+    history: History
     overlay: Overlay
+    at: int  # The time that figures are aged to.
 
     @cached_property
     def mastery(self) -> Mastery:
-        return self.compiled.model.mastery([self.overlay])
+        return self.compiled.model.mastery([self.overlay], at=self.at)
 
     @cached_property
     def figures(self) -> Figures:
-        return judge(self.compiled.model, [self.overlay], self.mastery).of(0)
+        return judge(self.mastery).of(0)
 
     @property
     def probabilities(self) -> Floats:
@@ -88,10 +92,13 @@ def read_student(
         else:
             student = find_student(connection, course_pk, name)
             (trail,) = read_trails(connection, compiled, [student.pk])
+        section, moves = read_sections(connection, [student.pk]).get(student.pk, (None, ()))
+        aged_to = reading_time(connection, compiled, at)
     if at is not None:
         stop = trail.records["at"].searchsorted(at, side="right")
         trail = Trail(trail.records[:stop], trail.rows[:stop])
-    return StudentView(compiled, student, trail, compiled.model.overlay(trail.records))
+    history = History(trail.records, section, moves)
+    return StudentView(compiled, student, trail, history, compiled.model.overlay(*history), aged_to)
 
 
 def read_class(
@@ -110,11 +117,12 @@ def read_class(
         ids = [student.pk for student in students]
         overlays = load_overlays(database, connection, compiled, ids)
         trails = [] if since is None else read_trails(connection, compiled, ids)
+        at = reading_time(connection, compiled)
     model = compiled.model
     parts, totals = [], np.zeros((len(model.items), len(STATES)))
     for some in list(chunks(overlays, max(1, _BATCH_CELLS // len(model.items)))) or [[]]:
-        mastery = model.mastery(some)
-        parts.append(judge(model, some, mastery))
+        mastery = model.mastery(some, at=at)
+        parts.append(judge(mastery))
         totals += np.einsum("sik,si->ik", mastery.probabilities, mastery.evidence > 0)
     figures = Figures._make(map(np.concatenate, zip(*parts, strict=True)))
     current = (figures.evidence > 0) & (since is None)

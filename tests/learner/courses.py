@@ -3,10 +3,13 @@
 import numpy as np
 
 from app.learner.course import Item
-from app.learner.model import build_model
+from app.learner.model import History, build_model
+from app.learner.parameters import DAY
 from app.learner.records import blank_records
 from app.learner.simulation import sample_answers, sample_states
 from tests.data import curriculum
+
+HOURS = DAY // 4
 
 # An undirected loop, and an item on its own.
 DIAMOND = [Item("a"), Item("b", ("a",)), Item("c", ("a",)), Item("d", ("b", "c")), Item("lone")]
@@ -52,9 +55,10 @@ def observations(given, at=0):
 
 
 def mixed_records(model, count, rng):
-    """Answers, part marks, ratings and likelihoods, with many shared times."""
+    """Answers, part marks, ratings and likelihoods, over many days and with many shared times."""
     records = blank_records(count)
-    records["at"] = rng.integers(0, count // 2 + 1, count)
+    records["at"] = rng.integers(0, count // 2 + 1, count) * HOURS
+    records["points"], records["hints"] = rng.choice([1, 1, 1, 5], count), rng.choice([0, 0, 0, 2], count)
     kinds = rng.choice(4, count, p=[0.6, 0.3, 0.04, 0.06])
     records["question"][kinds == 0] = rng.integers(0, len(model.questions), count)[kinds == 0]
     records["item"][kinds > 0] = rng.integers(0, len(model.items), count)[kinds > 0]
@@ -76,18 +80,15 @@ def mastered(model, *students):
 def true_model(items, questions, rng, *, strength=2.5):
     """A world that the defaults do not fit: questions differ in difficulty, and prerequisites in strength."""
     model = build_model(items, questions)
-    rows, own = model.parameters.items.copy(), model.parameters.questions.copy()
+    rows, links = model.parameters.items.copy(), model.parameters.links.copy()
     rows["strength"][:-1] = strength
-    own["difficulty"][:-1] = rng.normal(0, 0.8, len(model.questions))
-    return model.with_parameters(model.parameters._replace(items=rows, questions=own))
+    links["ease"] = rng.normal(0, 0.8, len(links))
+    return model.with_parameters(model.parameters._replace(items=rows, links=links))
 
 
-def simulate(truth, rng, *, students, answers=None, in_order=False, learning=False):
-    """The final states, and each student's answers to some or all of the questions."""
-    states = sample_states(truth, students=students, rng=rng)
-    records = {}
-    for student, own in enumerate(states):
-        asked = rng.permutation(len(truth.questions))[:answers]
-        asked = np.sort(asked) if in_order else asked
-        records[f"s{student}"] = sample_answers(truth, own, asked, rng=rng, learning=learning)
-    return states, records
+def simulate(truth, rng, *, students, answers=None):
+    """Each student's answers to some or all of the questions."""
+    return [
+        History(sample_answers(truth, own, rng.permutation(len(truth.questions))[:answers], rng=rng))
+        for own in sample_states(truth, students=students, rng=rng)
+    ]

@@ -1,4 +1,4 @@
-"""What a teacher must find true, on a small course and on real curricula, exact and approximate."""
+"""What a teacher must find true of a lone student, on generated and real curricula, exact and approximate."""
 
 from functools import cache
 
@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from app.learner.course import Item
-from app.learner.fitting.calibrate import calibrate
+from app.learner.fitting.calibrate import fit
 from app.learner.model import build_model
 from app.learner.records import blank_records
 from tests.learner.courses import (
     DIAMOND,
+    HOURS,
     answers,
     curriculum_items,
     mastered,
@@ -42,10 +43,11 @@ def course(name):
         questions[f"several/{n}"] = [items[i].id for i in rng.permutation(len(items))[: rng.integers(2, 5)]]
     if source == name:
         return items, questions, None
-    _, records = simulate(true_model(items, questions, rng), rng, students=200, answers=10)
-    for n, own in enumerate(records.values()):
+    histories = simulate(true_model(items, questions, rng), rng, students=200, answers=10)
+    for n, (own, _, _) in enumerate(histories):
         own["score"][: n % 6] = n % 2  # Students differ in general ability too.
-    return items, questions, calibrate(items, questions, records).parameters
+        own["at"] = np.arange(len(own)) * 20 * HOURS
+    return items, questions, fit(build_model(items, questions), histories).stored()
 
 
 @pytest.fixture(params=[*GENERATED, *REAL])
@@ -53,7 +55,9 @@ def model(request):
     return build_model(*course(request.param))
 
 
-@pytest.fixture(params=[*GENERATED, *REAL, "calibrated diamond", "calibrated common-core-k5"])
+@pytest.fixture(
+    params=[*GENERATED, *REAL, "calibrated diamond", "calibrated wide", "calibrated common-core-k5"]
+)
 def any_course(request):
     return course(request.param)
 
@@ -123,13 +127,13 @@ def test_6_only_the_records_and_their_times_matter(any_course):
 
     overlay = None
     for start in range(0, 200, 7):
-        batch = records[(records["at"] >= start) & (records["at"] < start + 7)]
+        batch = records[(records["at"] >= start * HOURS) & (records["at"] < (start + 7) * HOURS)]
         overlay = model.overlay(batch, start=overlay)
     assert overlay == model.overlay(records)
-    assert model.overlay(records, until=70) == model.overlay(records[records["at"] <= 70])
+    assert model.overlay(records, until=70 * HOURS) == model.overlay(records[records["at"] <= 70 * HOURS])
 
     held = blank_records(20)
-    held["at"], held["score"] = np.arange(0, 400, 20), 1
+    held["at"], held["score"] = np.arange(0, 400, 20) * HOURS, 1
     assert model.overlay(np.concatenate([held, records])) == overlay
 
     backwards = [Item(item.id, item.prerequisites[::-1]) for item in reversed(items)]
@@ -151,6 +155,16 @@ def test_7_contradictions_and_floods_give_probabilities(any_course):
     assert all(((scores > 0) & (scores < 1)).all() for scores in map(model.expected_scores, overlays))
 
 
+def test_2_and_5_hold_on_one_question_asked_again_and_again():
+    model = build_model(DIAMOND, {"q": ["b"]})
+    others = [(item, [0] * 3) for item in (0, 2, 3)]
+    students = [answers((-1, [1] * 5)), answers((-1, [0] * 5)), answers(*others, (-1, [0] * 30 + [1] * 8))]
+    for records in students:
+        records["question"][records["item"] < 0] = 0
+    right, wrong, learnt = mastered(model, *students)[:, 1]
+    assert wrong <= 0.2 and right >= 0.8 and learnt >= 0.7
+
+
 def test_a_level_needs_a_rating_or_three_answers_and_inference_is_labelled():
     model = build_model(DIAMOND, {})
     students = [answers((1, [0])), answers((1, [0, 1, 0.5])), observations({1: 2})]
@@ -162,8 +176,8 @@ def test_a_level_needs_a_rating_or_three_answers_and_inference_is_labelled():
 
 
 def test_a_miss_on_two_items_blames_the_one_in_doubt():
-    model = build_model([Item("known"), Item("new")], {"both": ["known", "new"]})
+    model = build_model([Item("known"), Item("new")], dict.fromkeys("pqrs", ("known", "new")))
     records = answers((0, [1] * 8), (-1, [0] * 4))
-    records["question"][8:] = 0
+    records["question"][8:] = range(4)
     ((known, new),) = mastered(model, records)
     assert new < 0.1 < 0.7 < known

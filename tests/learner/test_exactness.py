@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy.special import expit
+from scipy.stats import t
 
 from app.learner.course import Item
 from app.learner.model import build_model
+from app.learner.parameters import DAY
 from tests.learner.courses import answers, observations, probabilities
 
 
@@ -64,11 +67,26 @@ def test_impossible_evidence_still_gives_probabilities_and_keeps_the_rating(give
         assert not np.isscalar(state) or found[item, state] == 1
 
 
-def test_one_answer_worked_out_on_paper():
-    model = build_model([Item("only")], {})
-    right = np.array([0.93, 0.75, 0.40, 0.15])
-    np.testing.assert_allclose(probabilities(model, answers((0, [1])))[0], right / 2.23)
-    np.testing.assert_allclose(probabilities(model, answers((0, [0])))[0], (1 - right) / 1.77)
+@pytest.mark.parametrize("scores", [[1], [0], [1, 1, 0.5]])
+def test_one_sitting_agrees_with_numerical_integration(scores):
+    """The skill has a t prior, and counts toward the two states whose anchors lie around its chance."""
+    skill = np.linspace(-4.775, 6.225, 5001)
+    chance, prior = expit(skill), t.pdf(skill, 5, loc=0.35, scale=1.5)
+    shares = np.array([np.interp(chance, [0.15, 0.4, 0.75, 0.93], state[::-1]) for state in np.eye(4)])
+    likelihood = shares @ (prior * chance ** sum(scores) * (1 - chance) ** (len(scores) - sum(scores)))
+    likelihood /= shares @ prior
+    records = answers((0, scores))
+    records["at"] = 0
+    found = probabilities(build_model([Item("only")], {}), records)[0]
+    np.testing.assert_allclose(found, likelihood / likelihood.sum(), atol=0.01)
+
+
+def test_ratings_do_not_age_in_a_course_of_expert_tables():
+    items, given = random_course(np.random.default_rng(0)), {1: 0, 4: np.array([0.1, 0.2, 0.5, 0.9])}
+    model = build_model(items, {})
+    mastery = model.mastery([model.overlay(observations(given))], at=1000 * DAY)
+    np.testing.assert_allclose(mastery.probabilities[0], enumerated(items, given), atol=1e-12)
+    assert not mastery.stale.any()
 
 
 def test_ratings_that_conflict_in_one_sitting_are_averaged_and_outrank_its_answers():

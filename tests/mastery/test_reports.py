@@ -13,12 +13,16 @@ from tests.helpers import answer, assert_same_mastery, mastery, post
 from tests.server import Server, ok
 
 
-def test_one_answer_worked_out_on_paper_reads_the_same_in_json_and_csv(server, course):
-    post(server.admin, course, {"student": "ada", "item": "time", "score": 1})
-    # An even prior times the chances of a right answer in each state, which sum to 2.23.
-    expected = pytest.approx([0.93 / 2.23, 0.75 / 2.23, 0.40 / 2.23, 0.15 / 2.23], abs=1e-12)
+def test_a_likelihood_reads_the_same_in_json_and_csv(server, course):
+    post(
+        server.admin,
+        course,
+        {"student": "ada", "item": "time", "likelihood": dict(zip("EFAN", (9, 7, 3, 1), strict=True))},
+    )
+    expected = pytest.approx([0.45, 0.35, 0.15, 0.05], abs=1e-12)
     cell = mastery(server.admin, course, "ada")["time"]
     assert [cell[state] for state in "EFAN"] == expected
+    assert cell["expected"] == pytest.approx(0.45 * 0.93 + 0.35 * 0.75 + 0.15 * 0.40 + 0.05 * 0.15)
     text = server.admin.get(f"{course}/mastery", headers={"Accept": "text/csv"}).text
     assert text.splitlines()[0] == "student,item,E,F,A,N,level,evidence"
     (row,) = (row for row in csv.DictReader(io.StringIO(text)) if row["item"] == "time")
@@ -73,3 +77,34 @@ def test_an_overlay_from_another_version_of_the_model_is_rebuilt(server, course,
     with closing(Database(server.database_url)) as database:
         database.write(spoil)
     assert_same_mastery(mastery(server.admin, course, "ada"), before)
+
+
+def test_figures_are_aged_to_the_courses_latest_evidence_or_to_the_date_asked_for(server, course):
+    def read(**query):
+        (ada,) = ok(server.admin.get(f"{course}/mastery", params=query | {"limit": 1}))["students"]
+        assert ada == ok(server.admin.get(f"{course}/students/ada/mastery", params=query))
+        return ada["items"]["time"]
+
+    rating = {"student": "ada", "item": "time", "state": "E", "at": "2025-01-10T09:00:00.000001Z"}
+    post(server.admin, course, rating)
+    fresh = read()
+    assert (fresh["E"], fresh["last_seen"], fresh["stale"]) == (1, rating["at"], False)
+    assert read(at="2025-01-10") == fresh
+    before = read(at="2025-01-10T09:00:00Z")
+    assert (before["evidence"], before["last_seen"]) == (0, None)
+
+    post(server.admin, course, answer("bo", "q1", 1, at="2025-06-01T08:00:00Z", id="late"))
+    post(server.admin, course, answer("bo", "unmapped", 1, at="2025-09-01T08:00:00Z"))
+    aged = read()
+    assert aged == read(at="2025-06-01") and aged["stale"]
+    assert read(at="2026-06-01")["E"] < aged["E"] < 0.8
+    ok(server.admin.delete(f"{course}/evidence/late"))
+    assert read() == fresh
+
+
+def test_an_attempt_sent_answer_by_answer_is_one_sitting(server, course):
+    marks = [("q1", 0), ("q3", 1), ("q1", 1), ("q2", 1)]
+    for minute, (question, score) in enumerate(marks):
+        post(server.admin, course, answer("by feed", question, score, minute, attempt="a"), mastery="true")
+    post(server.admin, course, *(answer("by file", question, score, 5) for question, score in marks))
+    assert_same_mastery(mastery(server.admin, course, "by feed"), mastery(server.admin, course, "by file"))

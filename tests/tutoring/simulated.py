@@ -12,9 +12,6 @@ from app.learner.model import build_model
 from app.learner.records import blank_records
 from app.learner.simulation import sample_answers, sample_states
 
-# Of E, F, A and N, in a class that has been taught the material.
-TAUGHT = (0.45, 0.30, 0.15, 0.10)
-
 
 def generated_course(size, rng, *, span=8, width=2):
     """Each item builds on up to `width` of the `span` items before it. A large span makes it wide."""
@@ -41,22 +38,21 @@ def course_document(prerequisites):
 
 
 def varied(model, rng):
-    """The same course with questions that differ in difficulty and discrimination, as real ones do."""
-    questions = model.parameters.questions.copy()
-    questions["difficulty"][:-1] = rng.normal(0, 1, len(model.questions))
-    questions["discrimination"][:-1] = rng.lognormal(0, 0.3, len(model.questions))
-    return model.with_parameters(model.parameters._replace(questions=questions))
+    """The same course with questions that differ in difficulty, as real ones do."""
+    links = model.parameters.links.copy()
+    links["ease"][: len(model.questions)] = rng.normal(0, 1, len(model.questions))
+    return model.with_parameters(model.parameters._replace(links=links))
 
 
 def taught(model):
-    items = model.parameters.items.copy()
-    items["prior"] = TAUGHT
-    return model.with_parameters(model.parameters._replace(items=items))
+    """As if calibrated on a class that has been taught the material."""
+    course, items = model.parameters.course.copy(), model.parameters.items.copy()
+    course["ability_spread"], course["cell_spread"], items["level"] = 0.3, 1.4, 1.4
+    return model.with_parameters(model.parameters._replace(course=course, items=items))
 
 
 def figures_of(model, trails):
-    overlays = [model.overlay(records) for records in trails]
-    return judge(model, overlays, model.mastery(overlays))
+    return judge(model.mastery([model.overlay(records) for records in trails]))
 
 
 def accuracy(chances, states):

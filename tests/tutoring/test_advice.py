@@ -21,7 +21,7 @@ from app.learner.advice.questions import (
 )
 from app.learner.advice.standing import Standing, mastered
 from app.learner.course import Item
-from app.learner.model import build_model
+from app.learner.model import History, build_model
 from app.learner.records import blank_records
 from app.learner.simulation import sample_answers, sample_states
 from tests.data import curriculum
@@ -53,9 +53,6 @@ def course_of_kind(kind):
     assert model.exact == (kind != "approximate")
     if kind == "calibrated":
         model = sim.taught(sim.varied(model, rng))
-        ability = model.parameters.ability.copy()
-        ability["shift"], ability["lean"] = 0.2, 0.4
-        model = model.with_parameters(model.parameters._replace(ability=ability))
     return model
 
 
@@ -73,8 +70,9 @@ def test_an_account_agrees_with_mastery_on_fewer_records(student):
     breakdown = break_down(model, model.overlay(records), items[0])
     assert breakdown.final == pytest.approx(sim.figures_of(model, [records]).mastered[0, items[0]], abs=1e-12)
     assert len(breakdown.moved) == 20
-    if model.parameters.ability["lean"].any():
-        assert abs(breakdown.final - breakdown.with_related) > 1e-3
+    if model.parameters.items["pooled"].any():
+        assert abs(breakdown.with_class - breakdown.prior) > 0.1
+        assert abs(breakdown.with_ability - breakdown.with_class) > 1e-3
         return
     other = max(breakdown.moved, key=lambda item: abs(breakdown.moved[item]))
     kept = [items == items[0], items != other, np.isin(items, [items[0], *breakdown.moved])]
@@ -90,7 +88,7 @@ def test_history_equals_rebuilding_at_each_time(student):
     moments = pick_times(records["at"][5:8], records["at"], most=6)
     assert len(moments) == 6 and {*records["at"][[0, 5, 6, 7, -1]]} <= {*moments}
     rebuilt = model.mastery([model.overlay(records, until=moment) for moment in moments])
-    stepped = model.mastery(list(overlays_at(model, records, moments)))
+    stepped = model.mastery(list(overlays_at(model, History(records), moments)))
     np.testing.assert_allclose(stepped.probabilities, rebuilt.probabilities, atol=1e-9)
 
 
@@ -163,7 +161,7 @@ def test_assessment_repeats_a_question_only_after_a_rest_and_stops_when_sure():
     mixed = answers(model, ("r", 1), ("q", 0))
     assert choose(model, mixed, choose_to_assess, now=5) == (None, False)
     assert choose(model, mixed, choose_to_assess, now=2 * RESTING_TIME).question == model.question_index["r"]
-    sure = answers(model, *[("q", 1)] * 4)
+    sure = answers(model, *[("q", 1), ("r", 1)] * 2)
     assert mastered(model.mastery([model.overlay(sure)]).probabilities) > 0.85
     assert choose(model, sure, choose_to_assess, now=5) == (None, True)
 

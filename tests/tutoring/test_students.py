@@ -23,8 +23,8 @@ def test_an_lms_key_reads_one_student_and_nothing_of_the_class(server, course, c
     lms, teacher = server.client_as("lms", course_id), server.client_as("teacher", course_id)
     stranger = server.client_as("teacher", "another-course")
     own = ["predictions", "next-steps", "items/add/gap", "mastery/as-of?at=2026-03-02"]
-    private = ["history", "items/add/history", "items/add/explanation"]
-    paths = {f"students/ada/{path}": path in own for path in own + private}
+    own += ["history", "items/add/history", "items/add/explanation"]
+    paths = {f"students/ada/{path}": True for path in own}
     paths |= dict.fromkeys(["distributions", "reteach", "groups", "needs-help", "question-quality"], False)
     for path, open_to_lms in paths.items():
         codes = [c.get(f"{course}/{path}").status_code for c in (server.anonymous, stranger, teacher, lms)]
@@ -139,7 +139,14 @@ def test_an_explanation_traces_a_figure_to_its_evidence(server, course):
         ("a", 1, "½ or ⅓?"),
     ]
     assert told["mastered"] == pytest.approx(mastered(mastery(server.admin, course, "ada")["compare"]))
-    steps = ("prior", "moved_by_own", "moved_by_related", "moved_by_ability")
+    steps = (
+        "prior",
+        "moved_by_own",
+        "moved_by_related",
+        "moved_by_ability",
+        "moved_by_class",
+        "moved_by_time",
+    )
     assert sum(told[step] for step in steps) == pytest.approx(told["mastered"])
     assert [(i["item"], i["relation"]) for i in told["influences"]] == [
         ("parts", "prerequisite"),

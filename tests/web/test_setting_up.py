@@ -7,7 +7,6 @@ from tests.conftest import COURSE
 from tests.helpers import answer, post
 from tests.server import ok
 from tests.web.browser import assert_accessible, follow, press, sign_in, submit, upload, visit
-from tests.web.school import fill_course
 
 
 @pytest.fixture
@@ -154,22 +153,6 @@ def test_a_suggestion_counts_only_once_it_is_chosen_and_saved(sqlite_server, pag
     press(page, "Save map")
     expect(page.get_by_role("status")).to_contain_text("saved")
     assert mapped() == {q["id"]: q["items"] for q in COURSE["questions"]} | {"new": ["compare", "parts"]}
-
-
-def test_calibration_shows_before_and_after_and_can_be_rolled_back(sqlite_server, page, api, course_id):
-    page.goto(f"/courses/{course_id}/calibration")
-    press(page, "Calibrate now")
-    expect(page.locator(".outcome .warn")).to_be_visible()
-    fill_course(sqlite_server, course_id, COURSE, students=60, items=5)
-    press(page, "Calibrate now")
-    expect(page.get_by_role("heading", name="Version 1: better than before")).to_be_visible()
-    (version,) = ok(sqlite_server.admin.get(f"{api}/calibration"))["versions"]
-    figures = [f"{version[side]['log_loss']:.3f}" for side in ("before", "after")]
-    expect(page.get_by_role("row", name="Log-loss").locator("td")).to_have_text(figures)
-    assert_accessible(page)
-    press(page, "Go back to these")
-    expect(page.get_by_role("button", name="Use this")).to_be_visible()
-    assert ok(sqlite_server.admin.get(f"{api}/calibration"))["active"] == 0
 
 
 @pytest.mark.parametrize("form", ["file", "roster", "question-map"])

@@ -1,6 +1,5 @@
 """The one definition of secure, weak, unclear and not assessed."""
 
-from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -8,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.learner.conditional_tables import Floats
-from app.learner.model import Mastery, Overlay, StudentModel
+from app.learner.model import Mastery
 
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 
 SECURE_FROM, WEAK_UP_TO = 0.7, 0.3
-# With fewer records than this, a verdict stands only if they point the same way themselves.
+# Fewer records than this do not settle an item.
 FEW_RECORDS = 3
 
 
@@ -33,7 +32,11 @@ class Figures(NamedTuple):
     level: NDArray[np.int8]
     evidence: NDArray[np.int64]
     inferred: Flags
-    own: Floats  # What `mastered` would be by the item's own records alone.
+    expected: Floats
+    last_seen: NDArray[np.int64]
+    stale: Flags
+    fresh: Floats  # What `mastered` would be without ageing,
+    own: Floats  # and without related items too.
 
     def of(self, student: int) -> "Figures":
         return Figures._make(array[student] for array in self)
@@ -49,20 +52,15 @@ def count_standings(standing: NDArray[np.int8], *, axis: int = -1) -> Indices:
     return np.stack([(standing == kind).sum(axis=axis) for kind in Standing], axis=-1)
 
 
-def judge(model: StudentModel, overlays: Sequence[Overlay], mastery: Mastery) -> Figures:
-    """Where each student stands on each item. `mastery` is that of `overlays`.
+def judge(mastery: Mastery) -> Figures:
+    """Where each student stands on each item.
 
-    Only an item's own records can make it weak or secure. A hard item or weak neighbours may keep the
-    figure low after a lone right answer, and that is no ground for calling the student weak.
+    Only an item with records can be weak or secure, and never against the student's own recent marks. A weak
+    class may keep the figure low after a right answer, and that is no ground for calling the student weak.
     """
-    chance, prior = mastered(mastery.probabilities), mastered(model.prior)
-    own = np.tile(prior, (len(overlays), 1))
-    for row, overlay in zip(own, overlays, strict=True):
-        cells = overlay.cells
-        row[cells["item"]] = mastered(cells["filter"])
-    enough = mastery.evidence >= FEW_RECORDS
+    chance = mastered(mastery.probabilities)
     standing = np.full(chance.shape, Standing.UNCLEAR, np.int8)
-    standing[(chance <= WEAK_UP_TO) & (enough | (own < prior) | (chance == 0))] = Standing.WEAK
-    standing[(chance >= SECURE_FROM) & (enough | (own > prior) | (chance == 1))] = Standing.SECURE
+    standing[(chance <= WEAK_UP_TO) & (mastery.recent <= 0)] = Standing.WEAK
+    standing[(chance >= SECURE_FROM) & (mastery.recent >= 0)] = Standing.SECURE
     standing[mastery.evidence == 0] = Standing.NOT_ASSESSED
-    return Figures(chance, standing, mastery.level, mastery.evidence, mastery.inferred, own)
+    return Figures(chance, standing, *(getattr(mastery, field) for field in Figures._fields[2:]))

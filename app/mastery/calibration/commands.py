@@ -11,7 +11,6 @@ past = typer.Typer(help="List a course's calibrations, or roll back to one.", no
 commands.add_typer(past, name="calibrations")
 
 Course = Annotated[str, typer.Argument(help="The course's id.")]
-_MEASURES = {"log_loss": "Log loss", "auc": "AUC", "calibration_error": "Calibration error"}
 
 
 @commands.command()
@@ -21,45 +20,31 @@ def calibrate(
         bool, typer.Option("--replace-tables", help="Fit the items that have an expert's table too.")
     ] = False,
 ) -> None:
-    """Fit a course to its own answers, and use the fit if it predicts held-out students better."""
-    from app.mastery.calibration.job import run
+    """Fit a course to its own answers now, and put the fit to use."""
+    from app.mastery.calibration.refit import run_asked
 
     with open_database() as database:
         with database.read() as connection:
             course_pk = find_course(connection, course).pk
         arguments = {"replace_tables": replace_tables}
-        result = run_job(database, run, "Calibrating", course_pk=course_pk, arguments=arguments)
+        result = run_job(database, run_asked, "Calibrating", course_pk=course_pk, arguments=arguments)
     typer.echo(result["summary"])
-    if result["version"] is not None:
-        print_table(
-            [f"{result['held_out_students']} held-out students", "Before", "After"],
-            [
-                [label, _figure(result["before"][measure]), _figure(result["after"][measure])]
-                for measure, label in _MEASURES.items()
-            ],
-        )
 
 
 @past.command("list")
 def list_calibrations(course: Course) -> None:
-    """Show each version with its check, newest first."""
+    """Show each version with what it changed, newest first."""
     from app.mastery.calibration import versions
 
     with open_database() as database, database.read() as connection:
         page = versions.list_versions(connection, find_course(connection, course).pk)
     rows: list[list[Any]] = [
-        [
-            v.version,
-            f"{v.created_at:%Y-%m-%d %H:%M}",
-            v.answers,
-            _figure(v.before.log_loss),
-            _figure(v.after.log_loss),
-        ]
+        [v.version, f"{v.created_at:%Y-%m-%d %H:%M}", v.answers, v.effect.moved if v.effect else "retired"]
         for v in page.versions
     ]
     print_table(
-        ["Version", "Made (UTC)", "Answers", "Log loss before", "After", "In use"],
-        [[*row, "yes" if row[0] == page.active else ""] for row in [*rows, [0, "defaults", "", "", ""]]],
+        ["Version", "Made (UTC)", "Answers", "Standings moved", "In use"],
+        [[*row, "yes" if row[0] == page.active else ""] for row in [*rows, [0, "defaults", "", ""]]],
     )
 
 
@@ -67,7 +52,7 @@ def list_calibrations(course: Course) -> None:
 def activate(
     course: Course, version: Annotated[int, typer.Argument(min=0, help="0 stands for the defaults.")]
 ) -> None:
-    """Put a version to use."""
+    """Put a version to use, and stop the course calibrating itself."""
     from app.mastery.calibration import versions
 
     with open_database() as database:
@@ -76,8 +61,4 @@ def activate(
                 connection, COMMAND_LINE, find_course(connection, course).pk, version
             )
         )
-    typer.echo(f"Version {version} is in use.")
-
-
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
+    typer.echo(f"Version {version} is in use. The course no longer calibrates itself.")

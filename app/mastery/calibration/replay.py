@@ -10,10 +10,11 @@ from app.errors import TooLarge
 from app.evidence.log import as_if_new
 from app.evidence.reading import to_array
 from app.evidence.records import Record
-from app.learner.conditional_tables import Floats
+from app.learner.parameters import Floats
+from app.learner.replay import replay as replay_student
 
 # Sittings times `StudentModel.propagation_cost`. It lets through a full batch on any real curriculum.
-MAX_WORK = 60_000_000
+MAX_WORK = 40_000_000
 
 
 def replay(compiled: CompiledCourse, records: Sequence[Record]) -> Floats:
@@ -31,7 +32,7 @@ def replay(compiled: CompiledCourse, records: Sequence[Record]) -> Floats:
         places_of[record.student].append(place)
     array, expected = to_array(compiled, timed), np.full(len(timed), np.nan)
     for places in places_of.values():
-        expected[places] = model.replay(array.take(places))
+        expected[places] = replay_student(model, array.take(places))
     # A resend gets the prediction of its original, whose answer it must not see.
     stored: dict[str | int, int] = {}
     return expected.take([stored.setdefault(r.id or place, len(stored)) for place, r in enumerate(records)])

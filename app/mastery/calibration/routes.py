@@ -8,7 +8,7 @@ from app.courses.compiled import load_compiled
 from app.evidence.schemas import EvidenceBody
 from app.jobs.schemas import JobStarted
 from app.kit.http.replies import JsonReply
-from app.mastery.calibration import versions
+from app.mastery.calibration import starting, versions
 from app.mastery.calibration.replay import replay
 from app.mastery.calibration.schemas import (
     Activation,
@@ -27,18 +27,16 @@ VersionNumber = Annotated[int, Path(ge=0, lt=2**31, description="0 stands for th
 def start_calibration(
     course_pk: CoursePk, database: Db, caller: CurrentCaller, options: CalibrationOptions | None = None
 ) -> JobStarted:
-    """Fit the course to its evidence, and put the fit to use if it predicts held-out students better.
+    """Fit the course to its evidence now, and put the fit to use. Unless it is manual, it does so by itself.
 
-    The job's result has `version`, `active` and a `summary`, and the figures that the list of versions shows.
+    The job's result has `version`, `active` and a `summary`, and what the list of versions shows.
     """
-    return database.write(
-        lambda connection: versions.start_calibration(connection, caller, course_pk, options)
-    )
+    return starting.start_calibration(database, caller, course_pk, options)
 
 
 @router.get("/calibration", openapi_extra=allow("teacher"))
 def list_calibrations(course_pk: CoursePk, database: Db, page: Paging) -> CalibrationPage:
-    """The versions, newest first, each with its check."""
+    """The versions, newest first, each with what it changed."""
     with database.read() as connection:
         return versions.list_versions(connection, course_pk, page=page)
 
@@ -54,7 +52,10 @@ def read_calibration(version: VersionNumber, course_pk: CoursePk, database: Db) 
 def activate_calibration(
     version: VersionNumber, course_pk: CoursePk, database: Db, caller: CurrentCaller
 ) -> Activation:
-    """Put a version to use. To roll back, activate an older one, or 0 for the defaults."""
+    """Put a version to use. To roll back, activate an older one, or 0 for the defaults.
+
+    The course then stops calibrating itself, until its document says `"calibration": "auto"` again.
+    """
     return database.write(
         lambda connection: versions.activate_version(connection, caller, course_pk, version)
     )

@@ -83,15 +83,17 @@ class Influence(Figure):
 
 
 class Explanation(Figure):
-    """`prior` + `moved_by_own` + `moved_by_related` + `moved_by_ability` = `mastered`."""
+    """`prior` and the moves by class, ability, own records, related items and time add up to `mastered`."""
 
     student: str
     summary: str
     probabilities: dict[str, float]
     prior: float
+    moved_by_class: float = Field(description="By classmates' results. Zero until a course is calibrated.")
     moved_by_own: float
     moved_by_related: float
     moved_by_ability: float = Field(description="By results in general. Zero until a course is calibrated.")
+    moved_by_time: float = Field(description="By the days since the item's last record.")
     influences: list[Influence] = Field(description="The nearest items with evidence, largest move first.")
     moved_by_distant: float = Field(description="The same as `moved`, for all further items together.")
     records: list[OwnRecord] = Field(description="The student's records on the item, newest first.")

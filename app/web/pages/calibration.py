@@ -1,4 +1,4 @@
-"""Fitting a course to its own answers, with the check from before and after."""
+"""What a course has learned from its own answers, and going back to an earlier version."""
 
 from typing import Annotated
 
@@ -7,7 +7,8 @@ from fastapi import Path, Request, Response
 from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow
 from app.courses.compiled import load_compiled
-from app.mastery.calibration import versions
+from app.courses.parameters import set_calibration
+from app.mastery.calibration import starting, versions
 from app.mastery.calibration.schemas import CalibrationOptions
 from app.web.pages.jobs import follow
 from app.web.rendering import course_url, redirect, render
@@ -32,10 +33,13 @@ def calibrate(
     request: Request, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     options = CalibrationOptions(replace_tables="replace_tables" in fields)
-    started = database.write(
-        lambda connection: versions.start_calibration(connection, caller, course_pk, options)
-    )
-    return follow(request, started)
+    return follow(request, starting.start_calibration(database, caller, course_pk, options))
+
+
+@router.post("/automatic", openapi_extra=TEACHER)
+def resume(request: Request, course_pk: CoursePk, database: Db, caller: CurrentCaller) -> Response:
+    database.write(lambda connection: set_calibration(connection, caller, course_pk, "auto"))
+    return redirect(request, course_url(request, "calibration"))
 
 
 @router.post("/{version}/activation", openapi_extra=TEACHER)

@@ -1,5 +1,5 @@
 from contextlib import closing
-from functools import cache
+from io import BytesIO
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from app.access.callers import COMMAND_LINE
 from app.courses.versions import find_course
 from app.jobs.work import Job
 from app.kit.db.database import Database
-from app.mastery.calibration.job import run
+from app.mastery.calibration.refit import run_asked
 from tests.helpers import answer, assert_same_mastery, mastery, post, refusal
 from tests.server import ok
 
@@ -21,6 +21,13 @@ def a_class(size=30):
         for student in range(size)
         for question, chance in [("q1", 0.9), ("q2", 0.15), ("q3", 0.5)] * 3
     ]
+
+
+def standings(client, course):
+    paths = (
+        f"{course}/students/s{n}/items/{item}" for n in range(30) for item in ("parts", "compare", "add")
+    )
+    return [ok(client.get(f"{path}/explanation"))["standing"] for path in paths]
 
 
 def replay(client, course, *records):
@@ -46,40 +53,39 @@ def test_calibrate_list_and_roll_back(server, course, course_id):
     post(teacher, course, *a_class())
     uncalibrated = mastery(teacher, course, "s0")
 
-    started = teacher.post(f"{course}/calibration")
-    post(teacher, course, answer("meanwhile", "q1", 1))
-    result = server.result(started)
-    assert (result["version"], result["active"], result["better"]) == (1, True, True)
-    assert result["after"]["log_loss"] < result["before"]["log_loss"] - 0.1
-    assert mastery(teacher, course, "meanwhile")["parts"]["evidence"] == 1
+    result = server.result(teacher.post(f"{course}/calibration"))
+    assert (result["version"], result["active"], result["automatic"]) == (1, True, False)
+    assert (result["students"], result["answers"], result["effect"]["anchored"]) == (30, 270, True)
     assert mastery(teacher, course, "s0") != uncalibrated
     easy, hard = replay(teacher, course, answer("x", "q1", 1), answer("y", "q2", 1))
     assert hard < 0.3 < 0.75 < easy
 
     listed = ok(teacher.get(f"{course}/calibration"))
-    assert (listed["active"], listed["next"]) == (1, None)
-    assert [(version["version"], version["after"]) for version in listed["versions"]] == [
-        (1, result["after"])
-    ]
+    assert (listed["calibration"], listed["active"], listed["next"]) == ("auto", 1, None)
+    assert [version["effect"] for version in listed["versions"]] == [result["effect"]]
     figures = ok(teacher.get(f"{course}/calibration/1"))
-    assert figures["questions"]["q2"]["difficulty"] > figures["questions"]["q1"]["difficulty"]
+    assert figures["items"]["parts"]["prior"]["E"] > 0.5 > 0.1 > figures["items"]["compare"]["prior"]["E"]
     assert figures["items"]["parts"]["prerequisite_strength"] is None
     assert figures["items"]["add"]["prerequisite_strength"] >= 0
 
+    calibrated = standings(teacher, course)
     assert ok(teacher.post(f"{course}/calibration/0/activation")) == {"active": 0}
     assert_same_mastery(mastery(teacher, course, "s0"), uncalibrated)
+    assert ok(teacher.get(course))["calibration"] == "manual"
+    moved = sum(map(str.__ne__, calibrated, standings(teacher, course)))
+    assert result["effect"]["moved"] == moved > 0
     refusal(teacher.post(f"{course}/calibration/7/activation"), 404)
     refusal(teacher.get(f"{course}/calibration/7"), 404)
     refusal(teacher.get(f"{course}/calibration/{10**30}"), 422)
 
 
-def test_a_calibration_that_is_no_better_is_not_used(server, course):
-    post(server.admin, course, *a_class())
-    server.result(server.admin.post(f"{course}/calibration"))
-    again = server.result(server.admin.post(f"{course}/calibration", json={}))
-    assert (again["version"], again["active"], again["better"]) == (2, False, False)
-    assert again["before"] == again["after"]
-    assert ok(server.admin.get(f"{course}/calibration"))["active"] == 1
+def test_a_large_course_is_fitted_in_a_job_and_gives_the_same_figures_as_a_replay(server, course):
+    post(server.admin, course, *a_class(120))
+    assert server.result(server.admin.post(f"{course}/calibration"))["students"] == 120
+    own = [record for record in a_class(120) if record["student"] == "s7"]
+    predictions = ok(server.admin.get(f"{course}/students/s7/predictions"))["predictions"]
+    (chance,) = (each["p_correct"] for each in predictions if each["question"] == "q2")
+    assert replay(server.admin, course, *own, answer("s7", "q2", 1))[-1] == pytest.approx(chance)
 
 
 def test_a_roll_back_during_the_job_is_respected(server, course, course_id):
@@ -87,15 +93,14 @@ def test_a_roll_back_during_the_job_is_respected(server, course, course_id):
     assert server.result(server.admin.post(f"{course}/calibration"))["active"]
     post(server.admin, course, *a_class())
 
-    @cache
-    def roll_back():
+    def roll_back(_):
         ok(server.admin.post(f"{course}/calibration/0/activation"))
 
     with closing(Database(server.database_url)) as database:
         with database.read() as connection:
             row = find_course(connection, course_id).pk
-        result = database.write(run(Job(database, COMMAND_LINE, row, {}, b"", lambda _: roll_back())))
-    assert (result["version"], result["better"], result["active"]) == (2, True, False)
+        result = database.write(run_asked(Job(database, COMMAND_LINE, row, {}, BytesIO(), roll_back)))
+    assert (result["version"], result["active"]) == (2, False)
     assert ok(server.admin.get(f"{course}/calibration"))["active"] == 0
 
 
@@ -144,7 +149,7 @@ def test_replay_counts_a_resend_once_and_refuses_what_posting_refuses(server, co
 def test_commands(server, course, course_id):
     post(server.admin, course, *a_class())
     done = server.command("calibrate", course_id)
-    assert "Version 1 predicts held-out students better" in done.stdout, done.stderr
+    assert "Version 1 is now in use" in done.stdout, done.stderr
     assert server.command("calibrations", "activate", course_id, 0).returncode == 0
     _, fitted, defaults = server.command("calibrations", "list", course_id).stdout.splitlines()
     assert "270" in fitted.split()

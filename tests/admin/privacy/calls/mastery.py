@@ -8,5 +8,6 @@ CALLS = {
     "POST /v1/courses/{course}/calibration": Call(),
     "POST /v1/courses/{course}/calibration/{version}/activation": Call(),
     "POST /courses/{course}/calibration": Call(),
+    "POST /courses/{course}/calibration/automatic": Call(),
     "POST /courses/{course}/calibration/{version}/activation": Call(),
 }
