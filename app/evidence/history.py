@@ -1,81 +1,77 @@
-"""A record's rows in the log, and the rules for a record that is sent again."""
+"""Reading the claims in force from the log, whether or not they count."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from operator import attrgetter
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from operator import itemgetter
+from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, bindparam, literal_column, select
 
 from app.courses.tables import questions
+from app.evidence.claims import RECORD_KINDS, SOURCES, Claim
 from app.evidence.records import Record
-from app.evidence.tables import VOID, evidence, in_course
+from app.evidence.tables import evidence, in_course, withheld_imports
 from app.kit.db.database import chunks
+from app.students.directory import OWNER
 from app.students.tables import students
 
-# The columns that `to_record` reads, in the order of a Record.
-RECORDS = select(
-    students.c.name.label("student"),
-    questions.c.name.label("question"),
-    *evidence.c["item", "score", "state", "likelihood", "at", "record_id", "attempt", "points", "hints"],
-).select_from(evidence.outerjoin(students).outerjoin(questions, questions.c.id == evidence.c.question_pk))
+STUDENTS_AT_ONCE = 200
+_ROW = itemgetter(17)
 
-_HISTORY = RECORDS.add_columns(*evidence.c["id", "kind", "at_sent", "import_id"]).where(
+
+def numbers(values: Sequence[int]) -> list[Any]:
+    """Constants for an IN list. Written into the statement, they cost nothing on each execution."""
+    return [literal_column(str(value)) for value in values]
+
+
+IN_FORCE = evidence.c.import_id.is_(None) | evidence.c.import_id.not_in(select(withheld_imports.c.import_id))
+# Naming every source lets the index of a student's rows be searched by row too.
+ANY_SOURCE = evidence.c.source.in_(numbers(SOURCES))
+IS_RECORD = evidence.c.kind.in_(numbers(RECORD_KINDS))
+_OWNERS = bindparam("owners", type_=students.c.id.type, expanding=True)
+# Every id of the students in the parameter `owners`.
+OF_OWNERS = students.c.id.in_(_OWNERS) | students.c.primary_id.in_(_OWNERS)
+
+# What `to_claim` reads. The last column is the student's primary row.
+CLAIMS = (
+    select(
+        students.c.name.label("student"),
+        questions.c.name.label("question"),
+        *evidence.c["item", "score", "state", "likelihood", "at", "record_id", "attempt", "points", "hints"],
+        *evidence.c["source", "kind", "at_sent", "span", "test", "import_id", "id"],
+        OWNER.label("owner"),
+    )
+    .select_from(evidence.outerjoin(students).outerjoin(questions, questions.c.id == evidence.c.question_pk))
+    .where(IN_FORCE)
+)
+_BY_ID = CLAIMS.where(
     in_course(bindparam("course")), evidence.c.record_id.in_(bindparam("ids", expanding=True))
 )
-_CONTENT = attrgetter("student", "question", "item", "score", "state", "likelihood")
+_BY_OWNER = CLAIMS.where(evidence.c.student_pk.in_(select(students.c.id).where(OF_OWNERS).correlate(None)))
 
 
-class LogRow(NamedTuple):
-    """A row of the log. `record.at` is always set, and `at_sent` tells whether the sender set it."""
-
-    record: Record
-    kind: int
-    at_sent: bool
-    import_id: int | None
+def to_claim(row: Sequence[Any]) -> Claim:
+    record = Record._make(row[:11])
+    if record.likelihood:
+        record = record._replace(likelihood=tuple(record.likelihood))
+    return Claim(record, *row[11:18])
 
 
-def to_record(row: Row[*tuple[Any, ...]]) -> Record:
-    student, question, item, score, state, likelihood, *rest = row[:11]
-    return Record(student, question, item, score, state, likelihood and tuple(likelihood), *rest)
-
-
-def read_history(connection: Connection, course_pk: int, ids: Collection[str]) -> dict[str, list[LogRow]]:
-    """The rows of each record id that is known, oldest first."""
-    history = defaultdict(list)
+def claims_by_id(connection: Connection, course_pk: int, ids: Collection[str]) -> dict[str, list[Claim]]:
+    """The claims under each record id that is known, oldest first."""
+    found = defaultdict(list)
     for some in chunks(list(ids)):
-        rows = connection.execute(_HISTORY, {"course": course_pk, "ids": some})
-        for row in sorted(rows, key=lambda row: row[11]):
-            history[row[7]].append(LogRow(to_record(row), *row[12:]))
-    return dict(history)
+        for row in sorted(connection.execute(_BY_ID, {"course": course_pk, "ids": some}), key=_ROW):
+            found[row[7]].append(to_claim(row))
+    return dict(found)
 
 
-def is_voided(history: Sequence[LogRow]) -> bool:
-    return any(entry.kind == VOID for entry in history)
-
-
-def same_answer(one: Record, other: Record) -> bool:
-    """Whether two records agree on who answered what, and how well."""
-    return _CONTENT(one) == _CONTENT(other)
-
-
-def was_sent(record: Record, history: Sequence[LogRow]) -> bool:
-    """Whether the record is a resend: an earlier row came with the same content and time."""
-    return any(
-        same_answer(entry.record, record) and record.at == (entry.record.at if entry.at_sent else None)
-        for entry in history
-    )
-
-
-def regrade(record: Record, history: Sequence[LogRow]) -> Record | None:
-    """The stored record as a file's record changes it, or None if nothing changes.
-
-    A mark that the record has had before is taken to come from an older file, and is ignored. A time
-    that differs from the last file's is taken to come from a corrected time zone, and moves the record.
-    """
-    current = history[-1].record
-    imported = next((entry for entry in reversed(history) if entry.import_id is not None), history[-1])
-    at = current.at if record.at in (None, imported.record.at) else record.at
-    seen = any(same_answer(entry.record, record) for entry in history)
-    revised = (current if seen else record)._replace(at=at)
-    return None if revised == current else revised
+def claims_by_student(
+    connection: Connection, student_pks: Collection[int]
+) -> Iterator[tuple[int, list[Claim]]]:
+    """Each student's claims under all their ids, oldest first."""
+    for some in chunks(list(student_pks), STUDENTS_AT_ONCE):
+        found: dict[int, list[Claim]] = {student_pk: [] for student_pk in some}
+        for row in sorted(connection.execute(_BY_OWNER, {"owners": some}).all(), key=_ROW):
+            found[row[18]].append(to_claim(row))
+        yield from found.items()

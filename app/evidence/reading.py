@@ -1,56 +1,59 @@
-"""Reading the records in force: as they were sent, or as arrays for the student model."""
+"""Reading the records that count: as they were sent, or as arrays for the student model."""
 
-import hashlib
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Select, Text, bindparam, cast, exists, func, literal_column, select
+from sqlalchemy import Connection, Select, Text, cast, func, select
 
-from app.courses.compiled import CompiledCourse
+from app.courses.compiled import CompiledCourse, load_compiled
 from app.courses.tables import questions
-from app.evidence.history import RECORDS, to_record
+from app.evidence.arrays import fill_array
+from app.evidence.arrays import to_array as to_array
+from app.evidence.history import (
+    ANY_SOURCE,
+    CLAIMS,
+    IN_FORCE,
+    IS_RECORD,
+    OF_OWNERS,
+    STUDENTS_AT_ONCE,
+    to_claim,
+)
 from app.evidence.records import Record
 from app.evidence.schemas import EvidencePage, RecordDocument
-from app.evidence.tables import ORIGINAL, VOID, evidence
+from app.evidence.tables import evidence
+from app.evidence.verdicts import Target, Verdict, load_verdicts
 from app.kit.db.database import chunks
 from app.kit.paging import Page, read_page
-from app.learner.records import RECORD
+from app.learner.records import Records
 from app.students.directory import OWNER
+from app.students.limits import of_visible, visible
 from app.students.tables import students
 
-_later = evidence.alias("later")
-# No void, and no later correction. The literal lets both databases use the small index of amendments.
-IN_FORCE = ~exists().where(
-    _later.c.kind != literal_column(str(ORIGINAL)),
-    _later.c.course_pk == evidence.c.course_pk,
-    _later.c.record_id == evidence.c.record_id,
-    (_later.c.id > evidence.c.id) | (_later.c.kind == VOID),
-)
-_OWNERS = bindparam("owners", type_=students.c.id.type, expanding=True)
-_OF_OWNERS = students.c.id.in_(_OWNERS) | students.c.primary_id.in_(_OWNERS)
 # What `to_trails` reads, for the students in the parameter `owners`.
 TRAIL_ROWS = (
-    select(OWNER, *evidence.c["id", "at", "question_pk", "item", "score", "state"])
+    select(OWNER, *evidence.c["id", "question_pk", "at", "item", "score", "state"])
     .add_columns(cast(evidence.c.likelihood, Text), *evidence.c["attempt", "points", "hints"])
     .select_from(students.join(evidence))
-    .where(_OF_OWNERS, IN_FORCE)
+    .where(OF_OWNERS, ANY_SOURCE, IS_RECORD, IN_FORCE)
 )
 
 
 class Trail(NamedTuple):
-    """One student's records in force, held ones included, by time and then arrival."""
+    """One student's records that count, held ones included, by time and then arrival."""
 
-    records: NDArray[np.void]
+    records: Records
     rows: NDArray[np.int64]  # each record's row in the log
 
 
 def read_trails(connection: Connection, compiled: CompiledCourse, student_pks: Sequence[int]) -> list[Trail]:
     """The trail of each student, under all their ids."""
     trails: list[Trail] = []
-    for some in chunks(student_pks, 200):
+    for some in chunks(student_pks, STUDENTS_AT_ONCE):
         trails += query_trails(connection, compiled, TRAIL_ROWS, some)
     return trails
 
@@ -64,117 +67,128 @@ def query_trails(
     """Trails from `TRAIL_ROWS`, or from a narrowing of it."""
     # The driver's own tuples: wrapping each in a Row would add half to the cost of a class.
     with connection.execute(query, {"owners": student_pks}) as result:
-        return to_trails(compiled, result.cursor.fetchall(), student_pks)
+        trails = dict(
+            zip(student_pks, to_trails(compiled, result.cursor.fetchall(), student_pks), strict=True)
+        )
+    with_rows = [student_pk for student_pk, trail in trails.items() if len(trail.rows)]
+    for student_pk, verdict in load_verdicts(connection, compiled, with_rows).items():
+        trails[student_pk] = _judged(trails[student_pk], verdict)
+    return [trails[student_pk] for student_pk in student_pks]
 
 
 def to_trails(
     compiled: CompiledCourse, rows: Sequence[Sequence[Any]], student_pks: Sequence[int]
 ) -> list[Trail]:
-    owners, ids, at, question_rows, items, scores, states, texts, *details = (
+    owners, ids, question_rows, at, items, scores, states, texts, *details = (
         zip(*rows, strict=True) if rows else [()] * 11
     )
-    likelihoods = [text and orjson.loads(text) for text in texts]
     index = compiled.question_index
-    records = _array(
-        compiled,
-        at,
-        [index.get(row, -1) for row in question_rows],
-        items,
-        scores,
-        states,
-        likelihoods,
-        *details,
-    )
+    places = [index.get(row, -1) for row in question_rows]
+    likelihoods = [text and orjson.loads(text) for text in texts]
+    records = fill_array(compiled, at, places, items, scores, states, likelihoods, *details)
     owner, row_ids = np.array(owners, dtype=np.int64), np.array(ids, dtype=np.int64)
     order = np.lexsort((row_ids, records["at"], owner))
-    records, row_ids, owner = records[order], row_ids[order], owner[order]
+    records, row_ids, owner = records.take(order), row_ids[order], owner[order]
     bounds = zip(
         owner.searchsorted(student_pks, "left"), owner.searchsorted(student_pks, "right"), strict=True
     )
     return [Trail(records[start:end], row_ids[start:end]) for start, end in bounds]
 
 
-def to_array(compiled: CompiledCourse, records: Sequence[Record]) -> NDArray[np.void]:
-    """Records that are not in the log, in the student model's form. Each must have its time."""
-    _, names, items, scores, states, likelihoods, at, _, *details = (
-        zip(*records, strict=True) if records else [()] * 11
-    )
-    index = compiled.model.question_index
-    return _array(
-        compiled, at, [index.get(name, -1) for name in names], items, scores, states, likelihoods, *details
-    )
+def _judged(trail: Trail, verdict: Verdict) -> Trail:
+    kept = np.flatnonzero(~np.isin(trail.rows, verdict.outranked))
+    records, rows = trail.records.take(kept), trail.rows[kept]
+    if verdict.times:
+        records["at"] = list(map(verdict.times.get, rows.tolist(), records["at"].tolist()))
+        order = np.lexsort((rows, records["at"]))
+        records, rows = records.take(order), rows[order]
+    return Trail(records, rows)
 
 
 def read_records(connection: Connection, rows: Collection[int]) -> dict[int, Record]:
-    """The records at these rows of the log, as they were sent."""
-    query = RECORDS.add_columns(evidence.c.id)
-    return {
-        row.id: to_record(row)
+    """The records at these rows of a trail."""
+    query = CLAIMS.add_columns(evidence.c.course_pk)
+    found = [
+        row
         for some in chunks([int(row) for row in rows])
         for row in connection.execute(query.where(evidence.c.id.in_(some)))
-    }
+    ]
+    return dict(_counting(connection, load_compiled(connection, found[0].course_pk), found)) if found else {}
 
 
 def list_evidence(
     connection: Connection, compiled: CompiledCourse, *, student_pk: int | None = None, page: Page
 ) -> EvidencePage:
-    """Records in force, in the order in which they were stored."""
-    query = RECORDS.add_columns(evidence.c.id).where(IN_FORCE)
+    """The records that count, held ones included, in the order in which they were stored."""
+    query = CLAIMS.where(IS_RECORD)
     if student_pk is None:
-        query = query.where(evidence.c.course_pk == compiled.course.pk)
+        query = query.where(evidence.c.course_pk == compiled.course.pk, visible(connection))
     else:
-        family = select(students.c.id).where(_OF_OWNERS).params(owners=[student_pk])
-        query = query.where(evidence.c.student_pk.in_(connection.scalars(family).all()))
-    rows, cursor = read_page(connection, query, by=evidence.c.id, page=page)
+        family = connection.scalars(select(students.c.id).where(OF_OWNERS), {"owners": [student_pk]})
+        query = query.where(evidence.c.student_pk.in_(family.all()))
+
+    def records() -> Iterator[tuple[int, Record]]:
+        part: Page | None = Page(page.limit + 1, page.after)
+        while part:
+            rows, cursor = read_page(connection, query, by=evidence.c.id, page=part)
+            yield from _counting(connection, compiled, rows)
+            part = Page(min(4 * part.limit, 5000), cursor) if cursor else None
+
+    found = list(islice(records(), page.limit + 1))
     documents = [
-        RecordDocument.from_record(to_record(row), held=compiled.holds(question=row.question, item=row.item))
-        for row in rows
+        RecordDocument.from_record(record, held=compiled.holds(question=record.question, item=record.item))
+        for _, record in found[: page.limit]
     ]
-    return EvidencePage(evidence=documents, next=cursor)
+    return EvidencePage(evidence=documents, next=str(found[-2][0]) if len(found) > page.limit else None)
+
+
+def _counting(
+    connection: Connection, compiled: CompiledCourse, rows: Sequence[Any]
+) -> Iterator[tuple[int, Record]]:
+    """Those rows of CLAIMS that count, each as a record with its answer's time."""
+    verdicts = load_verdicts(connection, compiled, {row.owner for row in rows}).values()
+    outranked = {row for verdict in verdicts for row in verdict.outranked.tolist()}
+    moved = {row: at for verdict in verdicts for row, at in verdict.times.items()}
+    for claim in (to_claim(row) for row in rows if row.id not in outranked):
+        yield claim.row, claim.record._replace(at=moved[claim.row]) if claim.row in moved else claim.record
+
+
+def count_records(connection: Connection, course_pk: int) -> Counter[Target]:
+    """How many records count on each question, mapped or not, and on each item."""
+    counted = (
+        select(*evidence.c["question_pk", "item"], func.count().label("records"))
+        .where(evidence.c.course_pk == course_pk, IS_RECORD, IN_FORCE)
+        .where(of_visible(connection, evidence.c.student_pk))
+        .group_by(*evidence.c["question_pk", "item"])
+        .subquery()
+    )
+    named = counted.outerjoin(questions, questions.c.id == counted.c.question_pk)
+    query = select(questions.c.name, counted.c.item, counted.c.records).select_from(named)
+    counts = Counter({(question, item): records for question, item, records in connection.execute(query)})
+    everyone = select(students.c.id).where(students.c.course_pk == course_pk, students.c.primary_id.is_(None))
+    student_pks = connection.scalars(everyone.where(visible(connection))).all()
+    for verdict in load_verdicts(connection, load_compiled(connection, course_pk), student_pks).values():
+        counts.subtract(verdict.outranked_on)
+    return +counts
 
 
 def count_by_question(connection: Connection, course_pk: int) -> dict[str, int]:
-    """How many records in force each question has, mapped or not."""
-    query = (
-        select(questions.c.name, func.count())
-        .select_from(evidence.join(questions, questions.c.id == evidence.c.question_pk))
-        .where(evidence.c.course_pk == course_pk, IN_FORCE)
-        .group_by(questions.c.name)
-    )
-    return dict(connection.execute(query).all())
+    return {
+        question: count for (question, _), count in count_records(connection, course_pk).items() if question
+    }
 
 
-def _array(
-    compiled: CompiledCourse,
-    at: Sequence[int],
-    question_places: Sequence[int],
-    items: Sequence[str | None],
-    scores: Sequence[float | None],
-    states: Sequence[int | None],
-    likelihoods: Sequence[Sequence[float] | None],
-    attempts: Sequence[str | None],
-    points: Sequence[float | None],
-    hints: Sequence[int | None],
-) -> NDArray[np.void]:
-    index = compiled.model.item_index
-    records = np.empty(len(at), dtype=RECORD)
-    records["at"] = at
-    records["question"] = question_places
-    records["item"] = [index.get(item or "", -1) for item in items]
-    records["score"] = np.array(scores, dtype=np.float64)  # None becomes NaN
-    records["state"] = [-1 if state is None else state for state in states]
-    hashes = {attempt: _hash(attempt) if attempt else 0 for attempt in set(attempts)}
-    records["attempt"] = list(map(hashes.__getitem__, attempts))
-    records["points"] = [available or 1 for available in points]
-    records["hints"] = [taken or 0 for taken in hints]
-    records["likelihood"] = np.nan
-    for place, likelihood in enumerate(likelihoods):
-        if likelihood is not None:
-            # Only the ratios matter, and at this scale no product of them overflows.
-            records["likelihood"][place] = np.divide(likelihood, max(likelihood))
-    return records
+def count_by_item(connection: Connection, course_pk: int) -> dict[str, int]:
+    """How many records name each item directly, whether or not the course still has it."""
+    return {item: count for (_, item), count in count_records(connection, course_pk).items() if item}
 
 
-def _hash(attempt: str) -> int:
-    """63 bits that are the same in every process, since overlays store them."""
-    return int.from_bytes(hashlib.blake2b(attempt.encode(), digest_size=8).digest()) >> 1
+def used_questions(connection: Connection, course_pk: int, *, after: int = 0) -> set[int]:
+    """The `pk` of each question that any row of the log, or any row after `after`, refers to."""
+    query = select(evidence.c.question_pk).where(evidence.c.course_pk == course_pk, evidence.c.id > after)
+    return set(filter(None, connection.scalars(query.distinct())))
+
+
+def newest_row(connection: Connection, course_pk: int) -> int:
+    newest = select(evidence.c.id).where(evidence.c.course_pk == course_pk).order_by(evidence.c.id.desc())
+    return connection.scalar(newest.limit(1)) or 0

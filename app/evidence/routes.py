@@ -9,7 +9,7 @@ from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging, databas
 from app.access.guard import allow, api_router
 from app.courses.compiled import load_compiled
 from app.errors import validated
-from app.evidence import log, reading
+from app.evidence import amendments, reading
 from app.evidence.log import Outcome, Submission
 from app.evidence.posting import post_evidence, post_within_limit
 from app.evidence.records import Record
@@ -25,8 +25,9 @@ router = api_router("/v1/courses/{course}/evidence", "Evidence")
 
 class Receipt(BaseModel):
     accepted: int
-    duplicates: int
+    duplicates: int = Field(description="Records that changed nothing: known answers, and those in `erased`.")
     held: int = Field(description="Stored, and counting from the moment their question is mapped.")
+    erased: int = Field(0, description="Records of erased students, which were not stored.")
     mastery: dict[str, StudentMastery] | None = None
 
 
@@ -76,11 +77,17 @@ async def add_evidence(request: Request) -> Response:
         outcomes = await run_in_threadpool(post_within_limit, database, submission)
     else:
         outcomes = await post_evidence(database, submission)
+    accepted, held = (
+        outcomes.count(Outcome.ACCEPTED) + outcomes.count(Outcome.REGRADED),
+        outcomes.count(Outcome.HELD),
+    )
     receipt: dict[str, object] = {
-        "accepted": outcomes.count(Outcome.ACCEPTED),
-        "duplicates": outcomes.count(Outcome.DUPLICATE),
-        "held": outcomes.count(Outcome.HELD),
+        "accepted": accepted,
+        "duplicates": len(outcomes) - accepted - held,
+        "held": held,
     }
+    if erased := outcomes.count(Outcome.ERASED):
+        receipt["erased"] = erased
     if mastery:
         receipt["mastery"] = await run_in_threadpool(reports.mastery_by_name, database, course_pk, names)
     return JsonReply(receipt)
@@ -105,7 +112,7 @@ def correct_record(
     """Replace a stored record, which keeps its time if `at` is absent."""
     sent = document.to_record()
     stored = database.write(
-        lambda connection: log.correct_record(connection, caller, course_pk, record, sent)
+        lambda connection: amendments.correct_record(connection, caller, course_pk, record, sent)
     )
     return RecordDocument.from_record(stored)
 
@@ -113,4 +120,4 @@ def correct_record(
 @router.delete("/{record}", status_code=204, openapi_extra=allow("teacher", "lms"))
 def void_record(record: Id, course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
     """Void a record for good: sending it again does not bring it back."""
-    database.write(lambda connection: log.void_record(connection, caller, course_pk, record))
+    database.write(lambda connection: amendments.void_record(connection, caller, course_pk, record))

@@ -18,11 +18,10 @@ from sqlalchemy import (
 
 from app.kit.db.database import Name, RowId, metadata
 
-ORIGINAL, CORRECTION, VOID = range(3)
-_AMENDMENT = text(f"kind != {ORIGINAL}")
 _IMPORTED = text("import_id IS NOT NULL")
 
-# No row is ever updated: a correction or a void is a later row with the same `record_id`.
+# The log: one row for each `claims.Claim`, which explains the columns. Rows are appended, and deleted
+# only by an erasure or an undo.
 evidence = Table(
     "evidence",
     metadata,
@@ -30,7 +29,7 @@ evidence = Table(
     Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", nullable=False),
     Column("record_id", Name, nullable=False),
     Column("kind", SmallInteger, nullable=False),
-    # The id as it was sent. Null in a void that came before its target.
+    # The id as it was sent. Null in a withdrawal that came before its target.
     Column("student_id", ForeignKey("students.id", ondelete="CASCADE"), key="student_pk"),
     # Not a foreign key: questions go only with their course, and checking that would need another index.
     Column("question_id", RowId, key="question_pk"),
@@ -44,19 +43,51 @@ evidence = Table(
     Column("attempt", Text),
     Column("points", Double),
     Column("hints", Integer),
+    Column("source", SmallInteger, nullable=False, server_default="0"),
+    Column("span", BigInteger),
+    Column("test", Text),
     Index("ix_evidence_course", "course_pk", "id"),
+    Index("ix_evidence_time", "course_pk", "at"),
     Index("ix_evidence_record", "record_id", "course_pk"),
-    Index("ix_evidence_student", "student_pk", "id"),
-    Index(
-        "ix_evidence_amendments",
-        "course_pk",
-        "record_id",
-        "kind",
-        "id",
-        sqlite_where=_AMENDMENT,
-        postgresql_where=_AMENDMENT,
-    ),
+    # With the source in it, a post finds other sources' claims without reading the student's other posts.
+    Index("ix_evidence_student", "student_pk", "source", "id"),
     Index("ix_evidence_import", "import_id", sqlite_where=_IMPORTED, postgresql_where=_IMPORTED),
+)
+
+# Imports that are still being stored, or are being undone. Their claims are not in force.
+withheld_imports = Table(
+    "withheld_imports",
+    metadata,
+    Column("import_id", RowId, primary_key=True, autoincrement=False),
+    Column(
+        "course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", nullable=False, index=True
+    ),
+)
+
+# The ids that may have several claims on one answer. Other students' claims are read as they stand.
+contested_students = Table(
+    "contested_students",
+    metadata,
+    Column(
+        "student_id",
+        RowId,
+        ForeignKey("students.id", ondelete="CASCADE"),
+        key="student_pk",
+        primary_key=True,
+        autoincrement=False,
+    ),
+    # Drawn anew with each such claim, so that what was worked out before is known to be outdated.
+    Column("stamp", BigInteger, nullable=False),
+)
+
+# When, and by whom, the correction or void at a row of the log was made.
+amendments = Table(
+    "amendments",
+    metadata,
+    Column("student_id", ForeignKey("students.id", ondelete="CASCADE"), key="student_pk", primary_key=True),
+    Column("evidence_id", BigInteger, key="row", primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("key_name", Text, nullable=False),
 )
 
 

@@ -17,6 +17,7 @@ from app.formats.sheets.grid import parse_number
 MAX_STATEMENTS = 50_000
 MAX_TEXT = 500
 
+TOTAL = "This is the total of several parts, which count one by one."
 VOIDED = "http://adlnet.gov/expapi/verbs/voided"
 # Open edX also sends a scored "attempted" for the same click, which would count the answer twice.
 ANSWER_VERBS = ("http://adlnet.gov/expapi/verbs/answered", "https://w3id.org/xapi/acrossx/verbs/evaluated")
@@ -30,6 +31,7 @@ ATTEMPT_TYPES = ("http://adlnet.gov/expapi/activities/attempt",)
 # Stored ids derive from this and from the fields in `_derived_id`. Change either, and resends count again.
 _ID_NAMESPACE = UUID("6f1d0c52-7a0e-4d0b-9c55-3e8a41b7d2f9")
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_PART = re.compile(r"_\d+_\d+")
 _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*(\s+[a-zA-Z-]+=[^<>]*)?\s*/?>")
 
 Json = dict[str, Any]
@@ -94,6 +96,12 @@ def read_statements(body: object) -> list[Statement]:
 def statement_id(value: object) -> str | None:
     """A UUID in the spelling that is stored, or None for anything else."""
     return value.lower() if isinstance(value, str) and _UUID.fullmatch(value) else None
+
+
+def h5p_content(activity: str) -> str | None:
+    """The H5P content that an activity is a part of, at whatever depth."""
+    content, separator, _ = activity.partition("?subContentId=")
+    return content if separator else None
 
 
 def read_statement(statement: object) -> Statement:
@@ -181,7 +189,7 @@ def _student(actor: Json) -> str:
 def _check_single_question(target: Json) -> None:
     kind = target.get("objectType") or "Activity"
     if kind == "GroupActivity" or _part(target, "definition").get("interactionType") == "compound":
-        raise _Ignored("This is the total of several parts, which count one by one.")
+        raise _Ignored(TOTAL)
     if kind != "Activity":
         raise _Rejected("The object of an answer must be an Activity.")
 
@@ -193,6 +201,8 @@ def _score(result: Json) -> tuple[float, float | None]:
     low = low or 0.0
     if high is not None and high <= low:
         raise _Ignored("The question is worth no marks.")
+    if raw is None and high is not None and scaled == 0:
+        raise _Ignored("The answer came without a mark, as H5P's free text does.")
     # Raw marks come first because Moodle's `scaled` runs from -1 to 1.
     if raw is not None and high is not None:
         scaled = (raw - low) / (high - low)
@@ -252,7 +262,15 @@ def _any_language(translations: Json) -> str:
 
 def _parent(question: str, parents: list[Json]) -> str | None:
     for parent in parents:
-        is_container = parent.get("objectType") == "GroupActivity" or "subContentId=" in question
-        if is_container and not _of_type([parent], COURSE_TYPES) and parent.get("id") != question:
-            return _text(parent, "id")
-    return None
+        name = _text(parent, "id")
+        # Open edX's client sends a GroupActivity as a plain one, but a part's id extends its problem's.
+        is_problem = parent.get("objectType") == "GroupActivity" or (
+            name and _PART.fullmatch(question.removeprefix(name))
+        )
+        if (
+            (is_problem or h5p_content(question))
+            and not _of_type([parent], COURSE_TYPES)
+            and name != question
+        ):
+            return name
+    return h5p_content(question)

@@ -10,11 +10,12 @@ from app.access import audit
 from app.access.callers import Caller
 from app.access.limits import limit_of
 from app.courses.versions import lock_course
-from app.errors import Forbidden, NotFound
+from app.errors import Conflict, Forbidden, NotFound
 from app.kit import times
 from app.kit.db.database import chunks
 from app.kit.paging import EVERYTHING, Page, read_page
 from app.students import moves
+from app.students.erased import admit, erased_ids
 from app.students.limits import may_fill, visible
 from app.students.schemas import PastSection, Profile, StudentDocument
 from app.students.tables import students
@@ -100,6 +101,10 @@ def student_rows(
     if out_of_reach(connection, course_pk, rows) or (new and not may_fill(connection, section)):
         # It quotes no id, since an id here may have come from a stored record and not from the caller.
         raise NotFound("That student is not in your sections.")
+    if new and erased_ids(connection, course_pk, [name for name in names if name not in rows]):
+        raise Conflict(
+            "That student was erased from this course. A teacher can admit them again, by their id."
+        )
     if new:
         made = connection.execute(insert(students).returning(students.c.name, students.c.id), new)
         rows.update(made.all())
@@ -172,11 +177,12 @@ def describe_students(connection: Connection, listed: Sequence[Student]) -> list
 def save_profile(
     connection: Connection, caller: Caller, course_pk: int, name: str, profile: Profile
 ) -> Student:
-    """Set the fields that `profile` gives, making the student if the id is new."""
+    """Set the fields that `profile` gives, making the student if the id is new or was erased."""
     course, given = lock_course(connection, course_pk), profile.model_fields_set
     since = None if profile.since is None else times.to_microseconds(profile.since)
     if not (profile.section and may_fill(connection, profile.section)):
         require_within_reach(connection, course_pk, [name])
+    admit(connection, course_pk, name)
     student_rows(connection, course_pk, [name], section=profile.section)
     student = find_student(connection, course_pk, name)
     if "display_name" in given:

@@ -1,4 +1,4 @@
-from sqlalchemy import BigInteger, Column, ForeignKey, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Integer, Table, Text, UniqueConstraint, false
 
 from app.kit.db.database import Name, RowId, metadata
 
@@ -18,6 +18,9 @@ students = Table(
     Column("revision", Integer, nullable=False, server_default="0"),
     # When the student left the course. A leaver is in no list, and keeps their evidence.
     Column("left_at", BigInteger),
+    # Whether `display_name` and `section` were taken from an alias in a merge. A split gives them back.
+    Column("borrowed_name", Boolean, nullable=False, server_default=false()),
+    Column("borrowed_section", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("course_pk", "name"),
     sqlite_autoincrement=True,
 )
@@ -29,4 +32,15 @@ past_sections = Table(
     Column("student_pk", ForeignKey("students.id", ondelete="CASCADE"), primary_key=True),
     Column("until", BigInteger, primary_key=True),
     Column("section", Text),
+)
+
+# A keyed digest of each id that was erased. The rows of a course share their `salt`, and those of one
+# student their `erasure`.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", primary_key=True),
+    Column("digest", Name, primary_key=True),
+    Column("salt", Text, nullable=False),
+    Column("erasure", BigInteger, nullable=False),
 )

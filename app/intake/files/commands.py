@@ -12,7 +12,7 @@ from app.courses.versions import find_course
 from app.errors import Invalid, validated
 from app.formats.errors import Need, OptionsNeeded
 from app.formats.limits import check_bytes
-from app.intake.files import history
+from app.intake.files import history, undoing
 from app.intake.files.schemas import ImportOptions, ImportReport
 from app.intake.files.starting import job_arguments
 from app.kit.paging import Page
@@ -43,7 +43,7 @@ def import_file(
     sheet: Annotated[str | None, _option("sheet")] = None,
     max_row: Annotated[str | None, _option("max_row")] = None,
     random_questions: Annotated[str | None, _option("random_questions")] = None,
-    not_in_xapi: Annotated[bool, _option("not_in_xapi")] = False,
+    overlap: Annotated[str | None, _option("overlap")] = None,
     dry_run: Annotated[bool, _option("dry_run")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")] = False,
 ) -> None:
@@ -102,11 +102,9 @@ def list_imports(course: Course) -> None:
 def undo_import(course: Course, import_id: Annotated[int, typer.Argument(metavar="ID")]) -> None:
     """Remove all that an import stored. Marks that it regraded stand again."""
     with open_database() as database:
-        removed = database.write(
-            lambda connection: history.undo_import(
-                connection, COMMAND_LINE, find_course(connection, course).pk, import_id
-            )
-        )
+        with database.read() as connection:
+            course_pk = find_course(connection, course).pk
+        removed = undoing.undo_import(database, COMMAND_LINE, course_pk, import_id)
     typer.echo(f"Undid import {import_id}: {removed:,} records removed.")
 
 
@@ -150,6 +148,10 @@ def _print_report(report: ImportReport, course: str) -> None:
         rows = list(dict.fromkeys(str(skip.row) for skip in report.skipped if skip.reason == reason))
         where = f" (row {', '.join(rows[:5])}{', ...' if len(rows) > 5 else ''})" if rows else ""
         lines.append(f"  {count:,} skipped: {reason}{where}")
+    for mark in report.conflicting[:20]:
+        lines.append(
+            f"  Row {mark.row}, {mark.question}: the file has {mark.score:.2f}, but a {mark.by} stands."
+        )
     lines += [f"Warning: {warning}" for warning in report.warnings]
     if report.held:
         lines.append("Held answers count once their questions are mapped to items.")

@@ -1,35 +1,33 @@
-"""The import job: read the whole file, then store it batch by batch."""
+"""The import job: read the whole file, store it batch by batch, and put it in force with the last commit."""
 
 import gc
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from functools import partial
 
 from sqlalchemy import Connection, select
 
-from app.courses.compiled import CompiledCourse, load_compiled
+from app.access import audit
+from app.courses.compiled import CompiledCourse, compiled_version, load_compiled
 from app.courses.questions import Description, describe_questions, map_questions
-from app.courses.schemas import QuestionDocument
 from app.courses.tables import questions
-from app.courses.versions import lock_course
+from app.courses.versions import lock_course, reserve_times
 from app.errors import NotFound, Unavailable
-from app.evidence.log import Outcome, Submission, add_evidence, preview_evidence
-from app.evidence.records import Record
-from app.formats.results import Results
-from app.intake.files import history, reading, report
-from app.intake.files.aliases import use_earlier_ids
-from app.intake.files.records import batches
+from app.evidence.claims import MARK, OLDER_MARK
+from app.evidence.log import append_claims
+from app.formats.results import Answer, Results
+from app.intake.files import history, reading, undoing
+from app.intake.files.comparing import BATCH
+from app.intake.files.planning import Plan, plan_import
+from app.intake.files.records import time_span, to_claims
 from app.intake.files.schemas import Counts, ImportOptions
 from app.intake.inbox.log import Kind, count_arrivals
-from app.intake.inbox.reading import fed_by_xapi
 from app.jobs import work
 from app.jobs.queue import LeaseLost
 from app.jobs.work import Job
-from app.students.directory import find_students
+from app.kit.db.database import chunks
 
-_READING_SHARE = 0.2
+_READING_SHARE = 0.3
 
 
 @contextmanager
@@ -50,104 +48,74 @@ def run(job: Job) -> work.Ending:
     with job.database.read() as connection:
         interrupted = job.lease and history.left_unfinished(connection, course_pk, job.lease.job_id)
     if interrupted:
-        _take_back(job, course_pk, interrupted)
+        undoing.take_back(job.database, course_pk, interrupted)
 
     with job.database.read() as connection:
         compiled = load_compiled(connection, course_pk)
         known = set(connection.scalars(select(questions.c.name).where(questions.c.course_pk == course_pk)))
-        fed = fed_by_xapi(connection, course_pk)
-    results = reading.read_file(job.upload.read(), options, compiled, questions=known, fed_by_xapi=fed)
-    mappings = reading.new_mappings(results, compiled)
-    mapped = {**compiled.questions, **{question.id: tuple(question.items) for question in mappings}}
-    students = {answer.student for answer in results.answers}
+    results = reading.read_file(job.upload.read(), options, compiled, questions=known)
+    job.progress(_READING_SHARE / 2)
     with job.database.read() as connection:
-        enrolled = find_students(connection, course_pk, students)
-        use_earlier_ids(connection, compiled.course, results.answers, enrolled)
-    describe = partial(
-        report.describe,
-        results,
-        dry_run=options.dry_run,
-        mapped=mapped,
-        students=len(students),
-        new_students=len(students) - len(enrolled),
-    )
-
+        plan = plan_import(connection, job.caller, load_compiled(connection, course_pk), results, options)
     if options.dry_run:
-        outcomes = _preview(job, replace(compiled, questions=mapped), results)
-        return describe(outcomes, import_id=None).model_dump(mode="json")
+        return plan.report.model_dump(mode="json")
 
-    import_id = job.write(partial(history.begin_import, job=job, format=results.format, quiz=options.quiz))
-    try:
-        outcomes = _store(job, compiled, results, mappings, import_id)
-    except BaseException as error:
-        # After these two a queued job runs again, and clears up then.
-        if not (job.lease and isinstance(error, LeaseLost | Unavailable)):
-            _take_back(job, course_pk, import_id)
-        raise
-    counts = report.count(outcomes, results)
-    changed = counts.accepted + counts.held + counts.regraded + counts.retimed
-    result = describe(outcomes, import_id=import_id if changed else None).model_dump(mode="json")
+    import_id = _store(job, course_pk, results, plan) if plan.is_needed else None
+    report = plan.report.model_copy(update={"id": import_id})
 
     def finish(connection: Connection) -> work.Result:
-        lock_course(connection, course_pk)
-        history.note_counts(connection, import_id, counts, done=True)
-        if not changed:
-            history.forget_import(connection, import_id)
-        _tell_inbox(connection, course_pk, counts)
-        return result
+        course = lock_course(connection, course_pk)
+        if plan.mappings:
+            map_questions(connection, job.caller, course_pk, plan.mappings)
+        answered = {answer.question for answer in results.answers} if results.question_texts else ()
+        texts = {name: Description(text) for name, text in results.question_texts.items() if name in answered}
+        describe_questions(connection, course_pk, texts)
+        if import_id:
+            history.finish_import(connection, course, report, titles=_titles(compiled, results))
+            audit.record(
+                connection,
+                job.caller,
+                "evidence.add",
+                course=course.id,
+                detail=f"{len(results.answers)} records",
+            )
+        _tell_inbox(connection, course_pk, report)
+        return report.model_dump(mode="json")
 
     return finish
 
 
-def _preview(job: Job, compiled: CompiledCourse, results: Results) -> Counter[Outcome]:
-    outcomes: Counter[Outcome] = Counter()
-    for records in _batches(job, compiled, results):
-        with job.database.read() as connection:
-            submission = Submission(job.caller, compiled.course.pk, records, "replace")
-            outcomes.update(preview_evidence(connection, compiled, submission))
-    return outcomes
+def _store(job: Job, course_pk: int, results: Results, plan: Plan) -> int:
+    """Store the claims, withheld, and give the import's id."""
+    import_id = job.write(partial(history.begin_import, job=job, format=results.format, quiz=plan.quiz))
+    span, kind = time_span(results.answers), OLDER_MARK if plan.is_older else MARK
 
-
-def _store(
-    job: Job, compiled: CompiledCourse, results: Results, mappings: Sequence[QuestionDocument], import_id: int
-) -> Counter[Outcome]:
-    course_pk = compiled.course.pk
-    outcomes: Counter[Outcome] = Counter()
-    if mappings:
-        job.write(lambda connection: map_questions(connection, job.caller, course_pk, mappings))
-
-    def store(connection: Connection, records: list[Record]) -> None:
-        outcomes.update(
-            add_evidence(connection, Submission(job.caller, course_pk, records, "replace", import_id))
+    def store(connection: Connection, answers: Sequence[Answer]) -> None:
+        course, receipts = reserve_times(connection, course_pk, count=len(answers))
+        history.require_unfinished(connection, import_id)
+        claims = to_claims(
+            answers, receipts, course=course.id, quiz=plan.quiz, span=span, kind=kind, import_id=import_id
         )
-        history.note_counts(connection, import_id, report.count(outcomes, results))
+        append_claims(connection, compiled_version(connection, course), claims)
 
-    for records in _batches(job, compiled, results):
-        job.write(partial(store, records=records))
-    answered = {answer.question for answer in results.answers}
-    if texts := {
-        name: Description(text) for name, text in results.question_texts.items() if name in answered
-    }:
-        job.write(lambda connection: describe_questions(connection, course_pk, texts))
-    return outcomes
-
-
-def _batches(job: Job, compiled: CompiledCourse, results: Results) -> Iterator[list[Record]]:
-    done = 0
-    for records in batches(results, compiled.course.id):
-        job.progress(_READING_SHARE + (1 - _READING_SHARE) * done / len(results.answers))
-        yield records
-        done += len(records)
-        gc.collect(0)  # only what this batch left
+    try:
+        for number, answers in enumerate(chunks(results.answers, BATCH)):
+            job.progress(_READING_SHARE + (1 - _READING_SHARE) * number * BATCH / len(results.answers))
+            job.write(partial(store, answers=answers))
+            gc.collect(0)  # only what this batch left
+    except BaseException as error:
+        # After these two a queued job runs again, and clears up then.
+        if not (job.lease and isinstance(error, LeaseLost | Unavailable)):
+            with suppress(NotFound):  # Somebody has deleted the course.
+                undoing.take_back(job.database, course_pk, import_id)
+        raise
+    return import_id
 
 
-def _take_back(job: Job, course_pk: int, import_id: int) -> None:
-    def take_back(connection: Connection) -> None:
-        history.undo_import(connection, job.caller, course_pk, import_id)
-        history.forget_import(connection, import_id)
-
-    with suppress(NotFound):  # Somebody has undone it, or deleted the course.
-        job.write(take_back)
+def _titles(compiled: CompiledCourse, results: Results) -> dict[str, str]:
+    """The file may have named these items by title, and must still find them after a change of title."""
+    named = {answer.item for answer in results.answers}
+    return {item.title: item.id for item in compiled.items.values() if item.title and item.id in named}
 
 
 def _tell_inbox(connection: Connection, course_pk: int, counts: Counts) -> None:

@@ -1,32 +1,48 @@
 """What an import did, or would do."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from app.evidence.log import Outcome
 from app.formats.results import Results
+from app.intake.files.comparing import Comparison
 from app.intake.files.schemas import Counts, ImportReport, QuestionSummary, SkippedRow
 
 _LISTED_QUESTIONS = 200
 
 
-def count(outcomes: Counter[Outcome], results: Results) -> Counts:
+def _count(outcomes: Counter[Outcome], results: Results) -> Counts:
     return Counts(
         accepted=outcomes[Outcome.ACCEPTED],
         held=outcomes[Outcome.HELD],
-        duplicates=outcomes[Outcome.DUPLICATE] + outcomes[Outcome.RETIMED] + outcomes[Outcome.OUTDATED],
+        duplicates=outcomes[Outcome.DUPLICATE] + outcomes[Outcome.RETIMED] + outcomes[Outcome.OVERRULED],
         regraded=outcomes[Outcome.REGRADED],
         retimed=outcomes[Outcome.RETIMED],
+        conflicts=outcomes[Outcome.OVERRULED],
         skipped_count=results.skip_counts.total(),
     )
 
 
+def _warnings(found: Comparison) -> Iterator[str]:
+    if conflicts := found.outcomes[Outcome.OVERRULED]:
+        yield (
+            f"{conflicts:,} of the marks conflict with a teacher's correction or with the LMS's own "
+            "mark, which stands. To use the file's mark, correct the record."
+        )
+    if found.outdated:
+        yield f"{found.outdated:,} of the marks have changed since this file, and the later marks stand."
+    if found.waiting:
+        yield (
+            f"{found.waiting:,} of the answers count already, as another source sent them. The file's marks "
+            "take their place once its questions are mapped."
+        )
+
+
 def describe(
     results: Results,
-    outcomes: Counter[Outcome],
+    found: Comparison,
     *,
-    import_id: int | None,
     dry_run: bool,
     mapped: Mapping[str, Sequence[str]],
     students: int,
@@ -36,20 +52,9 @@ def describe(
     for answer in results.answers:
         scores[answer.question, answer.item].append(answer.score)
     moments = [answer.at for answer in results.answers if answer.at]
-    counts, warnings = count(outcomes, results), list(results.warnings)
-    if outdated := outcomes[Outcome.OUTDATED]:
-        warnings.append(
-            f"{outdated:,} of the marks were regraded or corrected after they first came, and the later "
-            "marks stand. To go back, undo the import that regraded them, or correct them again."
-        )
-    if counts.regraded and not moments:
-        warnings.append(
-            "The sheet has no dates, so marks that differ from an earlier import replace it. If this is "
-            "another test, undo this import and give it a `date` or its own `quiz`."
-        )
     return ImportReport(
-        **counts.model_dump(),
-        id=import_id,
+        **_count(found.outcomes, results).model_dump(),
+        id=None,
         dry_run=dry_run,
         format=results.format,
         student_column=results.student_column,
@@ -69,6 +74,7 @@ def describe(
             for (question, item), marks in islice(scores.items(), _LISTED_QUESTIONS)
         ],
         skipped=[SkippedRow(**skip._asdict()) for skip in results.skipped],
+        conflicting=sorted(found.conflicting, key=lambda mark: mark.row),
         skipped_by_reason=dict(results.skip_counts),
-        warnings=warnings,
+        warnings=[*results.warnings, *_warnings(found)],
     )

@@ -4,8 +4,8 @@ from fastapi import Form, Path, UploadFile
 
 from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
-from app.intake.files import history
-from app.intake.files.schemas import ImportOptions, ImportPage
+from app.intake.files import history, undoing
+from app.intake.files.schemas import ImportOptions, ImportPage, ImportReport
 from app.intake.files.starting import start_import
 from app.jobs.schemas import JobStarted
 
@@ -40,9 +40,18 @@ def list_imports(course_pk: CoursePk, database: Db, page: Paging) -> ImportPage:
         return history.list_imports(connection, course_pk, page=page)
 
 
+@router.get("/imports/{import_id}", openapi_extra=allow("teacher"))
+def read_import(
+    import_id: Annotated[int, Path(examples=[1])], course_pk: CoursePk, database: Db
+) -> ImportReport:
+    """The report that an import gave."""
+    with database.read() as connection:
+        return history.read_report(connection, course_pk, import_id)
+
+
 @router.delete("/imports/{import_id}", status_code=204, openapi_extra=allow("teacher"))
 def undo_import(
     import_id: Annotated[int, Path(examples=[1])], course_pk: CoursePk, database: Db, caller: CurrentCaller
 ) -> None:
-    """Undo an import as a whole. Marks that it regraded stand again."""
-    database.write(lambda connection: history.undo_import(connection, caller, course_pk, import_id))
+    """Undo an import as a whole. Other imports' marks, and corrections, stand."""
+    undoing.undo_import(database, caller, course_pk, import_id)

@@ -31,7 +31,11 @@ class ImportOptions(Body):
     random_questions: Id | None = Field(
         None, description="Moodle: `no`, the positions to leave out (`3, 7-9`), or `ask` to be asked."
     )
-    not_in_xapi: bool = Field(False, description="The course has an xAPI feed, but it lacks these answers.")
+    not_in_xapi: bool = Field(False, description="Has no effect: a file and a feed are matched.")
+    overlap: Id | None = Field(
+        None,
+        description="Beside an earlier import: `same` or `another` quiz, `newer` or `older` file.",
+    )
     dry_run: bool = Field(False, description="Report what would be stored, and store nothing.")
 
     @model_validator(mode="before")
@@ -55,10 +59,21 @@ class ImportOptions(Body):
 class Counts(BaseModel):
     accepted: int = 0
     held: int = Field(0, description="Stored, and waiting for their question to be mapped.")
-    duplicates: int = Field(0, description="Known already. This includes `retimed`.")
+    duplicates: int = Field(0, description="Known already. This includes `retimed` and `conflicts`.")
     regraded: int = 0
     retimed: int = Field(0, description="Known marks that moved in time, as under a corrected time zone.")
+    conflicts: int = Field(
+        0, description="New marks that do not count, as a correction or a sync outranks them."
+    )
     skipped_count: int = 0
+
+
+class ConflictingMark(BaseModel):
+    row: int
+    question: str = Field(description="Or the item.")
+    score: float = Field(description="In the file.")
+    standing: float | None = Field(description="The score that counts. Null if it is a rating.")
+    by: Literal["correction", "sync"]
 
 
 class SkippedRow(BaseModel):
@@ -89,6 +104,7 @@ class ImportReport(Counts):
     question_count: int
     questions: list[QuestionSummary] = Field(description="The first 200.")
     skipped: list[SkippedRow] = Field(description="The first 1,000.")
+    conflicting: list[ConflictingMark] = Field(description="The first 200.")
     skipped_by_reason: dict[str, int]
     warnings: list[str]
 
@@ -101,6 +117,8 @@ class ImportEntry(Counts):
     format: str
     quiz: str | None
     status: Literal["unfinished", "done", "undone"]
+    undone_at: datetime | None
+    undone_by: str | None
 
 
 class ImportPage(BaseModel):

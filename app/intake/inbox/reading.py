@@ -1,17 +1,21 @@
 """Reading a course's inbox."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import get_args
 
 from sqlalchemy import Connection, select
 
+from app.access.limits import limit_of
 from app.courses.compiled import CompiledCourse, load_compiled
 from app.courses.schemas import WaitingQuestion
 from app.courses.tables import questions
-from app.evidence.reading import count_by_question
+from app.evidence.reading import count_records
+from app.evidence.verdicts import Target
 from app.intake.inbox.schemas import Arrivals, Fate, Inbox, Rejection
 from app.intake.inbox.tables import rejections, tallies
 from app.kit import times
+from app.students.limits import visible
 from app.students.tables import students
 
 MAX_WAITING = 1000
@@ -30,27 +34,40 @@ def read_inbox(connection: Connection, course_pk: int) -> Inbox:
             last_at=times.to_datetime(last_at),
         )
         for _, source, outcome, reason, subject, count, last_at in connection.execute(newest_first)
+        # The tallies are of the whole course, and cannot be cut to sections.
+        if limit_of(connection) is None
     ]
     totals: Counter[Fate] = Counter()
     for entry in arrivals:
         totals[entry.outcome] += entry.count
-    waiting = waiting_questions(connection, load_compiled(connection, course_pk))
+    compiled = load_compiled(connection, course_pk)
+    counts = count_records(connection, course_pk)
+    waiting = _waiting(connection, compiled, lambda: counts)
     return Inbox(
         totals={fate: totals[fate] for fate in get_args(Fate)},
         arrivals=arrivals,
         rejected=_rejections(connection, course_pk),
         waiting=waiting[:MAX_WAITING],
         waiting_count=len(waiting),
+        counting=sum(
+            n for (question, item), n in counts.items() if not compiled.holds(question=question, item=item)
+        ),
         held=sum(question.held for question in waiting),
     )
 
 
 def waiting_questions(connection: Connection, compiled: CompiledCourse) -> list[WaitingQuestion]:
     """The unmapped questions, those with most records first. One that only groups others needs no mapping."""
+    return _waiting(connection, compiled, lambda: count_records(connection, compiled.course.pk))
+
+
+def _waiting(
+    connection: Connection, compiled: CompiledCourse, count: Callable[[], Counter[Target]]
+) -> list[WaitingQuestion]:
     query = select(questions.c.name, questions.c.text, questions.c.parent)
     rows = connection.execute(query.where(questions.c.course_pk == compiled.course.pk)).all()
     unmapped = [row for row in rows if row.name not in compiled.questions]
-    held = count_by_question(connection, compiled.course.pk) if unmapped else {}
+    held = {question: records for (question, _), records in count().items()} if unmapped else {}
     parents = {row.parent for row in rows}
     waiting = [
         WaitingQuestion(question=name, text=text, held=held.get(name, 0))
@@ -58,16 +75,6 @@ def waiting_questions(connection: Connection, compiled: CompiledCourse) -> list[
         if name in held or name not in parents
     ]
     return sorted(waiting, key=lambda entry: (-entry.held, entry.question))
-
-
-def fed_by_xapi(connection: Connection, course_pk: int) -> bool:
-    """Whether the course has stored any answer that came by xAPI."""
-    stored = select(tallies.c.outcome).where(
-        tallies.c.course_pk == course_pk,
-        tallies.c.source == "xapi",
-        tallies.c.outcome.in_(["accepted", "held"]),
-    )
-    return connection.execute(stored).first() is not None
 
 
 def _rejections(connection: Connection, course_pk: int) -> list[Rejection]:
@@ -81,5 +88,5 @@ def _rejections(connection: Connection, course_pk: int) -> list[Rejection]:
             subject=row.subject or None,
             student=row.name,
         )
-        for row in connection.execute(query.order_by(rejections.c.id.desc()))
+        for row in connection.execute(query.where(visible(connection)).order_by(rejections.c.id.desc()))
     ]

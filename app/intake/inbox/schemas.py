@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from app.courses.schemas import WaitingQuestion
 
 Source = Literal["xapi", "file"]
-Fate = Literal["accepted", "held", "duplicate", "regraded", "void", "ignored", "rejected"]
+Fate = Literal["accepted", "held", "duplicate", "regraded", "void", "undone", "ignored", "rejected"]
 
 
 class Arrivals(BaseModel):
@@ -33,4 +33,5 @@ class Inbox(BaseModel):
     rejected: list[Rejection] = Field(description="The newest 500, newest first.")
     waiting: list[WaitingQuestion] = Field(description="Up to 1,000 unmapped questions, most held first.")
     waiting_count: int
+    counting: int = Field(description="Records that count now, however they came.")
     held: int = Field(description="Records held now, over all unmapped questions.")

@@ -19,7 +19,7 @@ from app.kit.http.routing import Handler
 
 VERSION = "1.0.3"
 VERSION_HEADER = "X-Experience-API-Version"
-_ACCEPTED_VERSION = re.compile(r"1\.0(\.\d+)?")
+_ACCEPTED_VERSION = re.compile(r"[12]\.0(\.\d+)?")
 
 # Any origin may send, since the key travels in a header and no cookie counts here.
 HEADERS = {
@@ -32,6 +32,12 @@ PREFLIGHT_HEADERS = HEADERS | {
     "Access-Control-Allow-Headers": f"Authorization, Content-Type, {VERSION_HEADER}, *",
     "Access-Control-Max-Age": "7200",
 }
+
+
+def reply_headers(request: Request) -> dict[str, str]:
+    """xAPI 2.0 changed no field that is read here, so a sender is answered in its own version."""
+    is_second = request.headers.get(VERSION_HEADER, "").strip().startswith("2.0")
+    return HEADERS | {VERSION_HEADER: "2.0.0"} if is_second else HEADERS
 
 
 class XapiRoute(GuardedRoute):
@@ -60,14 +66,14 @@ class XapiRoute(GuardedRoute):
             response = problem_reply(document, headers)
             if response.status_code == 401:
                 response.headers.append("WWW-Authenticate", 'Basic realm="xAPI"')
-        response.headers.update(HEADERS)
+        response.headers.update(reply_headers(request))
         return response
 
 
 async def read_body(request: Request) -> object:
     # A missing header is let pass: refusing it would only lose answers that can be read.
     if not _ACCEPTED_VERSION.fullmatch(request.headers.get(VERSION_HEADER, VERSION).strip()):
-        raise Problem(f"{VERSION_HEADER} must be 1.0 or 1.0.x.")
+        raise Problem(f"{VERSION_HEADER} must be 1.0.x or 2.0.x.")
     if "method" in request.query_params or request.headers.get("content-type", "").startswith("multipart/"):
         raise Problem("Send statements as plain JSON. Attachments and the `?method=` form are not taken.")
     try:

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Literal
 
 from sqlalchemy import Connection
 
 from app.access.callers import Caller
-from app.courses.questions import Description, describe_questions
 from app.courses.versions import lock_course
-from app.evidence.log import Outcome, Submission, add_evidence, void_records
+from app.evidence.amendments import withdraw_statements
+from app.evidence.claims import FEED
+from app.evidence.log import Outcome, Submission, add_evidence
 from app.evidence.records import Record, fault_in
-from app.formats.xapi import Answered, Statement, Unused, Void
+from app.formats.xapi import TOTAL, Answered, Statement, Unused, Void
 from app.intake.inbox.log import Kind, Rejected, count_arrivals, list_rejected
+from app.intake.xapi.containers import describe_structure
 from app.intake.xapi.routing import Delivery, Place, route
 from app.kit import times
 from app.kit.fields import is_id
@@ -22,9 +25,15 @@ _KINDS = {
     Outcome.ACCEPTED: Kind("accepted"),
     Outcome.HELD: Kind("held", "The question was not mapped to items yet."),
     Outcome.DUPLICATE: Kind("duplicate", "Sent before, or voided."),
-    Outcome.OUTDATED: Kind("duplicate", "Sent before, or voided."),
+    Outcome.RETIMED: Kind("duplicate", "Sent before, or voided."),
+    Outcome.OVERRULED: Kind("duplicate", "A file, a sync or a teacher gave another mark, which stands."),
     Outcome.REGRADED: Kind("regraded", "A known answer came again with a new mark."),
+    Outcome.ERASED: Kind("ignored", "The student was erased from this course."),
 }
+_COPIED = (
+    "This question id came under two parents, as when H5P content is copied. If they are two questions, "
+    "their answers are mixed: make the second one anew."
+)
 
 
 def receive(connection: Connection, caller: Caller, batches: Sequence[Sequence[Statement]]) -> list[bool]:
@@ -57,14 +66,29 @@ def _deliver(connection: Connection, caller: Caller, course_pk: int, delivery: D
             answers.append((place, statement))
 
     counts = Counter({Kind("void"): len(voids)})
-    outcomes = _store(connection, caller, course_pk, [answer for _, answer in answers]) if answers else []
-    for (place, answer), outcome in zip(answers, outcomes, strict=True):
+    containers, copied = describe_structure(connection, caller, course_pk, [answer for _, answer in answers])
+    unused += [(place, _total(answer)) for place, answer in answers if answer.question in containers]
+    # An id that we derived stands for one answer in one attempt, so another mark under it is a regrade.
+    named, derived = (
+        [
+            (place, answer)
+            for place, answer in answers
+            if answer.id_sent is id_sent and answer.question not in containers
+        ]
+        for id_sent in (True, False)
+    )
+    outcomes = _store(connection, caller, course_pk, named, "keep") + _store(
+        connection, caller, course_pk, derived, "replace"
+    )
+    for (place, answer), outcome in zip(named + derived, outcomes, strict=True):
         if outcome is Outcome.CONFLICT:
             unused.append((place, _rejected(answer, CONFLICT)))
+        elif answer.question in copied:
+            counts[Kind(_KINDS[outcome].outcome, _COPIED, answer.question)] += 1
         else:
             counts[_KINDS[outcome]] += 1
     if voids:
-        void_records(connection, caller, course_pk, voids)
+        withdraw_statements(connection, caller, course_pk, voids)
 
     counts.update(Kind("rejected" if u.rejected else "ignored", u.reason, u.subject or "") for _, u in unused)
     count_arrivals(connection, course_pk, source="xapi", counts=counts)
@@ -74,29 +98,21 @@ def _deliver(connection: Connection, caller: Caller, course_pk: int, delivery: D
     return {place.batch for place, entry in faulty if entry.reason == CONFLICT}
 
 
-def _store(connection: Connection, caller: Caller, course_pk: int, answers: list[Answered]) -> list[Outcome]:
-    # Parents come first: a mapping on one decides whether its parts are held.
-    descriptions = {
-        answer.parent: Description() for answer in answers if answer.parent and is_id(answer.parent)
-    }
-    for answer in answers:
-        descriptions[answer.question] = Description(
-            answer.text, answer.parent if answer.parent in descriptions else None
-        )
-    describe_questions(connection, course_pk, descriptions)
+def _store(
+    connection: Connection,
+    caller: Caller,
+    course_pk: int,
+    answers: Sequence[tuple[Place, Answered]],
+    on_conflict: Literal["keep", "replace"],
+) -> list[Outcome]:
+    records = [_record(answer) for _, answer in answers]
+    return (
+        add_evidence(connection, Submission(caller, course_pk, records, on_conflict, FEED)) if records else []
+    )
 
-    outcomes = add_evidence(connection, Submission(caller, course_pk, list(map(_record, answers)), "keep"))
-    # An id that we derived stands for one answer in one attempt, so another mark under it is a regrade.
-    # It goes without its time, which leaves alone a time that a teacher has corrected.
-    places = [
-        p for p, outcome in enumerate(outcomes) if outcome is Outcome.CONFLICT and not answers[p].id_sent
-    ]
-    if places:
-        regrades = [_record(answers[place])._replace(at=None) for place in places]
-        stored = add_evidence(connection, Submission(caller, course_pk, regrades, "replace"))
-        for place, outcome in zip(places, stored, strict=True):
-            outcomes[place] = outcome
-    return outcomes
+
+def _total(answer: Answered) -> Unused:
+    return Unused(answer.id, answer.course, TOTAL, False, answer.question)
 
 
 def _record(answer: Answered) -> Record:

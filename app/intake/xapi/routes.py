@@ -8,7 +8,15 @@ from app.access.services import services
 from app.errors import Conflict, Problem, problem_document
 from app.formats.xapi import read_statements, statement_id
 from app.intake.xapi.intake import Batch, intake_of
-from app.intake.xapi.protocol import HEADERS, PREFLIGHT_HEADERS, VERSION, XapiRoute, read_body
+from app.intake.xapi.protocol import (
+    HEADERS,
+    PREFLIGHT_HEADERS,
+    VERSION,
+    VERSION_HEADER,
+    XapiRoute,
+    read_body,
+    reply_headers,
+)
 from app.intake.xapi.receiving import CONFLICT
 from app.kit.http.problems import problem_reply
 from app.kit.http.replies import JsonReply
@@ -69,9 +77,11 @@ async def _receive(request: Request, body: object) -> list[str]:
 
 
 @public.get("/about", response_model=dict[str, list[str]], openapi_extra={"security": []})
-async def about() -> Response:
+async def about(request: Request) -> Response:
     """The version of xAPI that is spoken here."""
-    return JsonReply({"version": [VERSION]}, headers=HEADERS)
+    # Open edX's client refuses a list that holds a version which it does not know.
+    headers = reply_headers(request)
+    return JsonReply({"version": sorted({VERSION, headers[VERSION_HEADER]})}, headers=headers)
 
 
 @public.options("/{resource:path}", include_in_schema=False)

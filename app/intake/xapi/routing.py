@@ -8,7 +8,8 @@ from sqlalchemy import Connection, select
 from app.access.callers import Caller, within_reach
 from app.courses.tables import courses, external_ids
 from app.errors import NotFound
-from app.evidence.tables import VOID, evidence
+from app.evidence.history import IS_RECORD
+from app.evidence.tables import evidence
 from app.formats.xapi import Answered, Statement, Unused, Void
 from app.kit.db.database import chunks
 
@@ -76,7 +77,7 @@ def _holders(connection: Connection, course_pks: list[int], record_ids: list[str
     query = select(evidence.c.record_id, evidence.c.course_pk).distinct()
     for some in chunks(record_ids):
         among = evidence.c.course_pk.in_(course_pks) & evidence.c.record_id.in_(some)
-        for record_id, course_pk in connection.execute(query.where(among, evidence.c.kind != VOID)):
+        for record_id, course_pk in connection.execute(query.where(among, IS_RECORD)):
             holders[record_id].append(course_pk)
     return holders
 

@@ -4,9 +4,10 @@ import logging
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -47,6 +48,7 @@ Name = Text().with_variant(Text(collation="C"), "postgresql")
 
 log = logging.getLogger(__name__)
 _WRITE_WAIT_SECONDS = 30
+_PURGE_TRIES, _PURGE_TRY_SECONDS = 8, 0.05
 _WRITE_REFUSED = ("25006", "42501")  # PostgreSQL's read_only_sql_transaction and insufficient_privilege.
 _READ_ONLY = "The database is read-only, or its role lacks a privilege."
 _JSON: dict[str, Any] = {
@@ -135,11 +137,24 @@ class Database:
             portalocker.unlock(self._file_lock)
             self._thread_lock.release()
 
-    def purge(self) -> None:
-        """On SQLite, empty the write-ahead log, where what was just deleted would otherwise linger."""
-        if self.path:
-            with _failures_as_problems(), self.write_turn(), self._writer.connect() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    def purge(self) -> bool:
+        """On SQLite, empty the write-ahead log, where what was just deleted would otherwise linger.
+
+        False if a long read still needs the log. Each try is brief, so that other writes go on meanwhile.
+        """
+        if not self.path:
+            return True
+        with (
+            _failures_as_problems(),
+            closing(sqlite3.connect(self.path, timeout=_PURGE_TRY_SECONDS)) as connection,
+        ):
+            for _ in range(_PURGE_TRIES):
+                with self.write_turn():
+                    is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                if not is_busy:
+                    return True
+                time.sleep(4 * _PURGE_TRY_SECONDS)
+        return False
 
     def close(self) -> None:
         self._background.shutdown()

@@ -6,7 +6,7 @@ from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow
 from app.courses.compiled import load_compiled
 from app.errors import Invalid, validated
-from app.intake.files import history
+from app.intake.files import history, undoing
 from app.intake.files.schemas import ImportOptions
 from app.intake.files.starting import start_import
 from app.web.pages.jobs import follow
@@ -44,7 +44,7 @@ def upload_results(
 def undo_import(
     request: Request, import_id: int, course_pk: CoursePk, database: Db, caller: CurrentCaller
 ) -> Response:
-    database.write(lambda connection: history.undo_import(connection, caller, course_pk, import_id))
+    undoing.undo_import(database, caller, course_pk, import_id)
     return redirect(request, course_url(request, "results", done="undone"))
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
 from app.errors import validated
-from app.evidence import log
+from app.evidence import amendments
 from app.evidence.reading import read_records
 from app.evidence.schemas import RecordDocument
 from app.kit.fields import Body, Id, Text
@@ -116,7 +116,9 @@ def correct_record(
     score = None if form.percent is None else form.percent / 100
     sent = {"student": sent_as, "score": score} | form.model_dump(include={"question", "item", "state"})
     record = validated(RecordDocument, sent).to_record()
-    database.write(lambda connection: log.correct_record(connection, caller, course_pk, form.record, record))
+    database.write(
+        lambda connection: amendments.correct_record(connection, caller, course_pk, form.record, record)
+    )
     return _back(request, student, form.shown_on, done="corrected")
 
 
@@ -125,7 +127,7 @@ def void_record(
     request: Request, student: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     form = validated(Amendment, fields)
-    database.write(lambda connection: log.void_record(connection, caller, course_pk, form.record))
+    database.write(lambda connection: amendments.void_record(connection, caller, course_pk, form.record))
     return _back(request, student, form.shown_on, done="voided")
 
 

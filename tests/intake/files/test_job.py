@@ -11,7 +11,7 @@ from app.courses.schemas import CourseDocument
 from app.courses.versions import find_course
 from app.errors import Conflict, Unavailable
 from app.evidence.tables import evidence
-from app.intake.files import history, records
+from app.intake.files import history, job, undoing
 from app.intake.files.job import run
 from app.intake.files.schemas import ImportOptions
 from app.intake.files.starting import job_arguments, start_import
@@ -32,7 +32,7 @@ class Importer:
 
     def run(self, midway=lambda: None, lease=None):
         def progress(fraction):
-            if fraction > 0.5:
+            if fraction > 0.7:
                 midway()
 
         arguments = job_arguments(ImportOptions(), None)
@@ -48,7 +48,7 @@ class Importer:
 
 @pytest.fixture
 def importer(database, monkeypatch):
-    monkeypatch.setattr(records, "_BATCH", 2)
+    monkeypatch.setattr(job, "BATCH", 2)
     return Importer(database)
 
 
@@ -77,7 +77,7 @@ def test_a_job_that_runs_again_reports_the_whole_file(importer, database):
 
 def test_an_undo_stops_a_running_import(importer, database):
     def undo():
-        database.write(lambda connection: history.undo_import(connection, COMMAND_LINE, importer.course, 1))
+        undoing.undo_import(database, COMMAND_LINE, importer.course, 1)
 
     with pytest.raises(Conflict):
         importer.run(undo)

@@ -75,7 +75,7 @@ def test_a_regrade_replaces_the_mark_until_it_is_undone(server, course, run, sto
     before = mastery(server.admin, course, "ada")
     regrade = run(SHEET.format(1))
     assert counts(regrade) == (0, 0, 2, 1)
-    older = run(SHEET.format(0))
+    older = run(SHEET.format(0), overlap="older")
     assert "the later marks stand" in older["warnings"][0]
     assert [record["score"] for record in stored()] == [1, 1, 1]
     ok(server.admin.delete(f"{course}/imports/{regrade['id']}"))
@@ -168,15 +168,6 @@ def test_what_is_open_fails_the_job_with_its_needs(server, send, stored):
     assert [need["option"] for need in job["problem"]["needs"]] == ["quiz", "timezone", "random_questions"]
     assert "`timezone`" in job["error"]
     assert stored() == []
-
-
-def test_a_course_fed_by_xapi_is_asked_first(server, course_id, send, run):
-    statements = (SAMPLES / "xapi-moodle-current.json").read_bytes()
-    headers = {"X-Experience-API-Version": "1.0.3", "Content-Type": "application/json"}
-    ok(server.client_as("lms", course_id).post("/xapi/statements", content=statements, headers=headers))
-    job = server.finish(send(SHEET.format(0), timezone="UTC"))
-    assert [need["option"] for need in job["problem"]["needs"]] == ["not_in_xapi"]
-    assert counts(run(SHEET.format(0), not_in_xapi="true")) == (2, 1, 0, 0)
 
 
 def test_a_date_far_ahead_is_skipped_with_its_row(run):

@@ -7,7 +7,7 @@ from app.courses.schemas import CourseDocument
 from app.courses.versions import find_course
 from app.formats.xapi import read_statements
 from app.intake.inbox.log import MAX_REJECTIONS, MAX_SUBJECTS
-from app.intake.inbox.reading import fed_by_xapi, read_inbox
+from app.intake.inbox.reading import read_inbox
 from app.intake.xapi.receiving import receive
 from app.students.tables import students
 from tests.conftest import COURSE
@@ -83,10 +83,3 @@ def test_no_name_or_answer_is_kept_and_erasure_takes_a_students_entries(database
     assert "known@" not in everything()
     with database.read() as connection:
         assert [entry.position for entry in read_inbox(connection, row).rejected] == [2]
-
-
-def test_page_views_alone_are_no_feed_of_answers(database, row):
-    for statement, fed in ((answered(verb={"id": VIEWED}), False), (answered(), True)):
-        deliver(database, [statement])
-        with database.read() as connection:
-            assert fed_by_xapi(connection, row) is fed
