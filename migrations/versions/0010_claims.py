@@ -142,7 +142,7 @@ def _describe_imports() -> None:
 
 
 def _mark_moved_records() -> None:
-    """A record that a correction gave to another student must show as replaced among the first one's claims."" """
+    """A record that a correction gave to another student must show as replaced for the first one."""
     later = (
         "SELECT 1 FROM evidence later WHERE later.course_id = e.course_id AND later.record_id = e.record_id"
         f" AND later.id > e.id AND later.kind != 0 AND later.kind = {_CORRECTION} AND later.import_id IS NULL"
