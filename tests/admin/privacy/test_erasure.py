@@ -40,7 +40,8 @@ def test_a_student_is_exported_and_erased_under_all_their_ids(server, course, co
     untouched = mastery(server.admin, course, "bo")
 
     export = ok(server.admin.get(f"{course}/students/{alias}/export"))
-    assert export["student"] == {"id": name, "display_name": shown, "section": None, "aliases": [alias]}
+    assert export["student"] == ok(server.admin.get(f"{course}/students/{name}"))
+    assert (export["student"]["display_name"], export["student"]["aliases"]) == (shown, [alias])
     assert [entry["status"] for entry in export["evidence"]] == ["corrected", "voided", *["in force"] * 3]
     assert_same_mastery(export["mastery"]["items"], mastery(server.admin, course, name))
 
