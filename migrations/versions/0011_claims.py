@@ -7,8 +7,8 @@ from alembic import op
 
 from app.kit.db.database import Name, RowId
 
-revision = "0010"
-down_revision = "0009"
+revision = "0011"
+down_revision = "0010"
 
 _FEED, _FILE = 1, 2
 _MARK, _CORRECTION, _VOID, _REPLACED, _WITHDRAWAL = range(5)
