@@ -35,14 +35,16 @@ JOB_HANDLERS = {
     "self-calibration": "app.mastery.calibration.refit:run_unasked",
     "comparison": "app.grades.comparisons.contest:run",
     "import": "app.intake.files.job:run",
+    "purge": "app.jobs.purging:run",
     "training": "app.grades.job:run",
 }
 # Job kinds that nobody waits for. Each has a slot of its own.
-BACKGROUND_JOBS: tuple[str, ...] = ("self-calibration",)
+BACKGROUND_JOBS: tuple[str, ...] = ("self-calibration", "purge")
 # Functions of the database that every server calls, with the seconds between calls.
 PERIODIC: dict[str, float] = {
     "app.mastery.calibration.starting:attend_to_changes": 3,
     "app.courses.deletion:finish_deletions": 2,
+    "app.intake.files.undoing:clear_abandoned": 30,
     "app.jobs.uploads:tidy_up": 3600,
 }
 

@@ -64,6 +64,8 @@ def _weight(compiled: CompiledCourse) -> int:
     return 200 + 20 * len(compiled.items) + len(compiled.questions)
 
 
+# Parents come from senders, who may make a cycle of them.
+_MOST_NESTING = 10
 _CACHE_WEIGHT = 1_000_000
 _cache: LRUCache[int, CompiledCourse] = LRUCache(
     _CACHE_WEIGHT, lambda compiled: min(_weight(compiled), _CACHE_WEIGHT)
@@ -108,6 +110,17 @@ def learner_items(items: Iterable[ItemDocument]) -> list[Item]:
     ]
 
 
+def _nearest_items(
+    question: str, own: Mapping[str, tuple[str, ...]], parents: Mapping[str, str]
+) -> tuple[str, ...]:
+    """A question's own items, or else those of the nearest container that has any."""
+    for _ in range(_MOST_NESTING):
+        if own.get(question) or question not in parents:
+            break
+        question = parents[question]
+    return own.get(question, ())
+
+
 def _read(connection: Connection, course: Course) -> CompiledCourse:
     title, stored, calibration, renamed = connection.execute(
         select(*courses.c["title", "items", "calibration", "renamed"]).where(courses.c.id == course.pk)
@@ -120,7 +133,8 @@ def _read(connection: Connection, course: Course) -> CompiledCourse:
         .order_by(questions.c.name)
     ).all()
     own = {key: tuple(item for item in listed or () if item in items) for _, key, listed, *_ in rows}
-    mapped = {key: found for _, key, _, parent, *_ in rows if (found := own[key] or own.get(parent))}
+    parents = {row.name: row.parent for row in rows}
+    mapped = {key: found for key in own if (found := _nearest_items(key, own, parents))}
     parameters = connection.scalar(
         select(parameter_versions.c.parameters).where(
             parameter_versions.c.course_pk == course.pk, parameter_versions.c.active

@@ -5,12 +5,10 @@ from typing import Annotated, Any
 
 from fastapi import Query
 from pydantic import AfterValidator, BeforeValidator
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
 from app.courses.compiled import CompiledCourse
-from app.courses.tables import questions
-from app.evidence.reading import IN_FORCE
-from app.evidence.tables import evidence
+from app.evidence.latest import latest_time
 from app.kit import times
 
 
@@ -56,9 +54,5 @@ def reading_time(connection: Connection, compiled: CompiledCourse, at: int | Non
     """
     if at is not None:
         return at
-    mapped = select(questions.c.id).where(questions.c["items"].is_not(None) | questions.c.parent.is_not(None))
-    counts = evidence.c.item.is_not(None) | evidence.c.question_pk.in_(mapped)
-    latest = connection.scalar(
-        select(func.max(evidence.c.at)).where(evidence.c.course_pk == compiled.course.pk, IN_FORCE, counts)
-    )
-    return times.now() if latest is None else min(int(latest), times.now())
+    latest = latest_time(connection, compiled)
+    return times.now() if latest is None else min(latest, times.now())

@@ -143,15 +143,15 @@ def profile_mark(student_pk: int, display_name: str | None, section: str | None)
     return zlib.crc32(f"{student_pk}\n{display_name}\n{section}".encode())
 
 
-def left_unfinished(connection: Connection, course_pk: int, job_id: str) -> int | None:
+def begun_by(connection: Connection, course_pk: int, job_id: str) -> Row[*tuple[Any, ...]] | None:
     """The import that an earlier run of this job began."""
-    query = select(imports.c.id, imports.c.status).where(
+    query = select(*imports.c["id", "status", "report"]).where(
         imports.c.course_pk == course_pk, imports.c.job_id == job_id
     )
     row = connection.execute(query).first()
     if row and row.status == "undone":
         raise Conflict(_UNDONE_EARLY)
-    return row.id if row else None
+    return row
 
 
 def forget_student(

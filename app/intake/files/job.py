@@ -40,16 +40,28 @@ def _collector_paused() -> Iterator[None]:
         gc.enable()
 
 
-@_collector_paused()
 def run(job: Job) -> work.Ending:
     assert job.course_pk is not None
     course_pk = job.course_pk
     options = ImportOptions(**job.arguments["options"])
     with job.database.read() as connection:
-        interrupted = job.lease and history.left_unfinished(connection, course_pk, job.lease.job_id)
-    if interrupted:
-        undoing.take_back(job.database, course_pk, interrupted)
+        earlier_run = job.lease and history.begun_by(connection, course_pk, job.lease.job_id)
+    if earlier_run and earlier_run.status == "done":
+        report: work.Result = earlier_run.report
+    else:
+        if earlier_run:
+            undoing.take_back(job.database, course_pk, earlier_run.id)
+        report = _import(job, course_pk, options)
+    if report["id"]:
+        # The fit needs numba, which a dry run is spared.
+        from app.mastery.calibration.refit import refit
 
+        refit(job.database, course_pk)
+    return report
+
+
+@_collector_paused()
+def _import(job: Job, course_pk: int, options: ImportOptions) -> work.Result:
     with job.database.read() as connection:
         compiled = load_compiled(connection, course_pk)
         known = set(connection.scalars(select(questions.c.name).where(questions.c.course_pk == course_pk)))
@@ -82,7 +94,7 @@ def run(job: Job) -> work.Ending:
         _tell_inbox(connection, course_pk, report)
         return report.model_dump(mode="json")
 
-    return finish
+    return job.write(finish)
 
 
 def _store(job: Job, course_pk: int, results: Results, plan: Plan) -> int:

@@ -47,7 +47,12 @@ def undo_import(database: Database, caller: Caller, course_pk: int, import_id: i
         audit.record(connection, caller, "evidence.undo_import", course=course.id, detail=f"{total} records")
 
     database.write(withdraw)
-    return _clear(database, course_pk, import_id)
+    removed = _clear(database, course_pk, import_id)
+    # The fit needs numba, which a command that only lists or imports is spared.
+    from app.mastery.calibration.starting import refit_soon
+
+    refit_soon(database, course_pk)
+    return removed
 
 
 def take_back(database: Database, course_pk: int, import_id: int) -> None:

@@ -57,6 +57,19 @@ def attend_to_changes(database: Database) -> None:
                 refit.refit(database, course_pk)
 
 
+def refit_soon(database: Database, course_pk: int) -> None:
+    """After a change that must not wait for the timer: fit a small course now, and queue a large one."""
+
+    def queue_if_large(connection: Connection) -> bool:
+        lock_course(connection, course_pk)
+        if not (small := _is_small(connection, course_pk)):
+            queue.enqueue_once(connection, _SELF, "self-calibration", course_pk=course_pk)
+        return small
+
+    if database.write(queue_if_large):
+        refit.refit(database, course_pk)
+
+
 def _take_turn(connection: Connection, *, course_pk: int) -> bool:
     """Whether the course is to be fitted here and now."""
     delay = int(Settings().calibration_delay_seconds * times.SECOND)

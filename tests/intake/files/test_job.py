@@ -36,9 +36,7 @@ class Importer:
                 midway()
 
         arguments = job_arguments(ImportOptions(), None)
-        return self.database.write(
-            run(Job(self.database, COMMAND_LINE, self.course, arguments, BytesIO(SHEET), progress, lease))
-        )
+        return run(Job(self.database, COMMAND_LINE, self.course, arguments, BytesIO(SHEET), progress, lease))
 
     def state(self):
         with self.database.read() as connection:
