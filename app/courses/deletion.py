@@ -11,9 +11,11 @@ from app.access import audit, members
 from app.access.callers import Caller
 from app.courses.tables import courses, external_ids
 from app.courses.versions import lock_course
+from app.jobs.purging import purge_or_queue
 from app.jobs.tables import jobs
 from app.kit.db.database import Database, metadata
 
+_SERVICE = Caller(None, "course deletion", "admin")
 _ROWS_AT_ONCE = 200
 _WRITE_SECONDS = 0.02
 # Two threads that took turns at it would leave no pause for other writes.
@@ -50,7 +52,7 @@ def _empty(database: Database, course_pk: int, *, until: float) -> None:
     while (started := time.monotonic()) < until:
         with _emptying:
             if database.write(partial(_delete_some, course_pk=course_pk, statements=statements)):
-                database.purge()
+                purge_or_queue(database, _SERVICE)
                 return
             time.sleep(min(time.monotonic() - started, _WRITE_SECONDS))
 
