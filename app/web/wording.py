@@ -26,7 +26,7 @@ NOTICES = {
     "rated": "Your rating is recorded, and the figures include it.",
     "corrected": "The record is corrected, and the figures follow it.",
     "voided": "The record is voided, and no longer counts.",
-    "calibrated": "The calibration has finished. Its check is below.",
+    "calibrated": "The calibration has finished. What it changed is below.",
     "activated": "That version is now in use.",
     "revoked": "The key is revoked, and whoever used it is signed out.",
     "changed": "The change is saved.",
