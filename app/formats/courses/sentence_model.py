@@ -22,8 +22,8 @@ class SentenceModel:
     def __init__(self, folder: Path) -> None:
         # ONNX Runtime reports its use to its maker unless this is set before it is imported.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime  # type: ignore[import-not-found]
-        from tokenizers import Tokenizer, Truncation  # type: ignore[import-not-found]
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
