@@ -1,5 +1,8 @@
 """Load the numba kernels before the first request, or on the very first start compile them."""
 
+import numpy as np
+
+from app.learner.advice.tracing import to_steps, trace
 from app.learner.course import Item
 from app.learner.fitting.calibrate import FEWEST_STUDENTS, fit
 from app.learner.model import History, build_model
@@ -12,3 +15,4 @@ def warm_up() -> None:
     records = blank_records(1)
     records["question"], records["score"] = 0, 1
     replay(fit(model, [History(records)] * FEWEST_STUDENTS), records)
+    trace(model, to_steps(model, records, guesses=np.full(1, np.nan)))

@@ -8,10 +8,11 @@ from app.kit import times
 from app.kit.fields import Id, Text
 from app.kit.http.replies import JsonReply
 from app.kit.paging import MAX_LIMIT
-from app.mastery.dates import Since, Until
+from app.mastery.dates import Since, Until, microseconds
 from app.mastery.documents import mastery_document
 from app.mastery.schemas import StudentMastery
 from app.tutoring import classes, explanations, questions, students
+from app.tutoring.next_question import next_question
 from app.tutoring.schemas.classes import Distributions, Groups, NeedsHelp, Reteach
 from app.tutoring.schemas.questions import QualityReport
 from app.tutoring.schemas.students import (
@@ -37,9 +38,10 @@ Points = Annotated[int, Query(ge=2, le=200, description="Longer histories are th
 def choose_next_question(
     student: Id, course_pk: CoursePk, database: Db, body: NextRequest | None = None
 ) -> NextQuestion:
-    """The question that would tell most, or the best one to practise. It stores nothing."""
-    view = read_student(database, course_pk, student, may_be_new=True)
-    return students.next_question(view, body or NextRequest())
+    """The question that would tell most, or the best one to practise or review. It stores nothing."""
+    request = body or NextRequest()
+    view = read_student(database, course_pk, student, at=microseconds(request.at), may_be_new=True)
+    return next_question(view if request.at else view.today(), request)
 
 
 @router.get("/students/{student}/predictions", openapi_extra=allow("teacher", "lms"))

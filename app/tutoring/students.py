@@ -6,24 +6,20 @@ import numpy as np
 
 from app.courses.compiled import CompiledCourse
 from app.errors import Invalid, name_some
-from app.kit import times
 from app.kit.paging import Page
 from app.learner.advice import steps
 from app.learner.advice.graph import course_graph
 from app.learner.advice.links import on_items, questions_on
-from app.learner.advice.questions import choose_to_assess, choose_to_practise, last_asked
 from app.learner.advice.standing import Figures, Flags, Standing
 from app.tutoring.schemas.students import (
     Gap,
-    NextQuestion,
-    NextRequest,
     NextSteps,
     Prediction,
     Predictions,
     Suggestion,
 )
 from app.tutoring.views import WHOLE, StudentView, find_item, name_item, page_of, to_figure
-from app.tutoring.words import counted, listed, percent, verdict
+from app.tutoring.words import counted, listed, verdict
 
 _MOST_SUSPECTS = 3
 
@@ -33,11 +29,11 @@ def predictions(
 ) -> Predictions:
     """The chance of a right answer on each question, were it asked next."""
     compiled, model = view.compiled, view.compiled.model
-    wanted = _among(compiled, questions, field="question")
+    wanted = among_questions(compiled, questions, field="question")
     if item is not None:
         wanted &= questions_on(model, find_item(compiled, item))
     places, cursor = page_of(np.flatnonzero(wanted).tolist(), page, cursor=model.questions.__getitem__)
-    chances = model.expected_scores(view.overlay).tolist()
+    chances = model.expected_scores(view.overlay, at=view.at).tolist()
     assessed = on_items(model, view.figures.evidence > 0, np.logical_and).tolist()
     inferred = on_items(model, view.figures.inferred, np.logical_or).tolist()
     found = [
@@ -55,7 +51,7 @@ def predictions(
 
 def next_steps(view: StudentView, *, limit: int = 10) -> NextSteps:
     graph = course_graph(view.compiled.model)
-    ready, weak = steps.ready_items(graph, view.figures), steps.weak_items(graph, view.figures)
+    ready, weak = steps.ready_items(graph, view.figures, view.known), steps.weak_items(graph, view.figures)
     suggestions = [_ready(view, place) for place in ready[:limit]]
     gaps = [_gap(view, place) for place in weak[:limit]]
     if not view.figures.evidence.any():
@@ -85,41 +81,6 @@ def gap(view: StudentView, item: str) -> Gap:
     return _gap(view, find_item(view.compiled, item))
 
 
-def next_question(view: StudentView, request: NextRequest) -> NextQuestion:
-    compiled, model = view.compiled, view.compiled.model
-    allowed = _among(compiled, request.candidates, field="candidates")
-    allowed[[model.question_index[name] for name in request.exclude or () if name in compiled.questions]] = (
-        False
-    )
-    asked = last_asked(model, view.trail.records)
-    if practising := request.purpose == "practise":
-        choice = choose_to_practise(model, view.overlay, view.figures, allowed=allowed, asked=asked)
-    else:
-        choice = choose_to_assess(
-            model, view.overlay, view.figures, allowed=allowed, asked=asked, now=times.now()
-        )
-    if choice.question is None:
-        if not allowed.any():
-            reason = "There is no question to choose from."
-        elif not choice.settled:
-            reason = "Every question that could tell us more has just been answered."
-        elif practising:
-            reason = "The items that these questions practise are all secure."
-        else:
-            reason = "Enough is known about the items that these questions test."
-        return NextQuestion(question=None, items=[], p_correct=None, done=True, reason=reason)
-    name, chance = model.questions[choice.question], model.expected_scores(view.overlay)[choice.question]
-    about = listed([view.figure(item).title for item in compiled.questions[name]])
-    reason = (
-        f"It practises {about}, with a {percent(chance)} chance of a right answer."
-        if practising
-        else f"Of the questions on offer, this one on {about} should tell us most."
-    )
-    return NextQuestion(
-        question=name, items=list(compiled.questions[name]), p_correct=chance, done=False, reason=reason
-    )
-
-
 def suspected_prerequisites(
     compiled: CompiledCourse, figures: Figures, place: int, *, most: int
 ) -> list[Suggestion]:
@@ -136,6 +97,11 @@ def _gap(view: StudentView, place: int) -> Gap:
     figure = to_figure(view.compiled, view.figures, place)
     suspects = suspected_prerequisites(view.compiled, view.figures, place, most=_MOST_SUSPECTS)
     before = list(course_graph(view.compiled.model).before[place])
+    for other in before:
+        if len(suspects) < _MOST_SUSPECTS and _looks_secure_only(view, other):
+            thin = to_figure(view.compiled, view.figures, other)
+            reason = f"Check the prerequisite “{thin.title}” again. It is {verdict(thin)}, which may be luck."
+            suspects.append(Suggestion(**dict(thin), reason=reason))
     if suspects:
         cause = suspects[0].reason
     elif not before:
@@ -149,11 +115,17 @@ def _gap(view: StudentView, place: int) -> Gap:
     )
 
 
+def _looks_secure_only(view: StudentView, place: int) -> bool:
+    return bool(view.figures.standing[place] == Standing.SECURE and not view.known[place])
+
+
 def _ready(view: StudentView, place: int) -> Suggestion:
     figure, graph = to_figure(view.compiled, view.figures, place), course_graph(view.compiled.model)
     before = list(graph.before[place])
     reason = f"It is {verdict(figure)}"
-    if not before:
+    if _looks_secure_only(view, place):
+        reason += ", which may be luck, so confirm it."
+    elif not before:
         reason += " and has no prerequisites."
     elif (view.figures.standing[before] == Standing.SECURE).all():
         reason += ", and its prerequisites are secure."
@@ -164,7 +136,7 @@ def _ready(view: StudentView, place: int) -> Suggestion:
     return Suggestion(**dict(figure), reason=reason)
 
 
-def _among(compiled: CompiledCourse, names: Sequence[str] | None, *, field: str) -> Flags:
+def among_questions(compiled: CompiledCourse, names: Sequence[str] | None, *, field: str) -> Flags:
     chosen = np.full(len(compiled.model.questions), names is None)
     if unknown := [name for name in names or () if name not in compiled.questions]:
         raise Invalid(f"`{field}` names questions that are not mapped to items: {name_some(unknown)}.")

@@ -11,10 +11,14 @@ from app.access.limits import limit_of
 from app.courses.compiled import CompiledCourse, load_compiled
 from app.errors import Invalid, NotFound
 from app.evidence.reading import Trail, read_trails, to_trails
+from app.kit import times
 from app.kit.db.database import Database, chunks
 from app.kit.paging import Page
+from app.learner.advice.graph import course_graph
 from app.learner.advice.links import items_of_records
+from app.learner.advice.practice import Progress, assess_progress
 from app.learner.advice.standing import Figures, Flags, Indices, judge
+from app.learner.advice.steps import known
 from app.learner.conditional_tables import Floats
 from app.learner.course import STATES
 from app.learner.model import History, Mastery, Overlay
@@ -50,6 +54,25 @@ class StudentView:
     @cached_property
     def figures(self) -> Figures:
         return judge(self.mastery).of(0)
+
+    @cached_property
+    def progress(self) -> Progress:
+        compiled = self.compiled
+        guesses = np.full(len(compiled.model.questions), np.nan)
+        for question, stated in compiled.stated.items():
+            guesses[compiled.model.question_index[question]] = (
+                np.nan if stated.guess is None else stated.guess
+            )
+        return assess_progress(compiled.model, self.trail.records, self.figures, guesses=guesses, now=self.at)
+
+    @cached_property
+    def known(self) -> Flags:
+        """The items that the student may build on."""
+        return known(course_graph(self.compiled.model), self.figures, self.progress.confirmed)
+
+    def today(self) -> "StudentView":
+        """Aged to now, and not to the course's latest evidence: what to do next depends on today."""
+        return replace(self, at=times.now())
 
     @property
     def probabilities(self) -> Floats:

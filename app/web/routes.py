@@ -6,7 +6,7 @@ from fastapi import APIRouter
 
 _PAGES = (
     "entrance", "home", "classroom", "student", "items", "setup", "results", "questions", "calibration",
-    "jobs", "grades", "keys", "joining", "account", "people", "members",
+    "jobs", "grades", "keys", "joining", "account", "people", "members", "me",
 )  # fmt: skip
 
 router = APIRouter()

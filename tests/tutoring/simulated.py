@@ -73,7 +73,13 @@ def adaptive_accuracies(model, states, *, questions, rng):
     for turn in range(questions):
         asked = last_asked(model, records)
         choice = choose_to_assess(
-            model, model.overlay(records), figures, allowed=allowed, asked=asked, now=turn
+            model,
+            model.overlay(records),
+            figures,
+            allowed=allowed,
+            wanted=np.ones(len(model.items), bool),
+            asked=asked,
+            now=turn,
         )
         if choice.question is not None:
             records = np.append(

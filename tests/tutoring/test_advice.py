@@ -11,11 +11,11 @@ from app.learner.advice.classes import form_groups
 from app.learner.advice.explanation import break_down, overlays_at, pick_times
 from app.learner.advice.graph import course_graph
 from app.learner.advice.links import items_of_records
+from app.learner.advice.practice import assess_progress, choose_to_practise
 from app.learner.advice.quality import Fault, first_answers, judge_questions
 from app.learner.advice.questions import (
     RESTING_TIME,
     choose_to_assess,
-    choose_to_practise,
     expected_gains,
     last_asked,
 )
@@ -39,10 +39,14 @@ def answers(model, *scores):
     return records
 
 
-def choose(model, records, chooser, **more):
-    figures, asked = sim.figures_of(model, [records]).of(0), last_asked(model, records)
-    allowed = np.ones(len(model.questions), bool)
-    return chooser(model, model.overlay(records), figures, allowed=allowed, asked=asked, **more)
+def choose(model, records, chooser, now=0):
+    figures, overlay = sim.figures_of(model, [records]).of(0), model.overlay(records)
+    allowed, wanted = np.ones(len(model.questions), bool), np.ones(len(model.items), bool)
+    limits = {"allowed": allowed, "wanted": wanted, "asked": last_asked(model, records)}
+    if chooser is choose_to_assess:
+        return chooser(model, overlay, figures, now=now, **limits)
+    progress = assess_progress(model, records, figures, guesses=np.full(len(allowed), np.nan), now=now)
+    return chooser(model, figures, progress, chances=model.expected_scores(overlay), **limits)
 
 
 @cache
@@ -138,7 +142,8 @@ def test_a_lone_answer_never_gives_the_opposite_verdict(table, score):
 def test_a_student_secure_on_later_work_is_not_sent_back_to_the_start():
     model = sim.course_model(CHAIN)
     figures = sim.figures_of(model, [answers(model, *[(f"c/{n}", 1) for n in range(3)])]).of(0)
-    assert [model.items[item] for item in steps.ready_items(course_graph(model), figures)] == ["d"]
+    learnt = steps.known(course_graph(model), figures, np.zeros(len(model.items), bool))
+    assert [model.items[item] for item in steps.ready_items(course_graph(model), figures, learnt)] == ["d"]
 
 
 def test_practice_works_up_the_prerequisites_and_ends():

@@ -57,6 +57,11 @@ class BaseRoute(APIRoute):
 
     body_limit: ClassVar[int] = MAX_BODY
 
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        # Generated clients name their methods after this, and FastAPI's default repeats the whole path.
+        options["operation_id"] = endpoint.__name__
+        super().__init__(path, endpoint, **options)
+
     async def serve(self, request: Request, handler: Handler) -> Response:
         return await handler(request)
 

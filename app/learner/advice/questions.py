@@ -1,10 +1,9 @@
-"""Which question to ask a student next."""
+"""Which question would tell most about a student."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from app.learner.advice import steps
 from app.learner.advice.graph import Graph, course_graph
 from app.learner.advice.links import on_items
 from app.learner.advice.standing import FEW_RECORDS, Figures, Flags, Indices, mastered
@@ -14,8 +13,6 @@ from app.learner.records import Records, blank_records
 
 # Asking stops once an item has a few records and its figure is this near to 0 or 1.
 SETTLED_WITHIN = 0.15
-# Practice aims at this chance of success: enough to keep going, with something left to learn.
-PRACTICE_CHANCE = 0.7
 RECENT_ANSWERS = 20
 RESTING_TIME = 12 * 3600 * 1_000_000
 
@@ -26,7 +23,7 @@ _COUPLING = 0.35
 # The shortlist is cut to keep its trial propagations near this many nodes in all.
 _SHORTLIST, _TRIAL_NODES = (3, 16), 8000
 _ROUNDING = 0.1
-_NEVER = np.iinfo(np.int64).min
+NEVER_ASKED = np.iinfo(np.int64).min
 
 
 class Choice(NamedTuple):
@@ -38,48 +35,32 @@ class Choice(NamedTuple):
 
 def last_asked(model: StudentModel, records: Records) -> Indices:
     asked = records[records["question"] >= 0]
-    times = np.full(len(model.questions), _NEVER)
+    times = np.full(len(model.questions), NEVER_ASKED)
     np.maximum.at(times, asked["question"], asked["at"])
     return times
 
 
 def choose_to_assess(
-    model: StudentModel, overlay: Overlay, figures: Figures, *, allowed: Flags, asked: Indices, now: int
+    model: StudentModel,
+    overlay: Overlay,
+    figures: Figures,
+    *,
+    allowed: Flags,
+    asked: Indices,
+    wanted: Flags,
+    now: int,
 ) -> Choice:
     """The question whose answer is expected to remove most doubt, summed over every item of the course."""
     doubt = np.minimum(figures.mastered, 1 - figures.mastered)
-    wanted = allowed & on_items(model, ~_settled(figures, doubt), np.logical_or)
+    useful = allowed & on_items(model, wanted & ~_settled(figures, doubt), np.logical_or)
     # Asking again at once would count one answer twice.
-    pool = _not_recent(wanted & (asked < now - RESTING_TIME), asked)
+    pool = not_recent(useful & (asked < now - RESTING_TIME), asked)
     if not pool.any():
-        return Choice(None, settled=bool(allowed.any() and not wanted.any()))
-    worth = np.where(asked == _NEVER, 1, _REPEAT_WORTH)
+        return Choice(None, settled=bool(allowed.any() and not useful.any()))
+    worth = np.where(asked == NEVER_ASKED, 1, _REPEAT_WORTH)
     shortlist = _shortlist(model, _rough_gains(model, overlay, figures) * worth, pool=pool, asked=asked)
     gains = expected_gains(model, overlay, shortlist) * worth[shortlist]
     return Choice(int(shortlist[np.argmax(gains.round(9))]))
-
-
-def choose_to_practise(
-    model: StudentModel, overlay: Overlay, figures: Figures, *, allowed: Flags, asked: Indices
-) -> Choice:
-    """A question of fitting difficulty on an item that the student is ready for, or else nearest to it."""
-    unfinished = ~_settled(figures, 1 - figures.mastered)
-    wanted = allowed & on_items(model, unfinished, np.logical_or)
-    if not wanted.any():
-        return Choice(None, settled=bool(allowed.any()))
-    graph = course_graph(model)
-    learnt = steps.known(graph, figures)
-    ready = steps.ready_items(graph, figures)
-    # After the ready items come those that are nearly finished, then blocked ones, then those presumed known.
-    stage = np.where(learnt, np.where(figures.evidence > 0, 1, 3), 2)
-    stage[ready] = 0
-    place = graph.depth.copy()
-    place[ready] = np.arange(len(ready))
-    rank = np.where(unfinished, stage * len(stage) + place, -1)
-    pool = np.flatnonzero(_not_recent(wanted, asked))
-    misfit = np.abs(model.expected_scores(overlay) - PRACTICE_CHANCE).round(9)
-    keys = (asked[pool], misfit[pool], asked[pool] != _NEVER, on_items(model, rank, np.maximum)[pool])
-    return Choice(int(pool[np.lexsort(keys)[0]]))
 
 
 def expected_gains(model: StudentModel, overlay: Overlay, questions: Indices) -> Floats:
@@ -107,9 +88,9 @@ def _settled(figures: Figures, distance: Floats) -> Flags:
     return np.asarray(enough & (distance <= SETTLED_WITHIN))
 
 
-def _not_recent(pool: Flags, asked: Indices) -> Flags:
+def not_recent(pool: Flags, asked: Indices) -> Flags:
     """The pool less the student's latest questions. If that is all of it, its older half."""
-    latest = np.sort(asked[asked != _NEVER])[-RECENT_ANSWERS:]
+    latest = np.sort(asked[asked != NEVER_ASKED])[-RECENT_ANSWERS:]
     if not len(latest) or not pool.any():
         return pool
     if (older := pool & (asked < latest[0])).any():

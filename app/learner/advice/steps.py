@@ -12,16 +12,22 @@ from app.learner.advice.standing import Figures, Flags, Indices, Standing
 _SUSPECT_BELOW, _FURTHEST, _FADING = 0.5, 4, 0.8
 # The weight of a suspect that is not weak by its own records.
 _UNASKED = 0.6
-_URGENCY = np.argsort([Standing.WEAK, Standing.UNCLEAR, Standing.NOT_ASSESSED, Standing.SECURE])
+_URGENCY = np.argsort([Standing.WEAK, Standing.UNCLEAR, Standing.SECURE, Standing.NOT_ASSESSED])
 
 
-def known(graph: Graph, figures: Figures) -> Flags:
-    """Secure items, and unassessed prerequisites of secure items.
+def known(graph: Graph, figures: Figures, confirmed: Flags) -> Flags:
+    """Secure items, and unassessed ones that a secure item builds on: nobody is sent back to counting.
 
-    Secure prerequisites raise an item's figure too, but give no ground for skipping it.
+    Secure prerequisites raise an item's figure too, but give no ground for skipping it. Nor does what may
+    have been a lucky guess: a lone answer with nothing secure above it, or a few under a weak item.
     """
-    secure = figures.standing == Standing.SECURE
-    return np.asarray(secure | ((figures.standing == Standing.NOT_ASSESSED) & graph.below(secure)))
+    secure = (figures.standing == Standing.SECURE) | (confirmed & (figures.standing == Standing.UNCLEAR))
+    supported = graph.below(secure)
+    under_weak = (
+        np.bincount(graph.parents, figures.standing[graph.children] == Standing.WEAK, len(secure)) > 0
+    )
+    doubted = ~confirmed & (under_weak | ((figures.evidence == 1) & ~supported))
+    return np.asarray((secure & ~doubted) | ((figures.standing == Standing.NOT_ASSESSED) & supported))
 
 
 def blockers(graph: Graph, learnt: Flags) -> Indices:
@@ -29,13 +35,12 @@ def blockers(graph: Graph, learnt: Flags) -> Indices:
     return np.bincount(graph.children[~learnt[graph.parents]], minlength=len(learnt))
 
 
-def ready_items(graph: Graph, figures: Figures) -> Indices:
+def ready_items(graph: Graph, figures: Figures, learnt: Flags) -> Indices:
     """Items not yet known whose prerequisites all are.
 
     Those already begun come first, then those that continue from something known, and within each kind
     those on which most of the course builds.
     """
-    learnt = known(graph, figures)
     ready = np.flatnonzero(~learnt & (blockers(graph, learnt) == 0))
     standing = figures.standing[ready]
     fresh_start = (graph.depth[ready] == 0) & (standing == Standing.NOT_ASSESSED)

@@ -3,12 +3,13 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.courses.schemas import MAX_QUESTIONS
+from app.courses.schemas import MAX_ITEMS, MAX_QUESTIONS
 from app.evidence.schemas import RecordDocument
 from app.kit.fields import Body, Id
+from app.mastery.dates import At
 
 StandingName = Literal["not_assessed", "weak", "unclear", "secure"]
-Purpose = Literal["assess", "practise"]
+Purpose = Literal["assess", "practise", "review"]
 
 
 class NamedItem(BaseModel):
@@ -62,6 +63,12 @@ class NextRequest(Body, json_schema_extra={"examples": [{"purpose": "assess", "e
     )
     exclude: list[Id] | None = Field(default=None, max_length=MAX_QUESTIONS)
     purpose: Purpose | None = Field(default="assess")
+    goal: list[Id] | None = Field(
+        default=None, max_length=MAX_ITEMS, description="Keep to these items and what they build on."
+    )
+    at: At = Field(
+        default=None, description="Choose as of this time, or this date's end in UTC. Default: now."
+    )
 
 
 class NextQuestion(BaseModel):
@@ -69,6 +76,7 @@ class NextQuestion(BaseModel):
     items: list[str]
     p_correct: float | None = Field(examples=[0.6])
     done: bool
+    needs_teacher: list[str] = Field(description="Items on which practice is not helping.")
     reason: str
 
 

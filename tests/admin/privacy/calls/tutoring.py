@@ -4,6 +4,7 @@ STUDENT = "/v1/courses/{course}/students/{student}"
 TUTORS = READERS | {"lms", "student"}
 
 CALLS = {
+    "GET /me": Call(frozenset({"student"})),
     f"POST {STUDENT}/next": Call(TUTORS),
     f"GET {STUDENT}/predictions": Call(READERS | {"lms"}),
     f"GET {STUDENT}/items/{{item}}/explanation": Call(TUTORS),

@@ -1,0 +1,194 @@
+"""Knowledge tracing that knows the prerequisites. It decides when practice on an item may stop.
+
+The mastery figure says how a student has been doing. A tutor needs to know sooner that they have just
+got it, and must not be fooled by a lucky guess. So each item has a skill, on a ladder from 0 to 3, which
+every answer reveals a little and may raise. It rises more slowly while a prerequisite is not learnt, so
+getting nowhere on an item casts doubt on its prerequisites, and learning it confirms them.
+
+Students differ in how they guess, slip and learn. The filter runs once for each of a few such habits,
+and weighs them by how well they explain the student's answers.
+"""
+
+import math
+from itertools import product
+
+import numpy as np
+
+from app.inference.jit import helper, kernel
+from app.learner.advice.graph import course_graph
+from app.learner.advice.links import items_of_records
+from app.learner.advice.standing import Indices, mastered
+from app.learner.conditional_tables import Floats
+from app.learner.model import StudentModel
+from app.learner.records import Records
+
+_LEARNT = 3
+# How far each rung lies from guessing toward a sure answer.
+_RUNGS = (0.0, 0.45, 0.72, 1.0)
+_READY, _BLOCKED = 0, 1
+# The share of the pace of learning that is left while a prerequisite is not learnt.
+_BLOCKED_PACE = 0.15
+_DAY = 86_400e6
+# The chance of losing a learnt skill, at each answer and for each day since the last one.
+_LOSS, _DAILY_LOSS, _MOST_LOSS = 0.001, 0.002, 0.4
+_RATING_DOUBT = 0.01
+_LOOKS_LEARNT = 0.95
+
+# Item i is linked to `others[starts[i] : starts[i + 1]]`.
+Links = tuple[Indices, Indices]
+
+# `pace` is the chance of moving up at an answer: by one rung if `gradual`, and otherwise to the top.
+_HABITS = np.array(
+    [
+        (guess, slip, pace, gradual, -1.0 if gradual else 0.0)
+        for guess, slip in product((0.15, 0.3, 0.5), (0.06, 0.18))
+        for pace, gradual in ((0.12, False), (0.28, False), (0.35, True), (0.6, True))
+    ],
+    [("guess", "f8"), ("slip", "f8"), ("pace", "f8"), ("gradual", "?"), ("log_prior", "f8")],
+)
+# One record on one item. A rating has no `score`, and `mastered` is then the chance that it gives.
+STEP = np.dtype(
+    [
+        ("item", "i8"), ("at", "i8"), ("score", "f8"), ("weight", "f8"), ("guess", "f8"), ("hints", "i8"),
+        ("mastered", "f8"),
+    ]
+)  # fmt: skip
+
+
+def to_steps(model: StudentModel, records: Records, *, guesses: Floats) -> Records:
+    """`guesses` has each question's stated chance of a guess, or NaN."""
+    places, items = items_of_records(model, records)
+    own, steps = records[places], np.empty(len(places), STEP)
+    steps["item"], steps["at"], steps["score"], steps["hints"] = items, own["at"], own["score"], own["hints"]
+    # Several marks say more than one, and the blame for a miss is shared among the question's items.
+    sharers = np.where(own["score"] < 0.5, np.bincount(places, minlength=1)[places], 1)
+    steps["weight"] = np.clip(np.sqrt(own["points"]), 1, 3) / sharers
+    steps["guess"] = np.append(guesses, np.nan)[np.where(own["item"] < 0, own["question"], -1)]
+    by_likelihood = mastered(own["likelihood"]) / own["likelihood"].sum(axis=1)
+    steps["mastered"] = np.where(own["state"] >= 0, own["state"] <= 1, by_likelihood)
+    return steps
+
+
+def trace(model: StudentModel, steps: Records) -> tuple[Floats, Floats]:
+    """Each item's chance of being learnt, and its tries since it looked so. `steps` are in time order."""
+    graph, size = course_graph(model), len(model.items)
+    # What a class does well a student may know already, though less surely than the class's figure says.
+    start = np.clip(mastered(model.prior), 0.1, 0.9) ** 2.3
+    by_parent = np.argsort(graph.parents, kind="stable")
+    parents = np.searchsorted(graph.children, np.arange(size + 1)), graph.parents
+    children = np.searchsorted(graph.parents[by_parent], np.arange(size + 1)), graph.children[by_parent]
+    learnt, tries, log_weights = _trace(steps, _HABITS, start, parents, children)
+    weights = np.exp(log_weights - log_weights.max())
+    weights /= weights.sum()
+    return weights @ learnt, (weights @ tries).round()
+
+
+@kernel
+def _trace(
+    steps: Records, habits: Records, start: Floats, parents: Links, children: Links
+) -> tuple[Floats, Floats, Floats]:
+    tries = np.zeros((len(habits), len(start)))
+    learnt, log_weights = np.empty((len(habits), len(start))), np.empty(len(habits))
+    # P(rung | the prerequisites are all learnt), and P(rung | they are not).
+    skill, last_at = np.empty((len(start), 2, _LEARNT + 1)), np.empty(len(start), np.int64)
+    for number in range(len(habits)):
+        habit, own = habits[number], learnt[number]
+        log_weights[number] = habit["log_prior"]
+        for item in range(len(start)):
+            own[item], last_at[item] = start[item], 0
+            _reset(skill[item], start[item], start[item] / 4)
+        for step in steps:
+            item = step["item"]
+            rating = math.isnan(step["score"])
+            if rating:
+                own[item] = min(max(step["mastered"], _RATING_DOUBT), 1 - _RATING_DOUBT)
+                _reset(skill[item], own[item], own[item])
+            else:
+                days = (step["at"] - last_at[item]) / _DAY if last_at[item] else 0.0
+                _forget(skill[item], min(_LOSS + _DAILY_LOSS * days, _MOST_LOSS))
+                before = parents[1][parents[0][item] : parents[0][item + 1]]
+                chance, ready = _observe(step, habit, skill, own, before)
+                log_weights[number] += np.log(chance)
+                after = children[1][children[0][item] : children[0][item + 1]]
+                _learn(item, habit, skill, own, ready, after)
+            last_at[item] = step["at"]
+            tries[number, item] = 0 if rating or own[item] >= _LOOKS_LEARNT else tries[number, item] + 1
+    return learnt, tries, log_weights
+
+
+@helper
+def _reset(skill: Floats, if_ready: float, if_blocked: float) -> None:
+    for case, chance in ((_READY, if_ready), (_BLOCKED, if_blocked)):
+        skill[case, 0], skill[case, 1], skill[case, 2], skill[case, _LEARNT] = 1 - chance, 0, 0, chance
+
+
+@helper
+def _forget(skill: Floats, loss: float) -> None:
+    for case in (_READY, _BLOCKED):
+        skill[case, 0] += loss * skill[case, _LEARNT]
+        skill[case, _LEARNT] *= 1 - loss
+
+
+@helper
+def _normalise(rungs: Floats) -> float:
+    total: float = rungs[0] + rungs[1] + rungs[2] + rungs[3]
+    for rung in range(len(rungs)):
+        rungs[rung] /= total
+    return total
+
+
+@helper
+def _observe(
+    step: np.void, habit: np.void, skill: Floats, learnt: Floats, parents: Indices
+) -> tuple[float, float]:
+    """Condition an item and its prerequisites on an answer. Gives its chance, and P(ready | answer)."""
+    item, score, top = step["item"], step["score"], 1 - habit["slip"]
+    guess = min(habit["guess"] if math.isnan(step["guess"]) else max(step["guess"], 0.05), top)
+    if step["hints"]:  # Each hint takes a guess half way to a sure answer.
+        guess = top - (top - guess) * 0.5 ** step["hints"]
+    for rung in range(_LEARNT + 1):
+        right = guess + (top - guess) * _RUNGS[rung]
+        chance = (
+            right if score == 1 else 1 - right if score == 0 else right**score * (1 - right) ** (1 - score)
+        )
+        if step["weight"] != 1:
+            chance **= step["weight"]
+        skill[item, _READY, rung] *= chance
+        skill[item, _BLOCKED, rung] *= chance
+    if_ready, if_blocked = _normalise(skill[item, _READY]), _normalise(skill[item, _BLOCKED])
+    ready = 1.0
+    for parent in parents:
+        ready *= learnt[parent]
+    for parent in parents:
+        others = ready / learnt[parent]
+        ratio = (others * if_ready + (1 - others) * if_blocked) / if_blocked
+        learnt[parent] = _clipped(learnt[parent] * ratio / (learnt[parent] * ratio + 1 - learnt[parent]))
+        for case in (_READY, _BLOCKED):
+            skill[parent, case, _LEARNT] *= ratio
+            _normalise(skill[parent, case])
+    chance = ready * if_ready + (1 - ready) * if_blocked
+    return chance, ready * if_ready / chance
+
+
+@helper
+def _learn(item: int, habit: np.void, skill: Floats, learnt: Floats, ready: float, children: Indices) -> None:
+    """Let the practice teach."""
+    before = ready * skill[item, _READY, _LEARNT] + (1 - ready) * skill[item, _BLOCKED, _LEARNT]
+    for case, pace in ((_READY, habit["pace"]), (_BLOCKED, habit["pace"] * _BLOCKED_PACE)):
+        for rung in range(_LEARNT - 1, -1, -1):
+            moved = pace * skill[item, case, rung]
+            skill[item, case, rung] -= moved
+            skill[item, case, rung + 1 if habit["gradual"] else _LEARNT] += moved
+    learnt[item] = _clipped(
+        ready * skill[item, _READY, _LEARNT] + (1 - ready) * skill[item, _BLOCKED, _LEARNT]
+    )
+    # If the item has been learnt only now, those that build on it were blocked until now.
+    newly = max(0.0, 1 - before / learnt[item])
+    for child in children:
+        for rung in range(_LEARNT + 1):
+            skill[child, _READY, rung] += newly * (skill[child, _BLOCKED, rung] - skill[child, _READY, rung])
+
+
+@helper
+def _clipped(chance: float) -> float:
+    return min(max(chance, 1e-6), 1 - 1e-6)
