@@ -26,13 +26,14 @@ from app.web import unknown_address
 SUBJECTS = (
     "evidence", "mastery", "intake.xapi", "courses", "students", "tutoring", "mastery.calibration",
     "intake.files", "intake.inbox", "courses.setup", "students.rosters", "courses.networks", "grades",
-    "jobs", "access", "admin", "admin.health", "web",
+    "intake.cohorts", "jobs", "access", "admin", "admin.health", "web",
 )  # fmt: skip
 
 # By name, so that only the child process that runs a job pays for its imports.
 JOB_HANDLERS = {
     "calibration": "app.mastery.calibration.refit:run_asked",
     "self-calibration": "app.mastery.calibration.refit:run_unasked",
+    "cohort": "app.intake.cohorts.moving:run",
     "comparison": "app.grades.comparisons.contest:run",
     "import": "app.intake.files.job:run",
     "purge": "app.jobs.purging:run",

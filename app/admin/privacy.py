@@ -72,14 +72,14 @@ def erase(database: Database, caller: Caller, course_pk: int, name: str) -> JobS
 def export_everywhere(database: Database, name: str) -> WholeExport:
     """The student with this id in each course that knows it."""
     with database.read() as connection:
-        known = _courses_knowing(connection, name)
+        known = courses_knowing(connection, name)
         exports = [export_student(database, connection, course_pk, name) for course_pk in known]
         return WholeExport(courses=exports, elsewhere=_namesakes(connection, name, known))
 
 
 def erase_everywhere(database: Database, caller: Caller, name: str) -> Erasure:
     def erase_all(connection: Connection) -> Erasure:
-        known = _courses_knowing(connection, name)
+        known = courses_knowing(connection, name)
         erasure = Erasure(courses=list(known.values()), elsewhere=_namesakes(connection, name, known))
         for course_pk in known:
             _erase(connection, caller, course_pk, name)
@@ -140,7 +140,7 @@ def _readable(row: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _courses_knowing(connection: Connection, name: str) -> dict[int, str]:
+def courses_knowing(connection: Connection, name: str) -> dict[int, str]:
     knows = exists().where(students.c.course_pk == courses.c.id, students.c.name == name)
     query = select(courses.c.id, courses.c.name).where(knows, ~courses.c.deleted).order_by(courses.c.id)
     if known := dict(connection.execute(query).all()):

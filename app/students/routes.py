@@ -3,8 +3,8 @@ from app.access.guard import allow, api_router
 from app.access.schemas import NewToken
 from app.kit import times
 from app.kit.fields import Id
-from app.students import aliases, directory, tokens
-from app.students.schemas import Aliases, Profile, StudentDocument, StudentPage, TokenRequest
+from app.students import aliases, changes, directory, tokens
+from app.students.schemas import Aliases, GroupChange, Profile, StudentDocument, StudentPage, TokenRequest
 
 router = api_router("/v1/courses/{course}/students", "Students")
 
@@ -25,6 +25,12 @@ def list_students(
             connection, course_pk, section=section, at=then, leavers=leavers, page=page
         )
         return StudentPage(students=directory.describe_students(connection, listed), next=cursor)
+
+
+@router.patch("", status_code=204, openapi_extra=allow("teacher"))
+def change_students(change: GroupChange, course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
+    """Move students to a section, or let them leave or come back. Earlier views stay as they were."""
+    database.write(lambda connection: changes.change_students(connection, caller, course_pk, change))
 
 
 @router.get("/{student}", openapi_extra=allow("teacher"))

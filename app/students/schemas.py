@@ -14,6 +14,19 @@ class Profile(Body, json_schema_extra={"examples": [{"display_name": "Ada L.", "
     since: Time | None = Field(None, description="When they changed section or left. Without it, now.")
 
 
+class NewStudent(Body):
+    id: Id
+    display_name: Id | None = None
+    section: Id | None = None
+
+
+class GroupChange(Body, json_schema_extra={"examples": [{"students": ["ada"], "section": "9B"}]}):
+    students: list[Id] = Field(min_length=1, max_length=10_000)
+    section: Id | None = None
+    active: bool | None = Field(None, description="False for leavers.")
+    since: Time | None = Field(None, description="When they changed section or left. Without it, now.")
+
+
 class Aliases(Body, json_schema_extra={"examples": [{"aliases": ["ada@example.org"]}]}):
     aliases: list[Id] = Field(min_length=1, max_length=100)
 

@@ -1,6 +1,7 @@
 """The cookie, the content security policy and the defence against requests from other sites."""
 
 import hmac
+from functools import cache
 
 from fastapi import Request, Response
 
@@ -9,9 +10,9 @@ from app.errors import Forbidden
 from app.settings import Settings
 
 COOKIE = "masterymap"
-# Browsers let no other host of the school's domain set a cookie with this prefix. It needs HTTPS.
-_SECURE_COOKIE = f"__Host-{COOKIE}"
 KNOWN_BROWSER = "masterymap-known"
+# Browsers let no other host of the school's domain set a cookie with this prefix. It needs HTTPS.
+_HOST_ONLY = "__Host-"
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -22,31 +23,37 @@ HEADERS = {
 
 
 def token_of(request: Request) -> str:
-    return request.cookies.get(_SECURE_COOKIE) or request.cookies.get(COOKIE, "")
+    return read_cookie(request, COOKIE)
 
 
 def set_cookie(request: Request, response: Response, token: str) -> None:
-    name = _SECURE_COOKIE if _is_secure(request) else COOKIE
-    set_side_cookie(request, response, name, token, seconds=LIFETIME_SECONDS)
+    write_cookie(request, response, COOKIE, token, seconds=LIFETIME_SECONDS)
 
 
-def delete_cookie(request: Request, response: Response) -> None:
-    for name in request.cookies.keys() & {COOKIE, _SECURE_COOKIE}:
-        set_side_cookie(request, response, name, "", seconds=0)
-
-
-def set_side_cookie(request: Request, response: Response, name: str, value: str, *, seconds: int) -> None:
-    # Lax, so that a link from the LMS to a class page finds the teacher signed in.
-    response.set_cookie(
-        name, value, max_age=seconds, httponly=True, samesite="lax", secure=_is_secure(request)
+def read_cookie(request: Request, name: str) -> str:
+    return request.cookies.get(_HOST_ONLY + name) or (
+        "" if _is_https(request) else request.cookies.get(name, "")
     )
 
 
-def _is_secure(request: Request) -> bool:
-    """A proxy that ends TLS may not say so. Then a form's Origin does, or our own public address."""
-    if request.scope["scheme"] == "https" or request.headers.get("origin", "").startswith("https:"):
-        return True
-    return f"https://{request.headers.get('host')}" == Settings().address("")
+def write_cookie(request: Request, response: Response, name: str, value: str, *, seconds: int) -> None:
+    # A proxy that ends TLS may not say so, but the browser's Origin does.
+    secure = _is_https(request) or request.headers.get("origin", "").startswith("https:")
+    # Lax, so that a link from the LMS to a class page finds the teacher signed in.
+    response.set_cookie(
+        _HOST_ONLY * secure + name, value, max_age=seconds, httponly=True, samesite="lax", secure=secure
+    )
+
+
+def _is_https(request: Request) -> bool:
+    return (
+        bool(request.scope["scheme"] == "https") or f"https://{request.headers.get('host')}" == _public_url()
+    )
+
+
+@cache
+def _public_url() -> str:
+    return Settings().address("")
 
 
 def form_token(request: Request) -> str:

@@ -38,8 +38,12 @@ def render(request: Request, template: str, *, status: int = 200, **values: Any)
         "notice": wording.NOTICES.get(request.query_params.get("done", "")),
         "at": lambda *segments, **query: course_url(request, *segments, **query),
     }
-    html = _environment().get_template(template).render(shared | values)
+    html = render_text(template, **shared | values)
     return Response(html.encode(errors="replace"), status, media_type="text/html")
+
+
+def render_text(template: str, /, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
 
 
 def redirect(request: Request, address: str) -> Response:

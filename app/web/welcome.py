@@ -46,7 +46,7 @@ def welcome(request: Request, token: str, wanted: str = "/") -> Response:
 def welcome_back(request: Request, signed_in: SignedIn, wanted: str = "/") -> Response:
     """`welcome`, for a browser that has shown the password."""
     response = welcome(request, signed_in.token, wanted)
-    protection.set_side_cookie(
+    protection.write_cookie(
         request, response, protection.KNOWN_BROWSER, signed_in.known_browser, seconds=365 * 86_400
     )
     return response

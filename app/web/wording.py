@@ -34,6 +34,7 @@ NOTICES = {
     "withdrawn": "The link no longer works.",
     "password": "Your password is changed, and you are signed out everywhere else.",
     "connected": "Your school account is connected.",
+    "erasing": "The student has been erased. The disk is cleared once a backup or other long read ends.",
     "erased": "The student has been erased.",
     "signed-out": "You are signed out.",
 }
@@ -79,6 +80,12 @@ def when(moment: datetime | str | int) -> Markup:
     return Markup('<time datetime="{}">{}</time>').format(moment.isoformat(timespec="seconds"), text)
 
 
+def day(moment: datetime | int) -> str:
+    """A date that was chosen as one, or that stands in a file. It is the day in UTC."""
+    moment = moment if isinstance(moment, datetime) else times.to_datetime(moment)
+    return f"{moment.day} {moment:%b %Y}"
+
+
 def prose(message: str) -> Markup:
     """A message of the API's, with its `options` set as code."""
     parts = message.split("`")
@@ -95,6 +102,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "share": "{:.1%}".format,
     "counted": words.counted,
     "when": when,
+    "day": day,
     "prose": prose,
     "number": "{:,}".format,
     "mark": "{:g}".format,

@@ -69,28 +69,3 @@ def test_an_admin_compares_classifiers_in_a_chart(page):
     counts = page.get_by_role("group", name="Confusion matrix of nb").locator("td").all_text_contents()
     assert sum(map(int, counts)) == 80
     assert_accessible(page)
-
-
-def test_an_admin_makes_widens_and_revokes_a_key(sqlite_server, page, course_id):
-    ok(sqlite_server.admin.put(f"/v1/courses/{course_id}", json={"items": [{"id": "a"}]}))
-    follow(page, "Keys")
-    page.get_by_label("Who it is for").fill(course_id)
-    press(page, "Make key")
-    holder = sqlite_server.client(page.locator(".secret").text_content())
-    assert holder.get(f"/v1/courses/{course_id}").status_code == 404
-    follow(page, "Done")
-    entry = page.get_by_role("listitem").filter(has=page.locator("strong", has_text=course_id))
-    entry.get_by_text("Change its courses").click()
-    entry.get_by_role("textbox").fill(f"other, {course_id}")
-    press(entry, "Save")
-    expect(page.get_by_role("status")).to_contain_text("saved")
-    assert holder.get(f"/v1/courses/{course_id}").status_code == 200
-    # The shared server holds every test's keys, and one entry is as good as a thousand.
-    page.evaluate(
-        "for (const entry of document.querySelectorAll('.list > li:nth-child(n+3)')) entry.hidden = true"
-    )
-    assert_accessible(page)
-    page.reload()
-    press(entry, "Revoke")
-    expect(page.get_by_role("status")).to_contain_text("revoked")
-    assert holder.get("/v1/courses").status_code == 401

@@ -50,7 +50,7 @@ async def sign_in(request: Request, fields: Fields, database: Db) -> Response:
 
 async def _check_password(request: Request, fields: dict[str, str], database: Database) -> passwords.SignedIn:
     email, password = fields["email"], fields.get("password", "")
-    mark = request.cookies.get(protection.KNOWN_BROWSER, "")
+    mark = protection.read_cookie(request, protection.KNOWN_BROWSER)
     try:
         return await hashing(lambda: passwords.sign_in(database, email, password, known_browser=mark))
     except Unauthenticated:
@@ -94,7 +94,9 @@ def enter(request: Request, secret: str, database: Db) -> Response:
 def sign_out(request: Request, database: Db) -> Response:
     database.write(lambda connection: sign_ins.end(connection, protection.token_of(request)))
     response = redirect(request, url("login", done="signed-out"))
-    protection.delete_cookie(request, response)
+    protection.write_cookie(request, response, protection.COOKIE, "", seconds=0)
+    # Drafts of forms are kept in the browser, and the next user of this computer must not find them.
+    response.headers["Clear-Site-Data"] = '"storage"'
     return response
 
 

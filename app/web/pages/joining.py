@@ -94,13 +94,13 @@ async def go_to_provider(
     address, attempt = await school_accounts.start()
     response = Response(status_code=303, headers={"Location": address})
     trip = attempt._asdict() | {"next": next[:1000], "invitation": invitation, "reset": reset}
-    protection.set_side_cookie(request, response, _TRIP_COOKIE, urlencode(trip), seconds=_TRIP_SECONDS)
+    protection.write_cookie(request, response, _TRIP_COOKIE, urlencode(trip), seconds=_TRIP_SECONDS)
     return response
 
 
 @router.get(school_accounts.RETURN_PATH)
 async def return_from_provider(request: Request, database: Db, state: str = "", code: str = "") -> Response:
-    trip = dict(parse_qsl(request.cookies.get(_TRIP_COOKIE, "")))
+    trip = dict(parse_qsl(protection.read_cookie(request, _TRIP_COOKIE)))
     attempt = Attempt(*(trip.get(field, "") for field in Attempt._fields))
     if not (all(attempt) and hmac.compare_digest(attempt.state.encode(), state.encode(errors="replace"))):
         raise Forbidden("This sign-in took too long, or was begun in another browser. Try again.")
@@ -110,5 +110,5 @@ async def return_from_provider(request: Request, database: Db, state: str = "", 
     links = {name: trip.get(name, "") for name in ("invitation", "reset")}
     token = await run_in_threadpool(database.write, lambda c: school_accounts.sign_in(c, identity, **links))
     response = await run_in_threadpool(welcome, request, token, trip.get("next", ""))
-    protection.set_side_cookie(request, response, _TRIP_COOKIE, "", seconds=0)
+    protection.write_cookie(request, response, _TRIP_COOKIE, "", seconds=0)
     return response

@@ -1,7 +1,7 @@
 // Keeps what was typed into a form marked `data-draft` until it is saved, for as long as the tab lives.
 // A draft holds only the fields that differ from what the page gave, so it never brings back old values.
 
-const KEPT = "textarea, select, input:not([type=hidden], [type=file], [type=password], [type=checkbox])";
+const KEPT = "textarea, select, input:not([type=hidden], [type=file], [type=password], [type=checkbox]), input[data-kept]";
 
 // A browser may refuse storage, and the forms must work all the same.
 export const remembered = {
@@ -34,6 +34,8 @@ function controlsOf(form) {
 }
 
 function valuesOf(controls) {
+  // Of a list of boxes, only those that were changed are kept, since the list may grow meanwhile.
+  if (controls[0].type === "checkbox") return controls.filter((box) => box.checked !== box.defaultChecked).map((box) => [box.value, box.checked]);
   return controls.filter((control) => control.type !== "radio" || control.checked).map((control) => control.value);
 }
 
@@ -61,6 +63,7 @@ function restore(form) {
   for (const [name, controls] of drafted) {
     for (const [place, value] of draft.get(name).entries()) {
       if (controls[0].type === "radio") form.elements[name].value = value;
+      else if (controls[0].type === "checkbox") for (const box of controls) box.checked = box.value === value[0] ? value[1] : box.checked;
       else (controls[place] ??= addCopy(controls[place - 1])).value = value;
     }
     controls[0].closest("details")?.setAttribute("open", "");
