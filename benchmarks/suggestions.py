@@ -1,6 +1,6 @@
 """How often the first suggested item is right, on OATutor's two question banks.
 
-    python -m benchmarks.suggestions [--part tuning]
+    python -m benchmarks.suggestions [--model FOLDER] [--part tuning]
 
 A third of the problems, chosen by a hash of their ids, is for choosing settings. Reported figures are
 scored on the other two thirds. A problem's steps stay together, and repeated texts are dropped.
@@ -11,9 +11,11 @@ import random
 import time
 import zlib
 from collections import defaultdict
+from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
+from app.formats.courses.sentence_model import load_sentence_model
 from app.formats.courses.suggestions import Wording, suggest
 from tests.data import read_rows
 
@@ -62,22 +64,19 @@ def score(titles, questions, *, each, seed, part, **options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=["scoring", "tuning"], default="scoring")
-    parser.add_argument("--model", help="A folder with the sentence model.")
+    parser.add_argument("--model", type=Path, help="A folder with the sentence model.")
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--each", type=int, nargs="+", default=[0, 1, 2, 4], help="Mapped for each item.")
     options = parser.parse_args()
-    more = {}
-    if options.model:
-        from pathlib import Path
-
-        from app.formats.courses.sentence_model import load_sentence_model
-
-        more["embed"] = load_sentence_model(Path(options.model)).embed
+    embed = load_sentence_model(options.model).embed if options.model else None
     print("| Course | Mapped for each item | Scored | First is right | One of three is right | Seconds |")
     print("|---|--:|--:|--:|--:|--:|")
     for course, (titles, questions) in read_banks().items():
-        for each in (0, 1, 2, 4):
+        for each in options.each:
             started, seeds = time.perf_counter(), range(options.seeds if each else 1)
-            runs = [score(titles, questions, each=each, seed=s, part=options.part, **more) for s in seeds]
+            runs = [
+                score(titles, questions, each=each, seed=s, part=options.part, embed=embed) for s in seeds
+            ]
             first, any_right, asked = map(mean, zip(*runs, strict=True))
             seconds = (time.perf_counter() - started) / len(runs)
             print(f"| {course} | {each} | {asked:.0f} | {first:.1%} | {any_right:.1%} | {seconds:.2f} |")

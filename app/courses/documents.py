@@ -9,7 +9,7 @@ from app.access.callers import Caller, no_such_course, reaches, within_reach
 from app.courses import questions
 from app.courses.compiled import CompiledCourse, compile_course, compiled_version, load_compiled
 from app.courses.external_ids import read_ties, replace_ties
-from app.courses.schemas import CourseDocument, CoursePage, CourseSettings, CourseSummary
+from app.courses.schemas import CourseDocument, CoursePage, CourseSummary
 from app.courses.tables import courses
 from app.courses.versions import find_course, lock_course, new_version, renew_version
 from app.errors import Invalid
@@ -97,10 +97,7 @@ def list_courses(connection: Connection, caller: Caller, *, page: Page) -> Cours
     return CoursePage(courses=[CourseSummary(id=row.name, title=row.title) for row in rows], next=cursor)
 
 
-def change_settings(connection: Connection, caller: Caller, course_pk: int, settings: CourseSettings) -> None:
-    """Change the settings that are given, and nothing else."""
-    course = lock_course(connection, course_pk)
-    if values := settings.model_dump(exclude_unset=True):
-        connection.execute(update(courses).where(courses.c.id == course.pk).values(values))
-        renew_version(connection, course)
-        audit.record(connection, caller, "course.replace", course=course.id, detail=", ".join(values))
+def set_title(connection: Connection, caller: Caller, course_pk: int, title: str | None) -> None:
+    course = renew_version(connection, lock_course(connection, course_pk))
+    connection.execute(update(courses).where(courses.c.id == course.pk).values(title=title))
+    audit.record(connection, caller, "course.replace", course=course.id, detail="title")

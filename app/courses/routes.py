@@ -6,9 +6,10 @@ from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
 from app.courses import deletion, documents, questions
 from app.courses.compiled import load_compiled
-from app.courses.schemas import CourseDocument, CoursePage, QuestionPage, Questions
+from app.courses.schemas import CourseDocument, CoursePage, ItemName, QuestionPage, Questions, RemovedItems
 from app.courses.versions import find_course
-from app.kit.fields import COURSE_ID_PATTERN
+from app.evidence import course_edits
+from app.kit.fields import COURSE_ID_PATTERN, Id
 
 router = api_router("/v1/courses", "Courses")
 
@@ -63,3 +64,27 @@ def list_questions(course_pk: CoursePk, database: Db, page: Paging) -> QuestionP
     """Every question declared or seen in evidence. One that waits for a mapping has no items."""
     with database.read() as connection:
         return questions.list_questions(connection, load_compiled(connection, course_pk), page=page)
+
+
+@router.delete("/{course}/questions/{question}", status_code=204, openapi_extra=allow("teacher"))
+def delete_question(question: Id, course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
+    """Delete a question that has no records and no parts. Any other is 409."""
+    database.write(lambda connection: course_edits.delete_question(connection, caller, course_pk, question))
+
+
+@router.post("/{course}/items/{item}/rename", status_code=204, openapi_extra=allow("teacher"))
+def rename_item(item: Id, body: ItemName, course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
+    """Change an item's id. Its records, mappings and calibration follow, as do records sent under the old id.
+
+    For a removed item, name an item that the course has: the held records and the mappings move onto it.
+    """
+    database.write(lambda connection: course_edits.rename_item(connection, caller, course_pk, item, body.id))
+
+
+@router.get("/{course}/removed-items", openapi_extra=allow("teacher"))
+def list_removed_items(course_pk: CoursePk, database: Db) -> RemovedItems:
+    """The items that the course no longer has, with the records that are held on each."""
+    with database.read() as connection:
+        return RemovedItems(
+            items=course_edits.removed_items(connection, load_compiled(connection, course_pk))
+        )

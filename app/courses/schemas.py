@@ -90,9 +90,18 @@ class CourseDocument(Body, json_schema_extra={"examples": [_COURSE]}):
     )
 
 
-class CourseSettings(Body):
-    title: Text | None = None
-    calibration: Calibration | None = None
+class ItemName(Body, json_schema_extra={"examples": [{"id": "loop-conditions"}]}):
+    id: Id
+
+
+class RemovedItem(BaseModel):
+    id: str
+    held: int = Field(description="Records that count again if it returns: its own, and its questions'.")
+    questions: int = Field(description="Questions that were mapped to it.")
+
+
+class RemovedItems(BaseModel):
+    items: list[RemovedItem]
 
 
 class Questions(Body, json_schema_extra={"examples": [{"questions": [_QUESTION]}]}):

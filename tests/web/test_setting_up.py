@@ -72,6 +72,16 @@ def test_the_starter_course_and_the_template_load_and_never_replace_a_course(
     assert "Map of Algebra" in teacher.get(f"/courses/{course_id}-2/items?show=chapter:Algebra").text
 
 
+def test_a_second_press_makes_no_second_course(sqlite_server, course_id):
+    author = sign_in(sqlite_server, sqlite_server.new_key("teacher"))
+    for _ in range(2):
+        made = submit(author, "/new-course", source="typed", items="Counting", title=course_id)
+        copied = submit(author, f"/courses/{course_id}/copy", title=f"{course_id} next")
+    assert made.headers["location"] == f"/courses/{course_id}?done=repeated"
+    assert copied.headers["location"] == f"/courses/{course_id}-next/setup?done=repeated"
+    assert sqlite_server.admin.get(f"/v1/courses/{course_id}-2").status_code == 404
+
+
 def test_an_id_made_from_a_title_is_none_that_another_key_lists(sqlite_server, course_id):
     sqlite_server.new_key("teacher", course_id)
     author = sign_in(sqlite_server, sqlite_server.new_key("teacher"))
@@ -125,12 +135,17 @@ def test_a_sheet_without_maxima_is_asked_about_imported_and_undone(sqlite_server
     follow(page, "Upload another, or undo")
     assert scores() == [0.5, 0.75]
     follow(page, "Inbox")
-    expect(page.locator(".facts")).to_contain_text("Counted2")
+    expect(page.locator(".facts").first).to_contain_text("Counted2")
     assert_accessible(page)
     follow(page, "Results")
     press(page, "Undo")
     expect(page.get_by_role("status")).to_contain_text("undone")
     assert scores() == []
+    follow(page, "Inbox")
+    expect(page.locator(".facts").first).to_contain_text("Counted0")
+    expect(page.get_by_text("Undone by teacher")).to_be_visible()
+    follow(page, "file.csv")
+    expect(page.locator(".facts")).to_contain_text("New answers2")
 
 
 def test_a_suggestion_counts_only_once_it_is_chosen_and_saved(sqlite_server, page, api, course_id):
@@ -139,10 +154,10 @@ def test_a_suggestion_counts_only_once_it_is_chosen_and_saved(sqlite_server, pag
 
     post(sqlite_server.admin, api, answer("ada", "new", 1))
     page.goto(f"/courses/{course_id}/questions")
-    upload(page, "Question map or", "question,text,items\nnew,Compare these two fractions,\n")
+    upload(page, "Question map,", "question,text,items\nnew,Compare these two fractions,\n")
     press(page, "Upload")
     follow(page, "See the questions")
-    press(page, "Fill in the first suggestions")
+    press(page, "Fill them in, to check")
     expect(page.get_by_label("Item for new")).to_have_value("compare")
     page.get_by_label("Item for new").select_option("")
     press(page, "compare")

@@ -29,8 +29,10 @@ class NewCourse(Body):
     next: str | None = Field(default=None, pattern=r"^/[A-Za-z][!-~]*$")
 
 
-@router.get("/", openapi_extra=allow("teacher", "lms"))
+@router.get("/", openapi_extra=allow("teacher", "lms", "student"))
 def courses_page(request: Request, database: Db, caller: CurrentCaller, page: Paging) -> Response:
+    if caller.role == "student":
+        return redirect(request, url("me"))
     with database.read() as connection:
         return render(request, "courses.html", listed=list_courses(connection, caller, page=page))
 

@@ -1,25 +1,33 @@
 """Mapping questions to items."""
 
-from typing import Annotated, Literal
+import hashlib
+import json
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, NamedTuple
+from urllib.parse import parse_qsl
 
-from fastapi import Form, Query, Request, Response, UploadFile
+from fastapi import Form, Request, Response, UploadFile
+from sqlalchemy import Connection
+from starlette.datastructures import FormData
 
 from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
 from app.courses.compiled import load_compiled
-from app.courses.questions import list_questions, map_questions
-from app.courses.schemas import MAX_QUESTIONS, Questions
-from app.courses.setup import question_map, suggesting
-from app.errors import validated
+from app.courses.questions import StoredQuestion, stored_questions
+from app.courses.setup import question_map
+from app.courses.setup.schemas import QuestionSuggestions
+from app.courses.setup.suggesting import suggest_items
+from app.evidence.course_edits import delete_question, unused_questions
 from app.formats.sheets.own_sheets import read_file
 from app.intake.inbox.reading import waiting_questions
+from app.kit import typed
 from app.kit.fields import Id
 from app.kit.http.replies import download
-from app.kit.paging import Page
+from app.web.messages import about, refusal
 from app.web.outline import chapters
 from app.web.rendering import course_url, redirect, render
-from app.web.routing import WholeForm, page_router
-from app.web.windows import window
+from app.web.routing import Fields, WholeForm, page_router
 from app.web.wording import natural_order
 
 router = page_router("/courses/{course}")
@@ -29,52 +37,92 @@ _PER_PAGE = 50
 _MOST_OPTIONS = 10_000
 
 
+class _Row(NamedTuple):
+    id: str
+    text: str | None
+    items: Sequence[str]
+    difficulty: str
+    guess: str
+    unused: bool
+    labels: Sequence[str]
+    held: int = 0
+    suggested: Sequence[str] = ()
+    by_label: bool = False
+
+    @property
+    def key(self) -> str:
+        """Ends the names of the row's fields. A draft finds the question by it, on whichever page."""
+        return hashlib.sha256(self.id.encode()).hexdigest()[:12]
+
+    @property
+    def was(self) -> str:
+        """What the page showed, so that only what the teacher changed is saved."""
+        return _fingerprint(self.items, self.difficulty, self.guess)
+
+
 @router.get("/questions", openapi_extra=TEACHER)
 def questions_page(
     request: Request,
     course_pk: CoursePk,
     database: Db,
     show: Literal["waiting", "mapped"] | None = None,
-    page: Annotated[int, Query(ge=1)] = 1,
+    start: str = "",
 ) -> Response:
+    """A page begins at a question and not at a number, since saving takes questions off the list."""
     with database.read() as connection:
         compiled = load_compiled(connection, course_pk)
-        suggestions = suggesting.suggest_items(connection, compiled, waiting_questions(connection, compiled))
-        waiting = {entry.question: entry for entry in suggestions.questions}
-        known = list_questions(connection, compiled, page=Page(limit=MAX_QUESTIONS)).questions
-    show = show or ("mapped" if compiled.questions and not waiting else "waiting")
-    among = waiting if show == "waiting" else compiled.questions
-    listed = sorted((q for q in known if q.id in among), key=lambda question: natural_order(question.id))
-    size = min(_PER_PAGE, max(1, _MOST_OPTIONS // len(compiled.items)))
+        waiting = {entry.question: entry for entry in waiting_questions(connection, compiled)}
+        show = show or ("mapped" if compiled.questions and not waiting else "waiting")
+        ids = sorted(waiting if show == "waiting" else compiled.questions, key=_order)
+        size = min(_PER_PAGE, max(1, _MOST_OPTIONS // len(compiled.items)))
+        first = bisect_left(ids, _order(start), key=_order)
+        first = first if first < len(ids) else 0
+        shown = ids[first : first + size]
+        suggestions = suggest_items(connection, compiled, [waiting[key] for key in shown if key in waiting])
+        known, unused = (
+            stored_questions(connection, course_pk, shown),
+            unused_questions(connection, course_pk, shown),
+        )
+    suggested = {entry.question: entry for entry in suggestions.questions}
     return render(
         request,
         "questions.html",
         compiled=compiled,
         chapters=chapters(compiled),
         show=show,
-        waiting=waiting,
-        questions=window(listed, number=page, size=size),
+        waiting_count=len(waiting),
+        rows=[_row(k, known[k], compiled.questions.get(k, ()), suggested.get(k), k in unused) for k in shown],
+        first=first,
+        total=len(ids),
+        before=ids[max(0, first - size)] if first else None,
+        after=ids[first + size] if first + size < len(ids) else None,
+        notes=suggestions.notes,
     )
 
 
 @router.post("/questions", openapi_extra=TEACHER)
 def save_map(
-    request: Request, course_pk: CoursePk, form: WholeForm, database: Db, caller: CurrentCaller
+    request: Request,
+    course_pk: CoursePk,
+    form: WholeForm,
+    fields: Fields,
+    database: Db,
+    caller: CurrentCaller,
 ) -> Response:
-    """Row 3 is `question-3`, with its items in `items-3`."""
-    with database.read() as connection:
-        mapped = load_compiled(connection, course_pk).questions
-    changed = []
-    for field, question in form.items():
-        if field.startswith("question-") and isinstance(question, str):
-            chosen = form.getlist(field.replace("question", "items"))
-            items = list(dict.fromkeys(filter(None, chosen)))
-            # A part that takes its items from its parent must go on doing so, unless it was edited.
-            if set(items) != set(mapped.get(question, ())):
-                changed.append({"id": question, "items": items})
-    listed = validated(Questions, {"questions": changed}).questions
-    database.write(lambda connection: map_questions(connection, caller, course_pk, listed))
-    return redirect(request, course_url(request, "questions", done="mapped"))
+    keys = (field.removeprefix("question-") for field in fields if field.startswith("question-"))
+    edits = {fields[f"question-{key}"]: edit for key in keys if (edit := _edit(form, fields, key))}
+
+    def save(connection: Connection) -> None:
+        question_map.edit_questions(connection, caller, course_pk, edits)
+        if "delete" in fields:
+            delete_question(connection, caller, course_pk, fields["delete"])
+
+    database.write(save)
+    place = dict(parse_qsl((fields.get("then") or fields.get("here", "")).removeprefix("?")))
+    done = "deleted" if "delete" in fields else "mapped"
+    return redirect(
+        request, course_url(request, "questions", show=place.get("show"), start=place.get("start"), done=done)
+    )
 
 
 @router.get("/questions.csv", openapi_extra=TEACHER)
@@ -96,3 +144,42 @@ def upload_map(
 ) -> Response:
     change = question_map.load_question_map(database, caller, course_pk, read_file(file.file), quiz=quiz)
     return render(request, "outcomes/map.html", change=change)
+
+
+def _order(question_id: str) -> tuple[list[tuple[int, str]], str]:
+    return natural_order(question_id), question_id
+
+
+def _row(
+    question_id: str,
+    stored: StoredQuestion,
+    items: Sequence[str],
+    found: QuestionSuggestions | None,
+    unused: bool,
+) -> _Row:
+    difficulty, guess = ("" if v is None else f"{100 * v:.3g}%" for v in (stored.difficulty, stored.guess))
+    row = _Row(question_id, stored.text, items, difficulty, guess, unused, stored.labels or ())
+    if found is None:
+        return row
+    suggested = [one.item for one in found.suggested]
+    return row._replace(labels=found.labels, held=found.held, suggested=suggested, by_label=found.by_label)
+
+
+def _fingerprint(items: Sequence[str], difficulty: str, guess: str) -> str:
+    parts = (json.dumps(sorted(items)), difficulty, guess)
+    return " ".join(hashlib.sha256(part.encode(errors="replace")).hexdigest()[:12] for part in parts)
+
+
+def _edit(form: FormData, fields: dict[str, str], key: str) -> dict[str, Any]:
+    """The fields of a row that differ from what its page showed."""
+    items = [item for item in dict.fromkeys(form.getlist(f"items-{key}")) if item and isinstance(item, str)]
+    texts = {field: fields.get(f"{field}-{key}", "").strip() for field in ("difficulty", "guess")}
+    shown = fields.get(f"was-{key}", _fingerprint((), "", "")).split()
+    prints = zip(("items", *texts), _fingerprint(items, *texts.values()).split(), shown, strict=False)
+    edit: dict[str, Any] = {}
+    for field in (field for field, now, before in prints if now != before):
+        with about(f"{field}-{key}"):
+            edit[field] = items if field == "items" else typed.share(texts[field]) if texts[field] else None
+    if edit.get("guess") == 1:
+        raise refusal(f"guess-{key}", "Type less than 100%.")
+    return edit

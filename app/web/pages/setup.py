@@ -8,27 +8,37 @@ from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
 from app.courses import deletion, documents
 from app.courses.compiled import load_compiled
-from app.courses.schemas import CourseSettings
+from app.courses.parameters import set_calibration
+from app.courses.schemas import Calibration
 from app.courses.setup import copying, course_files
-from app.errors import Invalid, validated
+from app.evidence.course_edits import removed_items
 from app.formats.sheets.own_sheets import read_file
-from app.intake.inbox.reading import read_inbox
-from app.kit.fields import Id
+from app.kit.fields import Id, Text
 from app.kit.http.replies import download
 from app.students.rosters.loading import load_roster
+from app.web.messages import about, refusal
+from app.web.outline import chapters
+from app.web.pages import edit_item, inbox
 from app.web.rendering import course_url, redirect, render, url
 from app.web.routing import Fields, page_router
 from app.web.steps import read_steps
 
 router = page_router("/courses/{course}")
+router.routes.extend([*edit_item.router.routes, *inbox.router.routes])
 TEACHER = allow("teacher")
 
 
 @router.get("/setup", openapi_extra=TEACHER)
-def setup_page(request: Request, course_pk: CoursePk, database: Db) -> Response:
+def setup_page(request: Request, course_pk: CoursePk, database: Db, edit: str = "") -> Response:
+    if edit:
+        return redirect(request, course_url(request, "setup", "items", edit))
     with database.read() as connection:
         compiled = load_compiled(connection, course_pk)
-        return render(request, "setup.html", compiled=compiled, steps=read_steps(connection, compiled))
+        steps, removed = read_steps(connection, compiled), removed_items(connection, compiled)
+    held = [item for item in removed if item.held]
+    return render(
+        request, "setup.html", compiled=compiled, chapters=chapters(compiled), steps=steps, held=held
+    )
 
 
 @router.get("/items.csv", openapi_extra=TEACHER)
@@ -50,10 +60,27 @@ def update_from_file(
 
 @router.post("/title", openapi_extra=TEACHER)
 def set_title(
-    request: Request, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
+    request: Request,
+    course_pk: CoursePk,
+    database: Db,
+    caller: CurrentCaller,
+    title: Annotated[Text, Form()] = "",
 ) -> Response:
-    settings = validated(CourseSettings, {"title": fields.get("title", "").strip() or None})
-    database.write(lambda connection: documents.change_settings(connection, caller, course_pk, settings))
+    database.write(
+        lambda connection: documents.set_title(connection, caller, course_pk, title.strip() or None)
+    )
+    return redirect(request, course_url(request, "setup", done="saved"))
+
+
+@router.post("/calibration-mode", openapi_extra=TEACHER)
+def set_calibration_mode(
+    request: Request,
+    course_pk: CoursePk,
+    database: Db,
+    caller: CurrentCaller,
+    calibration: Annotated[Calibration, Form()],
+) -> Response:
+    database.write(lambda connection: set_calibration(connection, caller, course_pk, calibration))
     return redirect(request, course_url(request, "setup", done="saved"))
 
 
@@ -61,7 +88,8 @@ def set_title(
 def add_typed_items(
     request: Request, course: str, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
-    change = course_files.load_course_file(database, caller, course, fields.get("items", ""))
+    with about("items"):
+        change = course_files.load_course_file(database, caller, course, fields.get("items", ""))
     if change.notes:
         return render(request, "outcomes/course.html", change=change, course_id=course)
     return redirect(request, course_url(request, "setup", done="saved"))
@@ -97,13 +125,6 @@ def delete_course(
     request: Request, course: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     if fields.get("confirm", "").strip() != course:
-        raise Invalid(f"To delete the course, type its id: `{course}`.")
+        raise refusal("confirm", f"To delete the course, type its id: {course}")
     deletion.delete_course(database, caller, course_pk, wait=1)
     return redirect(request, url(done="deleted"))
-
-
-@router.get("/inbox", openapi_extra=TEACHER)
-def inbox_page(request: Request, course_pk: CoursePk, database: Db) -> Response:
-    with database.read() as connection:
-        compiled, inbox = load_compiled(connection, course_pk), read_inbox(connection, course_pk)
-    return render(request, "inbox.html", compiled=compiled, inbox=inbox)

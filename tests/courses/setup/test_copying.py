@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 from tests.conftest import COURSE
 from tests.intake.xapi.statements import sample, send
 from tests.server import ok
@@ -46,6 +48,8 @@ def test_a_copy_predicts_as_its_calibrated_original_does(sqlite_server, course_i
     server.result(server.admin.post(f"{course}/calibration"))
     ok(server.admin.post(f"{course}/copy", json={"id": f"{course_id}-2"}))
     assert predictions(f"{course}-2") == predictions(course) != defaults
+    ok(server.admin.post(f"{course}-2/items/compare/rename", json={"id": "order"}))
+    assert predictions(f"{course}-2") == pytest.approx(predictions(course), abs=1e-9)
 
 
 def test_a_copy_never_overwrites_a_course(server, course, course_id):
