@@ -71,6 +71,7 @@ def counts_rows(cells: Sequence[str]) -> bool:
 class Known(NamedTuple):
     id: str  # the primary one
     name: str | None
+    section: str | None = None
 
 
 class KnownStudents:

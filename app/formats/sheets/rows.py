@@ -156,7 +156,7 @@ def _take_maxima_and_dates(table: Table, choices: Choices, *, by_hand: bool) -> 
         elif meaning(label) == "maximum" and (is_top or key not in ("max", "maximum")):
             first = not any(aside.role == "maximum" for aside in table.aside.values())
             if first and (
-                key != "max"
+                key not in ("max", "maxmark")
                 or ((line, row) in table.rows[:2] and _max_is_no_name(table, line, row, label, choices))
             ):
                 _take(table, "maximum", "the row of maxima", [line], {})

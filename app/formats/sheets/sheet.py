@@ -70,8 +70,9 @@ class Sheet:
         self.needs = {need.option: need for need in table.needs}
         self.notes: list[str] = []
         self.memory: Memory = {}
+        self.is_partial = False  # whether only the top of the file was read
         room = min(60, max(5, _SHOWN_CELLS // len(names)))
-        self._shown = dict(table.rows[: room - 3] + table.rows[-3:])
+        self._shown = {line: list(row) for line, row in table.rows[: room - 3] + table.rows[-3:]}
         self._is_cut = len(table.rows) > room
 
     @property
@@ -184,6 +185,7 @@ class Sheet:
             "columns": [asdict(self.columns[at]) for at in shown],
             "column_count": len(self.columns),
             "is_cut": self._is_cut,
+            "is_partial": self.is_partial,
             "rows": [
                 row._asdict()
                 | {
@@ -234,6 +236,7 @@ def read_sheet(
     for name in chosen:
         tables.append(_table(grids[name], kind, choices, offset))
         offset += len(grids[name])
+    is_partial = any(first_cells and len(grids[n]) * len(grids[n][0]) >= first_cells for n in chosen)
     del grids  # so that a reader can free the rows as it goes
     sheet = Sheet(
         tables[0] if len(tables) == 1 else _joined(dict(zip(chosen, tables, strict=True))),
@@ -246,6 +249,7 @@ def read_sheet(
         sheet.notes.append(
             f"These tabs do not look like the same kind of table, and were not read: {listed(unread)}."
         )
+    sheet.is_partial = is_partial
     try:
         sheet._take_choices(memories)
         yield sheet
