@@ -1,18 +1,16 @@
 """Every table, for whatever needs the whole schema: migrations, backup and restore."""
 
 from importlib import import_module
+from pathlib import Path
 
 from sqlalchemy import MetaData
 
 from app.kit.db.database import metadata
 
-_SUBJECTS = (
-    "access", "jobs", "courses", "students", "evidence", "mastery", "grades", "intake.files",
-    "intake.inbox",
-)  # fmt: skip
+_APP = Path(__file__).parents[1]
 
 
 def whole_schema() -> MetaData:
-    for subject in _SUBJECTS:
-        import_module(f"app.{subject}.tables")
+    for path in sorted(_APP.rglob("tables.py")):
+        import_module(".".join(path.relative_to(_APP.parent).with_suffix("").parts))
     return metadata

@@ -25,7 +25,7 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 8000,
     workers: Annotated[int, typer.Option(min=1, help="Server processes.")] = 1,
-    demo: Annotated[bool, typer.Option("--demo", help="Load a C++ course with a simulated class.")] = False,
+    demo: Annotated[bool, typer.Option("--demo", help="Load courses with simulated students.")] = False,
 ) -> None:
     """Migrate the database, then serve the API and the pages."""
     import uvicorn
@@ -75,11 +75,10 @@ def _admit_an_admin(connection: Connection, *, site: str) -> tuple[str | None, N
 
 
 def _load_demo(database: Database, *, site: str) -> None:
-    from app.admin.demo import DEMO_COURSE, load_demo
+    from app.admin.demo import load_demo
 
-    load_demo(database)
-    courses = [DEMO_COURSE]
+    courses = load_demo(database)
     link = database.write(lambda connection: start_up.demo_link(connection, courses, site=site))
-    print(f"Open the demo: {link}?next=/courses/{DEMO_COURSE}", flush=True)
+    print(f"Open the demo: {link}?next=/courses/{courses[0]}", flush=True)
     key = database.write(lambda connection: start_up.demo_key(connection, courses))
     print(f"For its API, a teacher's key: {key}", flush=True)

@@ -38,6 +38,7 @@ class CompiledCourse:
     calibration: Calibration = "auto"
     stated: Mapping[str, Stated] = field(default_factory=dict)  # the mapped questions that state either
     renamed: Mapping[str, str] = field(default_factory=dict)  # from an item's former id to its present one
+    left_out: frozenset[str] = frozenset()  # the mapped questions whose answers do not count
 
     @cached_property
     def model(self) -> "StudentModel":
@@ -46,8 +47,9 @@ class CompiledCourse:
 
     @cached_property
     def question_index(self) -> Mapping[int, int]:
-        """From a mapped question's primary key to its index in the model."""
-        return {row: self.model.question_index[key] for key, row in self.question_rows.items()}
+        """From the primary key of a question that counts to its index in the model."""
+        index = self.model.question_index
+        return {row: index[key] for key, row in self.question_rows.items() if key not in self.left_out}
 
     @cached_property
     def titles(self) -> Mapping[str, str]:
@@ -127,7 +129,7 @@ def _read(connection: Connection, course: Course) -> CompiledCourse:
     ).one()
     items = {item["id"]: ItemDocument.model_validate(item) for item in stored}
     rows = connection.execute(
-        select(*questions.c["id", "name", "items", "parent", "difficulty", "guess"])
+        select(*questions.c["id", "name", "items", "parent", "difficulty", "guess", "left_out"])
         .where(questions.c.course_pk == course.pk)
         .where(questions.c["items"].is_not(None) | questions.c.parent.is_not(None))
         .order_by(questions.c.name)
@@ -141,7 +143,8 @@ def _read(connection: Connection, course: Course) -> CompiledCourse:
         )
     )
     pks = {row.name: row.id for row in rows if row.name in mapped}
-    stated = {row.name: Stated(*row[4:]) for row in rows if row.name in mapped and row[4:] != (None, None)}
+    stated = {row.name: Stated(*row[4:6]) for row in rows if row.name in mapped and row[4:6] != (None, None)}
+    left_out = frozenset(row.name for row in rows if row.left_out and row.name in mapped)
     return CompiledCourse(
-        course, title, items, mapped, pks, parameters, calibration or "auto", stated, renamed or {}
+        course, title, items, mapped, pks, parameters, calibration or "auto", stated, renamed or {}, left_out
     )

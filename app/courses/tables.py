@@ -53,6 +53,7 @@ questions = Table(
     Column("position", Integer),
     Column("text", Text),
     Column("parent", Name),
+    Column("left_out", Boolean),  # by a teacher, so that its answers do not count
     Column("labels", JSON(none_as_null=True)),
     Column("difficulty", Double),
     Column("guess", Double),

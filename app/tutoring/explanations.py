@@ -100,7 +100,7 @@ def item_history(view: StudentView, item: str, *, points: int = POINTS) -> ItemH
     first = next((point for point in found if point.own), None)
     summary = f"It is {verdict(view.figure(item))}."
     if first and first is not found[-1]:
-        summary += f" When first assessed, on {first.at:%Y-%m-%d}, it was {verdict(first)}."
+        summary += f" When first assessed it was {verdict(first)}."
     return ItemHistory(
         **dict(name_item(compiled, place)),
         student=view.student.id,
@@ -122,9 +122,7 @@ def course_history(view: StudentView, *, points: int = POINTS) -> CourseHistory:
         first, last = found[0], found[-1]
         summary = f"Secure on {counted(last.secure, 'item')} and weak on {last.weak}."
         if first is not last:
-            summary += (
-                f" At the start, on {first.at:%Y-%m-%d}: secure on {first.secure}, weak on {first.weak}."
-            )
+            summary += f" At the start: secure on {first.secure}, weak on {first.weak}."
     return CourseHistory(student=view.student.id, summary=summary, points=found)
 
 

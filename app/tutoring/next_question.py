@@ -22,9 +22,8 @@ _NOTHING_LEFT = {
 def next_question(view: StudentView, request: NextRequest) -> NextQuestion:
     compiled, model, purpose = view.compiled, view.compiled.model, request.purpose or "assess"
     allowed = among_questions(compiled, request.candidates, field="candidates")
-    allowed[[model.question_index[name] for name in request.exclude or () if name in compiled.questions]] = (
-        False
-    )
+    barred = compiled.left_out.union(request.exclude or ())
+    allowed[[model.question_index[name] for name in barred if name in compiled.questions]] = False
     goal, chances = _goal(view, request.goal), model.expected_scores(view.overlay, at=view.at)
     asked, stuck = last_asked(model, view.trail.records), []
     if purpose == "assess":

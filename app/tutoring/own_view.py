@@ -8,7 +8,7 @@ from app.courses.schemas import ItemDocument
 from app.learner.advice import steps
 from app.learner.advice.graph import course_graph
 from app.learner.advice.practice import most_at_risk
-from app.learner.advice.standing import Standing
+from app.learner.advice.standing import Standing, due_for_review
 from app.tutoring.views import StudentView, name_item
 from app.tutoring.words import listed
 
@@ -31,10 +31,11 @@ class OwnView(NamedTuple):
 def own_view(view: StudentView) -> OwnView:
     compiled, figures, graph = view.compiled, view.figures, course_graph(view.compiled.model)
     names, index = compiled.model.items, compiled.model.item_index
+    faded = due_for_review(view.mastery)[0]
     due = [
         place
         for place in most_at_risk(figures, view.progress, now=view.at)
-        if figures.stale[place] or view.progress.slipped[place]
+        if faded[place] or view.progress.slipped[place]
     ]
     ready = [place for place in steps.ready_items(graph, figures, view.known) if place not in due]
     # What has only faded is still something that the student has learnt.

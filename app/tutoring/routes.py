@@ -1,20 +1,19 @@
 from typing import Annotated
 
-from fastapi import Depends, Query, Response
+from fastapi import Query, Response
 
 from app.access.dependencies import CoursePk, Db, Paging
 from app.access.guard import allow, api_router
 from app.kit import times
-from app.kit.fields import Id, Text
+from app.kit.fields import Id
 from app.kit.http.replies import JsonReply
 from app.kit.paging import MAX_LIMIT
-from app.mastery.dates import Since, Until, microseconds
+from app.mastery.dates import At, Until, microseconds
 from app.mastery.documents import mastery_document
 from app.mastery.schemas import StudentMastery
-from app.tutoring import classes, explanations, questions, students
+from app.tutoring import explanations, students
+from app.tutoring.classes.api import router as class_router
 from app.tutoring.next_question import next_question
-from app.tutoring.schemas.classes import Distributions, Groups, NeedsHelp, Reteach
-from app.tutoring.schemas.questions import QualityReport
 from app.tutoring.schemas.students import (
     CourseHistory,
     Explanation,
@@ -25,7 +24,7 @@ from app.tutoring.schemas.students import (
     NextSteps,
     Predictions,
 )
-from app.tutoring.views import ClassView, read_class, read_student
+from app.tutoring.views import read_student
 
 router = api_router("/v1/courses/{course}", "Tutoring")
 
@@ -82,9 +81,12 @@ def read_past_mastery(student: Id, at: Until, course_pk: CoursePk, database: Db)
 
 
 @router.get("/students/{student}/items/{item}/explanation", openapi_extra=allow("teacher", "lms", "student"))
-def read_explanation(student: Id, item: Id, course_pk: CoursePk, database: Db, page: Paging) -> Explanation:
+def read_explanation(
+    student: Id, item: Id, course_pk: CoursePk, database: Db, page: Paging, at: At = None
+) -> Explanation:
     """Why a figure is what it is: the student's own records, and how far each related item moved it."""
-    return explanations.explain(database, read_student(database, course_pk, student), item, page=page)
+    view = read_student(database, course_pk, student, at=microseconds(at))
+    return explanations.explain(database, view, item, page=page)
 
 
 @router.get("/students/{student}/items/{item}/history", openapi_extra=allow("teacher", "lms", "student"))
@@ -103,51 +105,4 @@ def read_course_history(
     return explanations.course_history(read_student(database, course_pk, student), points=points)
 
 
-def _class_view(
-    course_pk: CoursePk, database: Db, section: Id | None = None, chapter: Text | None = None
-) -> ClassView:
-    return read_class(database, course_pk, section=section, chapter=chapter)
-
-
-Class = Annotated[ClassView, Depends(_class_view)]
-
-
-@router.get("/distributions", openapi_extra=allow("teacher"))
-def read_distributions(view: Class, page: Paging, item: Id | None = None) -> Distributions:
-    """Where the class stands on each item."""
-    return classes.distributions(view, item=item, page=page)
-
-
-@router.get("/reteach", openapi_extra=allow("teacher"))
-def read_reteach(
-    course_pk: CoursePk,
-    database: Db,
-    section: Id | None = None,
-    chapter: Text | None = None,
-    since: Since = None,
-    limit: Limit = 10,
-) -> Reteach:
-    """What to teach again, among the items that the class has answered."""
-    start = None if since is None else times.to_microseconds(since)
-    view = read_class(database, course_pk, section=section, chapter=chapter, since=start)
-    return classes.reteach(view, limit=limit)
-
-
-@router.get("/groups", openapi_extra=allow("teacher"))
-def read_groups(view: Class, limit: Limit = 8) -> Groups:
-    """Students who share a gap, in at most `limit` groups."""
-    return classes.groups(view, limit=limit)
-
-
-@router.get("/needs-help", openapi_extra=allow("teacher"))
-def read_needs_help(view: Class, database: Db, limit: Limit = 100) -> NeedsHelp:
-    """Who is stuck despite practice, or weak on much of what was assessed."""
-    return classes.needs_help(database, view, limit=limit)
-
-
-@router.get("/question-quality", openapi_extra=allow("teacher"))
-def read_question_quality(
-    course_pk: CoursePk, database: Db, page: Paging, item: Id | None = None
-) -> QualityReport:
-    """Questions that look mis-keyed, do not tell students apart, or are too easy or too hard."""
-    return questions.question_quality(database, course_pk, item=item, page=page)
+router.routes.extend(class_router.routes)

@@ -1,6 +1,6 @@
-"""One student or one class, read once from one snapshot. Advice is then worked out from the view."""
+"""One student, read once from one snapshot. Advice is then worked out from the view."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
@@ -12,10 +12,9 @@ from app.courses.compiled import CompiledCourse, load_compiled
 from app.errors import Invalid, NotFound
 from app.evidence.reading import Trail, read_trails, to_trails
 from app.kit import times
-from app.kit.db.database import Database, chunks
+from app.kit.db.database import Database
 from app.kit.paging import Page
 from app.learner.advice.graph import course_graph
-from app.learner.advice.links import items_of_records
 from app.learner.advice.practice import Progress, assess_progress
 from app.learner.advice.standing import Figures, Flags, Indices, judge
 from app.learner.advice.steps import known
@@ -24,16 +23,13 @@ from app.learner.course import STATES
 from app.learner.model import History, Mastery, Overlay
 from app.mastery.dates import reading_time
 from app.mastery.histories import read_sections
-from app.mastery.overlays import load_overlays
-from app.students.directory import Student, find_student, find_students, list_students
+from app.students.directory import Student, find_student, find_students
 from app.tutoring.schemas.students import Figure, NamedItem, StandingCounts
 from app.tutoring.words import STANDINGS
 
 T = TypeVar("T")
 
 WHOLE = Page()
-# Students times items in one batch of propagations, to bound memory.
-_BATCH_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -82,28 +78,6 @@ class StudentView:
         return to_figure(self.compiled, self.figures, find_item(self.compiled, item))
 
 
-@dataclass(frozen=True)
-class ClassView:
-    compiled: CompiledCourse
-    section: str | None
-    since: int | None
-    students: Sequence[Student]
-    figures: Figures
-    totals: Floats  # (items, 4): the sum of the probabilities of those assessed.
-    current: Flags  # (students, items): whether there is a record, since `since` if that is given.
-    scope: Flags  # (items,): those that advice is about. A cause may still be found among the others.
-
-    def within(self, items: Collection[str]) -> "ClassView":
-        scope = np.zeros_like(self.scope)
-        scope[[find_item(self.compiled, item) for item in items]] = True
-        return replace(self, scope=scope)
-
-    @property
-    def scoped(self) -> Figures:
-        """The figures, with every item outside the scope standing as not assessed."""
-        return self.figures._replace(standing=self.figures.standing * self.scope)
-
-
 def read_student(
     database: Database, course_pk: int, name: str, *, at: int | None = None, may_be_new: bool = False
 ) -> StudentView:
@@ -122,39 +96,6 @@ def read_student(
         trail = Trail(trail.records[:stop], trail.rows[:stop])
     history = History(trail.records, section, moves)
     return StudentView(compiled, student, trail, history, compiled.model.overlay(*history), aged_to)
-
-
-def read_class(
-    database: Database,
-    course_pk: int,
-    *,
-    section: str | None = None,
-    chapter: str | None = None,
-    since: int | None = None,
-) -> ClassView:
-    with database.read() as connection:
-        compiled = load_compiled(connection, course_pk)
-        students, _ = list_students(connection, course_pk, section=section)
-        if section is not None and not students:
-            raise NotFound(f"This course has no section {section!r}.")
-        ids = [student.pk for student in students]
-        overlays = load_overlays(database, connection, compiled, ids)
-        trails = [] if since is None else read_trails(connection, compiled, ids)
-        at = reading_time(connection, compiled)
-    model = compiled.model
-    parts, totals = [], np.zeros((len(model.items), len(STATES)))
-    for some in list(chunks(overlays, max(1, _BATCH_CELLS // len(model.items)))) or [[]]:
-        mastery = model.mastery(some, at=at)
-        parts.append(judge(mastery))
-        totals += np.einsum("sik,si->ik", mastery.probabilities, mastery.evidence > 0)
-    figures = Figures._make(map(np.concatenate, zip(*parts, strict=True)))
-    current = (figures.evidence > 0) & (since is None)
-    for row, (records, _) in enumerate(trails):
-        current[row, items_of_records(model, records[records["at"] >= since])[1]] = True
-    scope = np.array([chapter in (None, compiled.items[item].chapter) for item in model.items])
-    if not scope.any():
-        raise NotFound(f"This course has no chapter {chapter!r}.")
-    return ClassView(compiled, section, since, students, figures, totals, current, scope)
 
 
 def find_item(compiled: CompiledCourse, item: str) -> int:
@@ -176,6 +117,9 @@ def to_figure(compiled: CompiledCourse, figures: Figures, place: int) -> Figure:
         level=(*STATES, None)[figures.level[place]],
         evidence=int(figures.evidence[place]),
         inferred=bool(figures.inferred[place]),
+        expected=figures.expected[place],
+        last_seen=times.to_datetime(int(figures.last_seen[place])) if figures.evidence[place] else None,
+        stale=bool(figures.stale[place]),
     )
 
 

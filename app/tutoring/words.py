@@ -1,9 +1,10 @@
 """Plain words for figures, shared by the API and the pages."""
 
+import re
 from collections.abc import Sequence
 
-from app.learner.advice.standing import FEW_RECORDS
-from app.tutoring.schemas.students import Figure, StandingName
+from app.learner.advice.standing import FEW_RECORDS, SECURE_FROM, WEAK_UP_TO
+from app.tutoring.schemas.students import Figure, StandingCounts, StandingName
 
 # By the value of `Standing`.
 STANDINGS: tuple[StandingName, ...] = ("not_assessed", "weak", "unclear", "secure")
@@ -32,6 +33,23 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def natural_order(text: str) -> list[tuple[int, str]]:
+    """A sort key that puts Q2 before Q10, whatever the letter case."""
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [(len(part) if place % 2 else 0, part) for place, part in enumerate(parts)]
+
+
+def tell_counts(tally: StandingCounts) -> str:
+    if not (assessed := tally.weak + tally.unclear + tally.secure):
+        return "Nobody has been assessed on it."
+    told = (
+        f"Of {counted(assessed, 'student')} assessed, {tally.weak} {is_or_are(tally.weak)} weak, "
+        f"{tally.unclear} unclear and {tally.secure} secure."
+    )
+    missing = tally.not_assessed
+    return f"{told} {missing} more {is_or_are(missing)} not assessed." if missing else told
+
+
 def moved(shift: float) -> str:
     points = round(100 * abs(shift))
     if not points:
@@ -45,4 +63,7 @@ def verdict(figure: Figure) -> str:
     if not figure.evidence:
         return f"not assessed ({chance}, inferred from other items)" if figure.inferred else "not assessed"
     thin = figure.evidence < FEW_RECORDS and figure.level is None
-    return f"{figure.standing} ({chance}, from {'only ' if thin else ''}{counted(figure.evidence, 'record')})"
+    grounds = f"{chance}, from {'only ' if thin else ''}{counted(figure.evidence, 'record')}"
+    if figure.standing == "unclear" and not WEAK_UP_TO < figure.mastered < SECURE_FROM:
+        grounds += f", but the latest marks were {'wrong' if figure.mastered > 0.5 else 'right'}"
+    return f"{figure.standing} ({grounds})"

@@ -1,6 +1,6 @@
 """The class as a grid: which columns, in which order of rows, and each row's cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -8,71 +8,99 @@ import numpy as np
 from markupsafe import Markup
 
 from app.courses.schemas import ItemDocument
-from app.learner.advice.standing import Indices, Standing, count_standings
-from app.students.directory import Student
+from app.learner.advice.standing import Indices, Standing, mastered
+from app.tutoring.classes.schemas import NamedStudent
+from app.tutoring.classes.view import ClassView
 from app.tutoring.schemas.students import StandingCounts
-from app.tutoring.views import ClassView, find_item, to_counts
-from app.tutoring.words import percent
-from app.web.outline import chapter_items, chapters
+from app.tutoring.views import find_item, to_counts
+from app.tutoring.words import STANDINGS, natural_order
+from app.web.outline import chapters
 from app.web.windows import Window, window
-from app.web.wording import name, natural_order
 
 # Past these, a page is slow to arrive and no easier to read, so the rest goes on further pages.
 MOST_COLUMNS = 250
 MOST_CELLS = 75_000
 MOST_ROWS = 1000
-_CLASSES = {Standing.WEAK: "w", Standing.UNCLEAR: "u", Standing.SECURE: "s"}
+# A course with more items than fit on a screen opens on those that have been assessed.
+_FITS_A_SCREEN = 32
+_INFERRED = np.array(["<td>", *(f"<td class=i>~{figure}" for figure in range(1, 100))], object)
+# By standing, and then the same for stale cells.
+_OPENINGS = [f"<td class={kind}" for kind in ("", "w", "u", "s", "", '"w o"', '"u o"', '"s o"')]
 
 
 class Row(NamedTuple):
-    student: Student
+    student: NamedStudent
+    section: str | None
     counts: StandingCounts
     cells: Markup
 
 
 class HeatMap(NamedTuple):
+    shows: str  # `all` items, or those `assessed`.
     columns: Window[ItemDocument]
     chapters: list[tuple[str, int]]  # each with its number of columns
     students: Window[int]
     rows: Iterator[Row]
 
 
-def choose_items(view: ClassView, *, chapter: str, assessed_only: bool) -> list[ItemDocument]:
-    compiled = view.compiled
-    groups = [chapter_items(compiled, chapter)] if chapter else chapters(compiled).values()
-    assessed = view.figures.evidence.sum(axis=0)
-    items = [item for group in groups for item in group]
-    return [item for item in items if not assessed_only or assessed[compiled.model.item_index[item.id]]]
-
-
-def heat_map(view: ClassView, items: Sequence[ItemDocument], *, sort: str, page: int, part: int) -> HeatMap:
+def heat_map(view: ClassView, *, columns: str, sort: str, page: int, part: int) -> HeatMap:
     index = view.compiled.model.item_index
-    counts = [*map(to_counts, count_standings(view.figures.standing[:, [index[item.id] for item in items]]))]
-    order = sorted(range(len(view.students)), key=lambda row: natural_order(name(view.students[row])))
+    items = [
+        item for group in chapters(view.compiled).values() for item in group if view.scope[index[item.id]]
+    ]
+    shows = columns or ("all" if len(items) <= _FITS_A_SCREEN else "assessed")
+    if shows == "assessed":
+        assessed = view.item_counts[:, Standing.NOT_ASSESSED] < len(view.students)
+        items = [item for item in items if assessed[index[item.id]]]
+    shown = window(items, number=part, size=MOST_COLUMNS)
+    students = window(
+        _order(view, sort), number=page, size=min(MOST_ROWS, MOST_CELLS // max(1, len(shown.entries)))
+    )
+    places = np.array([index[item.id] for item in shown.entries], np.int64)
+    column_of = np.full(len(index), -1)
+    column_of[places] = np.arange(len(places))
+    counts = view.student_counts.copy()
+    counts[:, Standing.NOT_ASSESSED] -= view.scope.sum() - len(items)
+    rows = (
+        Row(
+            view.names[row],
+            view.students[row].section,
+            to_counts(counts[row]),
+            _cells(view, row, places, column_of),
+        )
+        for row in students.entries
+    )
+    spans = [(key, len(list(run))) for key, run in groupby(item.chapter or "" for item in shown.entries)]
+    return HeatMap(shows, shown, spans, students, rows)
+
+
+def _order(view: ClassView, sort: str) -> list[int]:
+    order = sorted(range(len(view.students)), key=lambda row: natural_order(view.names[row].name))
     if sort in ("weak", "secure"):
-        order.sort(key=lambda row: -getattr(counts[row], sort))
+        order.sort(key=(-view.student_counts[:, STANDINGS.index(sort)]).tolist().__getitem__)
     elif sort.startswith("item:"):
-        place = find_item(view.compiled, sort.removeprefix("item:"))
+        on_item = view.cells["item"] == find_item(view.compiled, sort.removeprefix("item:"))
         # Not assessed is not low, so those students come last.
-        order.sort(key=lambda row: (not view.figures.evidence[row, place], view.figures.mastered[row, place]))
-    columns = window(items, number=part, size=MOST_COLUMNS)
-    students = window(order, number=page, size=min(MOST_ROWS, MOST_CELLS // max(1, len(columns.entries))))
-    places = np.array([index[item.id] for item in columns.entries], np.int64)
-    rows = (Row(view.students[row], counts[row], _cells(view, row, places)) for row in students.entries)
-    spans = [(key, len(list(run))) for key, run in groupby(item.chapter or "" for item in columns.entries)]
-    return HeatMap(columns, spans, students, rows)
+        figures = np.full(len(order), np.inf)
+        figures[view.rows[on_item]] = mastered(view.cells["probabilities"][on_item])
+        order.sort(key=figures.tolist().__getitem__)
+    return order
 
 
-def _cells(view: ClassView, row: int, places: Indices) -> Markup:
+def _cells(view: ClassView, row: int, places: Indices, column_of: Indices) -> Markup:
     """Written here, tersely, because a page has tens of thousands. They hold only numbers."""
-    figures = view.figures.of(row)
-    arrays = (figures.standing, figures.mastered, figures.evidence, figures.inferred)
-    cells = []
-    for standing, mastered, evidence, inferred in zip(
-        *(array[places].tolist() for array in arrays), strict=True
-    ):
-        if evidence:
-            cells.append(f"<td class={_CLASSES[standing]} data-n={evidence}>{percent(mastered)[:-1]}")
-        else:
-            cells.append(f"<td class=i>~{percent(mastered)[:-1]}" if inferred else "<td>")
-    return Markup("".join(cells))
+    html, cells = _INFERRED[view.inferred[row][places]].tolist(), view.cells_of(row)
+    cells = cells[column_of[cells["item"]] >= 0]
+    chances = mastered(cells["probabilities"])
+    # As in `words.percent`, only a certainty is shown as 0 or 100.
+    figures = np.where(np.minimum(chances, 1 - chances) < 1e-9, 100 * chances, (100 * chances).clip(1, 99))
+    arrays = (
+        column_of[cells["item"]],
+        cells["standing"] + len(Standing) * cells["stale"],
+        cells["evidence"],
+        np.rint(100 * cells["expected"]).astype(int),
+        np.rint(figures).astype(int),
+    )
+    for column, kind, count, expected, figure in zip(*(array.tolist() for array in arrays), strict=True):
+        html[column] = f"{_OPENINGS[kind]} data-n={count},{expected}>{figure}"
+    return Markup("".join(html))

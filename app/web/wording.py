@@ -10,6 +10,7 @@ from app.courses.schemas import ItemDocument
 from app.kit import times
 from app.students.directory import Student
 from app.tutoring import words
+from app.tutoring.words import natural_order as natural_order
 
 LEVELS = {"E": "Fully mastered", "F": "Mostly mastered", "A": "Beginner", "N": "Not yet learned"}
 # By code, so that a link cannot put words of its own on a page.
@@ -36,6 +37,9 @@ NOTICES = {
     "connected": "Your school account is connected.",
     "erasing": "The student has been erased. The disk is cleared once a backup or other long read ends.",
     "erased": "The student has been erased.",
+    "retaught": "It is marked as retaught. Ask two or more new questions on it to see whether it worked.",
+    "left-out": "The question is left out. Its answers are kept, and no longer count.",
+    "counts": "The question's answers count again.",
     "signed-out": "You are signed out.",
 }
 _LONGEST_LABEL = 60
@@ -64,12 +68,6 @@ def _cut(text: str) -> str:
 
 def name(student: Student) -> str:
     return (student.display_name or "").strip() or student.id
-
-
-def natural_order(text: str) -> list[tuple[int, str]]:
-    """A sort key that puts Q2 before Q10, whatever the letter case."""
-    parts = re.split(r"([0-9]+)", text.casefold())
-    return [(len(part) if place % 2 else 0, part) for place, part in enumerate(parts)]
 
 
 def when(moment: datetime | str | int) -> Markup:

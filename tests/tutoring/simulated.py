@@ -6,7 +6,7 @@ from app.learner.advice.classes import rank_for_reteaching
 from app.learner.advice.graph import course_graph, rings
 from app.learner.advice.quality import FirstAnswers
 from app.learner.advice.questions import choose_to_assess, last_asked
-from app.learner.advice.standing import judge, mastered
+from app.learner.advice.standing import count_standings, judge, mastered
 from app.learner.course import Item
 from app.learner.model import build_model
 from app.learner.records import blank_records
@@ -113,7 +113,9 @@ def planted_gap(model, truth, *, items, rng, students=30):
     quiz = quiz_on(model, chosen, each=10 // items)
     trails = [sample_answers(truth, row, quiz, rng=rng) for row in states]
     figures = figures_of(model, trails)
-    ranked = rank_for_reteaching(course_graph(model), figures.own, figures.standing).tolist()
+    counts = count_standings(figures.standing, axis=0)
+    means = np.where(figures.evidence.any(axis=0), figures.mastered.mean(axis=0), np.nan)
+    ranked = rank_for_reteaching(course_graph(model), counts, means).tolist()
     means = np.mean([trail["score"] for trail in trails], axis=0).reshape(items, -1).mean(axis=1)
     return ranked.index(chosen[gap]) + 1, means.argmin() == gap
 

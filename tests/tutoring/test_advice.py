@@ -112,7 +112,7 @@ def test_groups_hold_only_weak_students_and_each_once(student):
     figures = sim.figures_of(
         model, [sample_answers(model, own, records["question"], rng=rng) for own in states]
     )
-    groups = form_groups(course_graph(model), figures, most=4)
+    groups = form_groups(course_graph(model), figures.standing == Standing.WEAK, most=4)
     members = np.concatenate([group.students for group in groups])
     assert 1 <= len(groups) <= 4 and len(members) == len(set(members))
     for group in groups:

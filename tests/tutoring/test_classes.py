@@ -5,24 +5,9 @@ import pytest
 
 from tests.helpers import answer, mastery, post, refusal
 from tests.server import ok
+from tests.tutoring.classes import day, get, names, quiz, tally
 
 MARCH, MAY = "2026-03-02T09:00:00Z", "2026-05-04T09:00:00Z"
-
-
-def quiz(students, item, score, at=MARCH, times=3):
-    return [{"student": s, "item": item, "score": score, "at": at} for s in students for _ in range(times)]
-
-
-def get(server, course, path, **query):
-    return ok(server.admin.get(f"{course}/{path}", params=query))
-
-
-def names(students):
-    return "".join(student["student"] for student in students)
-
-
-def tally(entry):
-    return entry["weak"], entry["unclear"], entry["secure"], entry["not_assessed"]
 
 
 def test_an_empty_class_gets_empty_advice(server, course):
@@ -68,6 +53,61 @@ def test_reteach_ranks_what_a_section_has_answered(server, course):
     assert get(server, course, "reteach", since="2026-05-05")["items"] == []
 
 
+def taught_class(server, course, size):
+    """Questions 0 to 5 on each item, and a class that does well on the neighbours of `compare`."""
+    listed = [
+        {"id": f"{item}{n}", "items": [item]} for item in ("parts", "compare", "problems") for n in range(6)
+    ]
+    ok(server.admin.post(f"{course}/questions", json={"questions": listed}))
+    students = [f"s{n:02}" for n in range(size)]
+    good = [
+        answer(s, f"{item}{n}", 1, 0) for s in students for item in ("parts", "problems") for n in range(2)
+    ]
+    post(server.admin, course, *good)
+    return students
+
+
+def calibrate(server, course):
+    server.result(server.admin.post(f"{course}/calibration"))
+
+
+def test_an_item_that_most_missed_heads_the_list_with_all_of_them(sqlite_server, sqlite_course):
+    server, course = sqlite_server, sqlite_course
+    students = taught_class(server, course, 26)
+    post(server.admin, course, *(answer(s, "compare0", int(n >= 21), 0) for n, s in enumerate(students)))
+    calibrate(server, course)
+    top = get(server, course, "reteach")["items"][0]
+    assert (top["item"], top["weak"], top["start_with"]) == ("compare", 21, None)
+    assert sorted(one["student"] for one in top["students"] if one["standing"] == "weak") == students[:21]
+    assert len(top["students"]) == top["weak"] + top["unclear"]
+
+
+def test_teaching_takes_an_item_off_the_list_and_dates_look_back(sqlite_server, sqlite_course):
+    server, course = sqlite_server, sqlite_course
+    students = taught_class(server, course, 25)
+    failed = [answer(s, f"compare{n}", 0, at=day(0)) for s in students for n in range(4)]
+    passed = [answer(s, f"compare{n}", 1, at=day(21)) for s in students for n in (4, 5)]
+    post(server.admin, course, *failed, *passed)
+    calibrate(server, course)
+    assert get(server, course, "reteach")["items"] == []
+    assert get(server, course, "reteach", since=day(1)[:10])["items"] == []
+    (before,) = get(server, course, "reteach", at=day(20)[:10])["items"]
+    assert (before["item"], tally(before)) == ("compare", (25, 0, 0, 0))
+    assert get(server, course, "groups", at=day(20))["groups"][0]["item"] == "compare"
+    assert get(server, course, "distributions", at=day(-1))["items"][0]["not_assessed"] == 25
+    assert "later" in refusal(server.admin.get(f"{course}/reteach?since=2026-03-09&at=2026-03-08"), 422)
+
+
+def test_since_judges_by_later_results_alone(server, course):
+    post(server.admin, course, *quiz("ab", "time", 1, times=20), *quiz("a", "time", 0, MAY, times=4))
+    (entry,) = get(server, course, "distributions", item="time", since=MAY)["items"]
+    post(server.admin, course, *quiz("c", "time", 0, MAY, times=4))
+    assert tally(entry) == (1, 0, 0, 1)
+    assert entry["probabilities"] == pytest.approx(
+        {s: mastery(server.admin, course, "c")["time"][s] for s in "EFAN"}
+    )
+
+
 def test_a_chapter_narrows_the_advice(server, course_id):
     course = f"/v1/courses/{course_id}"
     items = [{"id": "a", "chapter": "One"}, {"id": "b", "chapter": "Two", "prerequisites": ["a"]}]
@@ -93,10 +133,10 @@ def test_groups_form_around_the_deepest_gap(server, course):
 
 
 def test_stuck_needs_practice_that_did_not_help(server, course):
-    stuck = [answer("s", "q2", 0, minute) for minute in range(8)] + quiz("s", "parts", 0)
-    recovered = [answer("r", "q2", int(minute >= 8), minute) for minute in range(14)]
+    stuck = [answer("s", "q2", 0, at=day(number)) for number in range(8)] + quiz("s", "parts", 0)
+    recovered = [answer("r", "q2", int(number >= 8), at=day(number - 6)) for number in range(14)]
     stuck[:2] = [{"student": "s", "item": "compare", "score": 0, "at": record["at"]} for record in stuck[:2]]
-    one_bad_quiz = quiz("o", "compare", 0, times=10)
+    one_bad_quiz = [answer("o", "q2", 0, minute) for minute in range(10)]
     behind = [record for item in ("parts", "add", "time") for record in quiz("b", item, 0)]
     post(server.admin, course, *stuck, *recovered, *one_bad_quiz, *behind, answer("u", "unmapped", 0))
     found = get(server, course, "needs-help")["students"]

@@ -1,5 +1,7 @@
 """The class, student and item pages in Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -35,6 +37,7 @@ def students(page):
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_every_page_is_accessible(sqlite_server, browser, small, viewport):
     of_course = ["", "/students/Bo", "/students/Bo/items/compare", "/items", "/items/compare", "/results"]
+    of_course += ["/reteaching", "/progress", "/reports"]
     of_course += ["/questions", "/inbox", "/calibration", "/setup", "/students/absent"]
     others = [
         "/login",
@@ -58,8 +61,8 @@ def test_sorting_and_filtering(sqlite_server, browser, small):
         page.get_by_role("link", name="Sort by parts").click()
         expect(students(page)).to_have_text(["Bo", "Ada", "Cy"])  # Cy is not assessed, and so not low.
         page.get_by_label("Sort students by").select_option("secure")
-        page.get_by_label("Assessed items only").check()
-        press(page, "Apply")
+        page.get_by_label("Columns").select_option("assessed")
+        press(page, "Show")
         expect(students(page)).to_have_text(["Ada", "Cy", "Bo"])
         expect(page.locator("[data-item]")).to_have_text(["parts", "compare"])
         page.goto(f"{small}?chapter=Clocks")
@@ -105,6 +108,7 @@ def test_rating_correcting_and_voiding(sqlite_server, browser, small):
         press(page, "Void")
         expect(page.get_by_role("status")).to_contain_text("voided")
         assert cell("time")["evidence"] == 0
+        expect(page.locator("#changes")).to_contain_text(re.compile(r"Rated: fully mastered\s+Voided by"))
 
         before = cell("parts")
         page.goto(f"{small}/students/Bo/items/parts")
@@ -114,6 +118,8 @@ def test_rating_correcting_and_voiding(sqlite_server, browser, small):
         latest.get_by_label("Score").fill("87.5")
         press(latest, "Correct")
         expect(latest).to_contain_text("Scored 87.5%")
+        expect(latest).to_contain_text("corrected")
+        expect(page.locator("#changes")).to_contain_text("Scored 0% → Scored 87.5%")
         assert latest.locator("time").get_attribute("datetime") == at
         assert cell("parts")["evidence"] == before["evidence"]
         assert cell("parts")["N"] < before["N"]
@@ -164,8 +170,9 @@ def test_names_stay_text_and_odd_ids_can_be_followed(sqlite_server, browser, cou
         follow(page, "The class on this item")
         expect(page.locator("h1")).to_have_text(ODD[1])
         assert_text()
-        page.goto(f"/courses/{course_id}/students/{segment(MARKUP)}")
-        assert_text()
+        for path in (f"students/{segment(MARKUP)}", "reteaching", "progress", "reports"):
+            page.goto(f"/courses/{course_id}/{path}")
+            assert_text()
         assert "'=1+1" in page.request.get(f"/courses/{course_id}/mastery.csv").text()
 
 
@@ -174,6 +181,8 @@ def test_a_734_item_course_is_shown_a_part_at_a_time(sqlite_server, browser, cou
     fill_course(sqlite_server, course_id, document, students=2, items=30)
     with visit(browser, sqlite_server, ADMIN_KEY) as page:
         page.goto(f"/courses/{course_id}")
+        expect(page.locator("[data-item]")).to_have_count(30)
+        page.goto(f"/courses/{course_id}?columns=all")
         expect(page.get_by_text("Items 1–250 of 734")).to_be_visible()
         follow(page, "s0")
         item = max(document["items"], key=lambda item: len(item["prerequisites"]))
@@ -196,8 +205,14 @@ def test_a_734_item_course_is_shown_a_part_at_a_time(sqlite_server, browser, cou
         ("?sort=item:absent", 404),
         ("?section=%00", 422),
         ("?since=soon", 422),
-        ("?since=0001-01-01&page=99999999999999999999&part=7", 200),
-        ("?chapter=Clocks&assessed=true&section=&since=", 200),
+        ("?since=0001-01-01", 422),
+        ("?at=2026-03-02&zone=Mars", 422),
+        ("/reports?student=absent", 404),
+        ("/progress?at=1950-01-01", 200),
+        ("/reteaching?at=1950-01-01", 200),
+        ("/students/Bo?at=1950-01-01", 200),
+        ("?since=1900-01-01&page=99999999999999999999&part=7", 200),
+        ("?chapter=Clocks&columns=assessed&section=&since=", 200),
         ("/items?show=chapter:absent", 404),
         ("/items/absent", 404),
         ("/students/Bo/items/parts?after=absent", 422),

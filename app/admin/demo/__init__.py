@@ -1,4 +1,4 @@
-"""A demo course with a simulated class."""
+"""Demo courses with simulated students."""
 
 from app.admin.demo.loading import DEMO_COURSE, load_demo, read_demo_course
 

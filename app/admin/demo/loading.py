@@ -1,10 +1,15 @@
 """Storing the demo, through the functions that serve any other course."""
 
+from collections.abc import Callable
+from functools import partial
+
 from sqlalchemy import Connection
 
 from app.access.callers import COMMAND_LINE
+from app.admin.demo import years
 from app.admin.demo.simulated_class import PROFILES, simulate_class
-from app.courses.compiled import compile_course
+from app.admin.demo.years import LAST_YEAR, THIS_YEAR
+from app.courses.compiled import load_compiled
 from app.courses.documents import check_course, put_course
 from app.courses.schemas import CourseDocument
 from app.courses.versions import find_course
@@ -22,30 +27,47 @@ def read_demo_course() -> CourseDocument:
     return CourseDocument.model_validate_json((SEED_DATA / "demo_course.json").read_bytes())
 
 
-def load_demo(database: Database) -> None:
-    """Store the course and its class, unless a course of that id is there: it may be a real one."""
+def load_demo(database: Database) -> list[str]:
+    """Store each demo course, unless one of its id is there: it may be a real one. Gives the demo's ids."""
+    _load(database, DEMO_COURSE, read_demo_course, _fill_class)
+    _load(database, LAST_YEAR, partial(years.document, "last year"), years.fill_last_year)
+    _load(database, THIS_YEAR, partial(years.document, "this year"), years.fill_this_year)
+    return [THIS_YEAR, LAST_YEAR, DEMO_COURSE]
+
+
+def _load(
+    database: Database,
+    course_id: str,
+    describe: Callable[[], CourseDocument],
+    fill: Callable[[Connection, int], None],
+) -> None:
+    from app.mastery.calibration.refit import refit
+
     with database.read() as connection:
-        if _is_there(connection):
+        if _is_there(connection, course_id):
             return
-    document = read_demo_course()
-    check_course(document)
-    questions = {question.id: tuple(question.items) for question in document.questions or ()}
-    records = simulate_class(compile_course(document.items, questions), now=times.now())
+    check_course(document := describe())
 
-    def store(connection: Connection) -> None:
-        if _is_there(connection) or not put_course(connection, COMMAND_LINE, DEMO_COURSE, document):
-            return
-        course_pk = find_course(connection, DEMO_COURSE).pk
-        for student, profile in PROFILES.items():
-            save_profile(connection, COMMAND_LINE, course_pk, student, profile)
-        add_evidence(connection, Submission(COMMAND_LINE, course_pk, records))
+    def store(connection: Connection) -> int | None:
+        if _is_there(connection, course_id) or not put_course(connection, COMMAND_LINE, course_id, document):
+            return None
+        fill(connection, course_pk := find_course(connection, course_id).pk)
+        return course_pk
 
-    database.write(store)
+    if course_pk := database.write(store):
+        refit(database, course_pk)
 
 
-def _is_there(connection: Connection) -> bool:
+def _fill_class(connection: Connection, course_pk: int) -> None:
+    records = simulate_class(load_compiled(connection, course_pk).model, now=times.now())
+    for student, profile in PROFILES.items():
+        save_profile(connection, COMMAND_LINE, course_pk, student, profile)
+    add_evidence(connection, Submission(COMMAND_LINE, course_pk, records))
+
+
+def _is_there(connection: Connection, course_id: str) -> bool:
     try:
-        find_course(connection, DEMO_COURSE)
+        find_course(connection, course_id)
     except NotFound:
         return False
     return True

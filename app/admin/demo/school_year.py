@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from app.evidence.records import Record
 from app.kit import times
 
 Floats = NDArray[np.float64]
@@ -31,6 +32,7 @@ _ABSENT, _BADLY_TAUGHT, _RETEACHING_WORKS = 0.06, 0.08, 0.5
 _UNTAUGHT, _TAUGHT, _BAD_LESSON, _MISSED_LESSON, _PRACTICE, _GOOD_RETEACHING = -2.5, 1.1, -2, -0.8, 0.08, 1.5
 # Forgetting closes this share of the distance to its limit each week. Practice undoes half of it.
 _FORGETTING_RATE, _FORGETTING_LIMIT = 0.04, 1.4
+_SLIP_WEEK, _SLIP_SIZE = 23, -3.5
 _RETEACH_EVERY, _CHECK_QUESTIONS, _EXAM_QUESTIONS = 8, 2, 60
 
 
@@ -75,18 +77,20 @@ class SchoolYear:
             "questions": [{"id": q, "items": [self.items[i]["id"]]} for q, i in pairs],
         }
 
-    def evidence(self, *, until: int | None = None) -> Iterator[dict[str, Any]]:
-        """The answers up to a time, as the records of `POST .../evidence`."""
+    def records(self, *, until: int | None = None) -> Iterator[Record]:
+        """The answers up to a time."""
         answers = self.answers if until is None else self.answers[self.answers["at"] <= until]
-        for student, question, week, at, score in answers.tolist():
-            yield {
-                "id": f"week-{week + 1}/{self.students[student]}/{self.questions[question]}",
-                "student": self.students[student],
-                "question": self.questions[question],
-                "score": score,
-                "at": times.to_datetime(at).isoformat(),
-                "attempt": f"week-{week + 1}",
-            }
+        for row, place, week, at, score in answers.tolist():
+            student, question, quiz = self.students[row], self.questions[place], f"week-{week + 1}"
+            yield Record(
+                student, question, score=score, at=at, id=f"{quiz}/{student}/{question}", attempt=quiz
+            )
+
+    def evidence(self, *, until: int | None = None) -> Iterator[dict[str, Any]]:
+        """The same, as the records of `POST .../evidence`."""
+        for record in self.records(until=until):
+            fields = {name: value for name, value in record._asdict().items() if value is not None}
+            yield fields | {"at": times.to_datetime(fields["at"]).isoformat()}
 
 
 def simulate_year(
@@ -98,12 +102,14 @@ def simulate_year(
     weeks: int = 42,
     quiz_length: int = 8,
     miskeyed: int = 1,
+    slipping: int = 0,
     start: int = START,
     course_seed: int = 0,
 ) -> SchoolYear:
     """`items` is a number, or a course's own items with prerequisites first.
 
-    Years that share `course_seed` have the same course and questions, and different students.
+    Years that share `course_seed` have the same course and questions, and different students. The ablest
+    `slipping` students learn much less from the spring on.
     """
     course = _Course(items, weeks=weeks, miskeyed=miskeyed, rng=np.random.default_rng([0, course_seed]))
     school = _School(course, sections, section_size, rng=np.random.default_rng([1, seed]))
@@ -111,6 +117,8 @@ def simulate_year(
     for week in range(weeks):
         monday = start + week * WEEK
         school.pass_a_week()
+        if week == _SLIP_WEEK:
+            school.ability[np.argsort(-school.ability)[:slipping]] += _SLIP_SIZE
         if week in course.school_weeks:
             school.teach(np.flatnonzero(course.taught_in == week))
             paper = course.paper(week, quiz_length)

@@ -3,19 +3,38 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.learner.advice.graph import Graph
-from app.learner.advice.standing import Figures, Flags, Indices, Standing
+from app.learner.advice.marks import DAY, Marks, collect_marks
+from app.learner.advice.standing import Flags, Indices, Standing, due_for_review, judge
 from app.learner.conditional_tables import Floats
+from app.learner.model import Mastery, StudentModel
 from app.learner.records import Records
 
-# Ranking adds this many imaginary secure students to each item, so that 2 of 2 ranks below 20 of 25.
+# Rankings add this many imaginary secure cells, so that 2 of 2 ranks below 20 of 25.
 _BENEFIT_OF_DOUBT = 3
 SMALLEST_GROUP = 2
 # Stuck is weak after this much practice, with recent answers still mostly wrong.
-STUCK_ANSWERS, STUCK_SITTINGS, RECENT_ANSWERS = 6, 3, 5
+STUCK_ANSWERS, STUCK_DAYS, RECENT_ANSWERS = 6, 3, 5
 # Behind is weak on this many items, which are at least half of those assessed.
 BEHIND_ITEMS = 3
+
+# One student on one item on which they have records.
+CELL = np.dtype(
+    [
+        ("probabilities", "f8", (4,)),
+        ("expected", "f8"),
+        ("last_seen", "i8"),
+        ("item", "i4"),
+        ("evidence", "i4"),
+        ("standing", "i1"),
+        ("all_right", "?"),  # The recent marks.
+        ("stale", "?"),
+        ("due", "?"),  # For review: secure when last seen, and no longer.
+    ]
+)
+Cells = NDArray[np.void]
 
 
 class SharedGap(NamedTuple):
@@ -26,41 +45,58 @@ class SharedGap(NamedTuple):
 
 class Practice(NamedTuple):
     answers: int
-    sittings: int
+    days: int
     recent_score: float
 
-    @property
-    def stuck(self) -> bool:
-        """Given that the item is weak."""
-        return self.answers >= STUCK_ANSWERS and self.sittings >= STUCK_SITTINGS and self.recent_score < 0.5
+
+def assessed_cells(mastery: Mastery) -> list[tuple[Cells, NDArray[np.uint8]]]:
+    """For each student: their cells, and each item's inferred figure in per cent, or else 0."""
+    figures = judge(mastery)
+    rows, items = where = np.nonzero(figures.evidence)
+    cells = np.zeros(len(rows), CELL)
+    cells["item"], cells["probabilities"], cells["due"] = (
+        items,
+        mastery.probabilities[where],
+        due_for_review(mastery)[where],
+    )
+    cells["all_right"] = mastery.recent[where] > 0
+    for field in ("expected", "last_seen", "evidence", "standing", "stale"):
+        cells[field] = getattr(figures, field)[where]
+    inferred = np.rint(100 * figures.mastered).clip(1, 99).astype(np.uint8) * figures.inferred
+    parts = np.split(cells, rows.searchsorted(np.arange(1, len(inferred))))
+    return [(own.copy(), row.copy()) for own, row in zip(parts, inferred, strict=True)]
 
 
-def rank_for_reteaching(graph: Graph, own: Floats, standing: np.ndarray) -> Indices:
-    """Items on which someone is weak, by the expected share of those assessed who have not mastered them.
-
-    It uses each item's `own` records, because good results on related items would hide a badly taught one.
-    """
-    assessed = standing != Standing.NOT_ASSESSED
-    need = (1 - own).sum(axis=0, where=assessed) / (assessed.sum(axis=0) + _BENEFIT_OF_DOUBT)
-    items = np.flatnonzero((standing == Standing.WEAK).any(axis=0))
-    return items[np.lexsort((graph.depth[items], -need[items].round(9)))]
+def reteaching_need(counts: Indices) -> Floats:
+    """The share of those assessed who have not mastered an item, counting the unclear as half."""
+    _, weak, unclear, secure = counts.T
+    return np.asarray((weak + unclear / 2) / (weak + unclear + secure + _BENEFIT_OF_DOUBT))
 
 
-def shared_prerequisite(graph: Graph, standing: np.ndarray, item: int) -> int | None:
-    """The prerequisite of `item` on which most of these students are weak, if that is over half of them."""
-    if not (before := list(graph.before[item])):
-        return None
-    shares = (standing[:, before] == Standing.WEAK).mean(axis=0)
-    return before[shares.argmax()] if shares.max() > 0.5 else None
+def rank_for_reteaching(graph: Graph, counts: Indices, mean_figure: Floats) -> Indices:
+    """Items on which someone is weak, or the class as a whole is likelier to lack than to have mastery."""
+    items = np.flatnonzero((counts[:, Standing.WEAK] > 0) | (mean_figure < 0.5))
+    return items[
+        np.lexsort((graph.depth[items], mean_figure[items].round(9), -reteaching_need(counts[items])))
+    ]
 
 
-def form_groups(graph: Graph, figures: Figures, *, most: int) -> list[SharedGap]:
+def weak_prerequisite(graph: Graph, standing: NDArray[np.int8], item: int) -> int | None:
+    """One on which more of the class are weak than secure, as are most of those who are weak on `item`."""
+    before, struggling = list(graph.before[item]), standing[:, item] == Standing.WEAK
+    weak = standing[:, before] == Standing.WEAK
+    shared = weak[struggling].sum(axis=0) * (
+        weak.sum(axis=0) > (standing[:, before] == Standing.SECURE).sum(axis=0)
+    )
+    return before[shared.argmax()] if shared.max(initial=0) > struggling.sum() / 2 else None
+
+
+def form_groups(graph: Graph, weak: Flags, *, most: int) -> list[SharedGap]:
     """Groups that can be taught side by side, so no student is in two.
 
     Students are placed by a gap with no other gap under it, as that is where teaching can start.
     Whoever is then left over is placed by any gap.
     """
-    weak = figures.standing == Standing.WEAK
     free = np.ones(len(weak), np.bool_)
     placed: dict[int, Flags] = {}
     precedence = np.argsort(-graph.unlocks, kind="stable")
@@ -84,25 +120,50 @@ def form_groups(graph: Graph, figures: Figures, *, most: int) -> list[SharedGap]
     return sorted(groups, key=lambda group: -len(group.students))
 
 
-def maybe_stuck(figures: Figures) -> Flags:
-    """Weak cells with enough records that the student could be stuck."""
-    return np.asarray((figures.standing == Standing.WEAK) & (figures.evidence >= STUCK_ANSWERS))
+def maybe_stuck(cells: Cells, item_counts: Indices) -> Flags:
+    """Weak cells with enough records, some of them recent.
+
+    Where most of a class is weak, the item needs reteaching and no one student stands out.
+    """
+    _, weak, unclear, secure = item_counts.T
+    common = weak > unclear + secure + _BENEFIT_OF_DOUBT
+    enough = (cells["evidence"] >= STUCK_ANSWERS) & ~cells["stale"] & ~common[cells["item"]]
+    return np.asarray(enough & (cells["standing"] == Standing.WEAK))
 
 
-def practice_in(records: Records) -> Practice:
-    """Of one student's records on one item, in time order."""
-    scores, times = records["score"], records["at"]
-    scores, times = scores[scores >= 0], times[scores >= 0]
-    if not len(scores):
-        return Practice(0, 0, np.nan)
-    # A sitting counts whole, since its answers have no order.
-    recent = scores[times >= times[-RECENT_ANSWERS:][0]]
-    return Practice(len(scores), 1 + int((times[1:] != times[:-1]).sum()), float(recent.mean()))
+def fruitless_practice(model: StudentModel, records: Records) -> Indices:
+    """The items on which a student is stuck if they are weak, the most practised first."""
+    marks = collect_marks(model, [records])
+    answers = np.bincount(marks.item)
+    practised = np.argsort(-answers, kind="stable")[: (answers >= STUCK_ANSWERS).sum()]
+    done = [_practice(marks, item) for item in practised]
+    return practised[[days >= STUCK_DAYS and recent < 0.5 for _, days, recent in done]]
+
+
+def practice_on(model: StudentModel, records: Records, item: int) -> Practice:
+    return _practice(collect_marks(model, [records]), item)
 
 
 def is_behind(counts: Indices) -> Flags:
-    """From each student's `count_standings`."""
-    weak = counts[:, Standing.WEAK]
-    return np.asarray(
-        (weak >= BEHIND_ITEMS) & (weak >= counts[:, Standing.UNCLEAR] + counts[:, Standing.SECURE])
-    )
+    _, weak, unclear, secure = counts.T
+    return np.asarray((weak >= BEHIND_ITEMS) & (weak >= unclear + secure))
+
+
+def rank_for_help(counts: Indices, stuck: Indices) -> Indices:
+    """Those who are stuck or far behind, by their share of weak items. A stuck item counts three times."""
+    _, weak, unclear, secure = counts.T
+    students = np.flatnonzero((stuck > 0) | is_behind(counts))
+    need = (weak + 2 * stuck) / (weak + unclear + secure + _BENEFIT_OF_DOUBT)
+    return students[np.lexsort((secure[students], -need[students]))]
+
+
+def short_list_length(class_size: int) -> int:
+    """A list that names much of a class tells a teacher nothing."""
+    return max(5, class_size // 10)
+
+
+def _practice(marks: Marks, item: int) -> Practice:
+    scores, times = marks.score[marks.item == item], marks.at[marks.item == item]
+    # Answers with one time count together, since they have no order.
+    recent = scores[times >= times[-RECENT_ANSWERS:][0]]
+    return Practice(len(scores), len(np.unique(times // DAY)), float(recent.mean()))

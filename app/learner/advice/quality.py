@@ -23,7 +23,7 @@ EASY_FROM, HARD_UP_TO = 0.95, 0.1
 _POOR, _USEFUL = 0.1, 0.25
 _CLEARLY, _SURELY = 2.0, 2.6  # In standard errors.
 # A wrong key leaves few students marked right.
-_FEW_RIGHT = 0.35
+_FEW_RIGHT, _VERY_FEW_RIGHT, _GAP = 0.35, 0.25, 0.4
 # What one other answer counts for in judging a student: on the same item, on a neighbour, and elsewhere.
 _SAME, _NEIGHBOUR, _ELSEWHERE = 1.0, 0.4, 0.1
 # Answers elsewhere together weigh no more than this many, so that they do not outweigh the item itself.
@@ -85,6 +85,12 @@ def judge_questions(model: StudentModel, answers: FirstAnswers) -> Quality:
     typical = max(0.0, np.median(measured)) if len(measured) else 0.0
     outlier = fisher + _CLEARLY * error < typical
     backwards = (fisher + _SURELY * error < 0) | (outlier & (fisher < 0) & (mean <= _FEW_RIGHT))
+    # One class is too few for a significant correlation, but not for a gap to the item's other questions.
+    backwards |= (
+        (mean <= _VERY_FEW_RIGHT)
+        & (_siblings_mean(model, students, mean) >= mean + _GAP)
+        & ~(correlation > _POOR)
+    )
     poor = (correlation < _POOR) & (typical > _POOR) & (fisher + _CLEARLY * error < min(_USEFUL, typical))
     tests = {
         Fault.NONE: students < FEWEST_STUDENTS,
@@ -94,6 +100,16 @@ def judge_questions(model: StudentModel, answers: FirstAnswers) -> Quality:
         Fault.NOT_DISCRIMINATING: poor,
     }
     return Quality(students, mean, correlation, np.select(list(tests.values()), list(tests), Fault.NONE))
+
+
+def _siblings_mean(model: StudentModel, students: Indices, mean: Floats) -> Floats:
+    """For each question, the mean score on the other questions of its items. NaN without enough answers."""
+    places, items = items_of_questions(model, np.arange(len(mean)))
+    total, count = (
+        np.bincount(places, np.bincount(items, own[places])[items] - own[places], len(mean))
+        for own in (np.nan_to_num(students * mean), students)
+    )
+    return _ratio(total, count * (count >= FEWEST_STUDENTS))
 
 
 def _strength_elsewhere(

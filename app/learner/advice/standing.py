@@ -64,3 +64,9 @@ def judge(mastery: Mastery) -> Figures:
     standing[(chance >= SECURE_FROM) & (mastery.recent >= 0)] = Standing.SECURE
     standing[mastery.evidence == 0] = Standing.NOT_ASSESSED
     return Figures(chance, standing, *(getattr(mastery, field) for field in Figures._fields[2:]))
+
+
+def due_for_review(mastery: Mastery) -> Flags:
+    """Cells that would be secure but for the time since they were last seen."""
+    was_secure = (mastery.evidence > 0) & (mastery.fresh >= SECURE_FROM) & (mastery.recent >= 0)
+    return np.asarray(was_secure & (mastered(mastery.probabilities) < SECURE_FROM))

@@ -15,6 +15,7 @@ class QuestionQuality(BaseModel):
         description="The correlation of its scores with the same students' other answers, from -1 to 1."
     )
     judged: bool = Field(description="False while too few have answered to say anything.")
+    left_out: bool = Field(description="Whether a teacher has stopped its answers from counting.")
     flag: FlagName | None
     reason: str
 
@@ -22,5 +23,7 @@ class QuestionQuality(BaseModel):
 class QualityReport(BaseModel):
     summary: str
     flagged: int
-    questions: list[QuestionQuality] = Field(description="Flagged ones first, the gravest at the top.")
+    questions: list[QuestionQuality] = Field(
+        description="Left-out ones first, then flagged ones, the gravest at the top."
+    )
     next: str | None

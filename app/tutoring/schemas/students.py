@@ -23,6 +23,9 @@ class Figure(NamedItem):
     level: Literal["E", "F", "A", "N"] | None
     evidence: int = Field(description="The number of records on this item.", examples=[4])
     inferred: bool = Field(description="True if only other items' evidence moved it.")
+    expected: float = Field(description="The expected score on the item's typical question.", examples=[0.34])
+    last_seen: datetime | None = Field(description="The time of the latest record on this item.")
+    stale: bool = Field(description="True if that is so long ago that the figure has aged noticeably.")
 
 
 class Prediction(BaseModel):

@@ -1,85 +1,92 @@
-"""The class at a glance."""
+"""The class at a glance, its progress, and what can be taken away."""
 
-from datetime import UTC, date, datetime, time
 from itertools import chain
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import Query, Request, Response
+from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, Field, model_validator
 
 from app.access.dependencies import CoursePk, Db
 from app.access.guard import allow
+from app.courses.compiled import load_compiled
 from app.kit import times
-from app.kit.fields import Id, Text
-from app.kit.paging import EVERYTHING
+from app.kit.paging import Page
 from app.mastery.reports import class_csv
-from app.students.directory import list_sections
-from app.tutoring import classes
-from app.tutoring.views import ClassView, read_class
-from app.web.heat_map import choose_items, heat_map
-from app.web.outline import chapters
+from app.tutoring.classes import lists, progress, workbook
+from app.tutoring.classes.needs_help import needs_help
+from app.tutoring.classes.reports import WORDS, read_reports
+from app.tutoring.classes.reteach import reteach
+from app.tutoring.classes.view import read_class, read_class_today
+from app.tutoring.questions import suspect_questions
+from app.web.class_filters import Chosen, class_values
+from app.web.heat_map import heat_map
 from app.web.rendering import render
 from app.web.routing import page_router
 from app.web.steps import read_steps
-from app.web.wording import natural_order
 
 router = page_router("/courses/{course}")
+TEACHER = allow("teacher")
+_SHOWN, _REPORTS = 3, 60
 
 
-class Filters(BaseModel):
-    section: Id | None = None
-    since: date | None = None
-    chapter: Text = ""
-    assessed: bool = False
-    sort: Text = ""
-    page: int = Field(1, ge=1)  # of students
-    part: int = Field(1, ge=1)  # of items
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in given.items() if value != ""}
-
-
-def class_values(database: Db, view: ClassView) -> dict[str, Any]:
-    """What every page about a class shows."""
+@router.get("", openapi_extra=TEACHER)
+def class_page(request: Request, course_pk: CoursePk, database: Db, filters: Chosen) -> Response:
     with database.read() as connection:
-        sections = sorted(list_sections(connection, view.compiled.course.pk), key=natural_order)
-    overall = classes.distributions(view, page=EVERYTHING)
-    values = {"compiled": view.compiled, "section": view.section, "sections": sections, "overall": overall}
-    return values | {"distributions": {entry.item: entry for entry in overall.items}}
-
-
-@router.get("", openapi_extra=allow("teacher"))
-def class_page(
-    request: Request, course_pk: CoursePk, database: Db, filters: Annotated[Filters, Query()]
-) -> Response:
-    since = times.to_microseconds(datetime.combine(filters.since, time(), UTC)) if filters.since else None
-    view = read_class(database, course_pk, section=filters.section, since=since)
-    with database.read() as connection:
-        steps = read_steps(connection, view.compiled)
-    items = choose_items(view, chapter=filters.chapter, assessed_only=filters.assessed)
-    in_view = view.within([item.id for item in items]) if filters.chapter else view
+        view = read_class(connection, course_pk, filters.selection())
+        values: dict[str, Any] = {
+            **class_values(connection, view.compiled, filters),
+            "steps": read_steps(connection, view.compiled),
+            "suspects": suspect_questions(connection, view.compiled),
+            "reteach": reteach(connection, view, page=Page(_SHOWN)),
+            "help": needs_help(connection, view, limit=30),
+        }
+    grid = heat_map(view, columns=filters.columns, sort=filters.sort, page=filters.page, part=filters.part)
     return render(
         request,
         "class.html",
-        **class_values(database, view),
-        filters=filters,
-        kept=filters.model_dump(exclude_defaults=True),
-        chapters=list(filter(None, chapters(view.compiled))),
-        steps=steps,
-        assessed=bool(view.figures.evidence.any()),
-        reteach=classes.reteach(in_view),
-        groups=classes.groups(in_view),
-        help=classes.needs_help(database, in_view),
-        grid=heat_map(view, items, sort=filters.sort, page=filters.page, part=filters.part),
+        **values,
+        kept=filters.keep("section", "chapter", "since", "at", "columns", "sort", "page", "part"),
+        assessed=bool(len(view.cells)),
+        coverage=lists.coverage(view),
+        groups=lists.groups(view),
+        grid=grid,
+        distributions=lists.describe_items(view, [item.id for item in grid.columns.entries]),
     )
 
 
-@router.get("/mastery.csv", openapi_extra=allow("teacher"))
-def download_mastery(course: str, course_pk: CoursePk, database: Db, section: Id | None = None) -> Response:
-    lines = class_csv(database, course_pk, section=section)
+@router.get("/progress", openapi_extra=TEACHER)
+def progress_page(request: Request, course_pk: CoursePk, database: Db, filters: Chosen) -> Response:
+    selection = filters.selection()
+    with database.read() as connection:
+        view = read_class_today(connection, course_pk, selection)
+        values: dict[str, Any] = {
+            **class_values(connection, view.compiled, filters),
+            "progress": progress.class_progress(connection, course_pk, selection),
+            "comparison": progress.compare_sections(connection, course_pk, selection._replace(section=None)),
+        }
+    return render(request, "progress.html", **values, review=lists.review(view, page=Page(5, filters.after)))
+
+
+@router.get("/reports", openapi_extra=TEACHER)
+def reports_page(request: Request, course_pk: CoursePk, database: Db, filters: Chosen) -> Response:
+    selection, page = filters.selection(), Page(_REPORTS, filters.after)
+    with database.read() as connection:
+        reports = read_reports(connection, course_pk, selection, student=filters.student, page=page)
+        values = class_values(connection, load_compiled(connection, course_pk), filters)
+    return render(
+        request, "reports.html", **values, reports=reports, words=WORDS, now=times.to_datetime(times.now())
+    )
+
+
+@router.get("/workbook", openapi_extra=TEACHER)
+def download_workbook(course_pk: CoursePk, database: Db, filters: Chosen) -> Response:
+    with database.read() as connection:
+        return workbook.download(connection, read_class(connection, course_pk, filters.selection()))
+
+
+@router.get("/mastery.csv", openapi_extra=TEACHER)
+def download_mastery(course: str, course_pk: CoursePk, database: Db, filters: Chosen) -> Response:
+    lines = class_csv(database, course_pk, section=filters.section, at=filters.selection().at)
     # Without the byte order mark, Excel misreads names that are not ASCII.
     return StreamingResponse(
         chain(["\ufeff" + next(lines)], lines),

@@ -1,5 +1,6 @@
 """One student, any one of their figures, and the evidence behind it."""
 
+import secrets
 from typing import Annotated, Literal
 
 from fastapi import Request, Response
@@ -9,14 +10,17 @@ from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
 from app.errors import validated
 from app.evidence import amendments
-from app.evidence.reading import read_records
 from app.evidence.schemas import RecordDocument
-from app.kit.fields import Body, Id, Text
+from app.kit.fields import Body, Id
 from app.kit.paging import Page
 from app.learner.advice.standing import count_standings
 from app.tutoring import explanations, students
-from app.tutoring.records import rate
+from app.tutoring.classes.lists import review
+from app.tutoring.classes.progress import student_progress
+from app.tutoring.classes.view import Selection, read_class_today
+from app.tutoring.records import changes, latest_records, rate
 from app.tutoring.views import by_state, read_student, to_counts
+from app.web.class_filters import Chosen
 from app.web.layout import draw
 from app.web.outline import chapters, choose_part, neighbourhood
 from app.web.rendering import course_url, redirect, render
@@ -33,6 +37,7 @@ State = Literal["E", "F", "A", "N"]
 class Rating(Body):
     item: Id
     state: State
+    form: Id | None = None
 
 
 class Amendment(Body):
@@ -46,14 +51,15 @@ class Amendment(Body):
 
 @router.get("", openapi_extra=TEACHER)
 def student_page(
-    request: Request, student: str, course_pk: CoursePk, database: Db, show: Text = ""
+    request: Request, student: str, course_pk: CoursePk, database: Db, filters: Chosen
 ) -> Response:
-    view = read_student(database, course_pk, student)
+    selection = Selection(at=filters.selection().at)
+    view = read_student(database, course_pk, student, at=selection.at)
     compiled, steps = view.compiled, students.next_steps(view, limit=5)
     of_interest = next((figure.item for figure in (*steps.ready, *steps.gaps)), None)
-    latest = view.trail.rows[::-1][:_LATEST].tolist()
     with database.read() as connection:
-        records = read_records(connection, latest)
+        records, changed = latest_records(connection, view, most=_LATEST), changes(connection, view)
+        today = read_class_today(connection, course_pk, selection, only=student)
     return render(
         request,
         "student.html",
@@ -61,28 +67,30 @@ def student_page(
         student=view.student,
         chapters=chapters(compiled),
         steps=steps,
+        filters=filters,
+        form_id=secrets.token_hex(16),
+        progress=student_progress(view),
+        review=review(today, page=Page(5)),
         counts=to_counts(count_standings(view.figures.standing)),
         figures={item: view.figure(item) for item in compiled.items},
         probabilities=dict(zip(compiled.model.items, map(by_state, view.probabilities), strict=True)),
-        drawing=draw(compiled, choose_part(compiled, show, of_interest=of_interest)),
+        drawing=draw(compiled, choose_part(compiled, filters.show, of_interest=of_interest)),
         history=explanations.course_history(view, points=20),
         record_count=len(view.trail.rows),
-        records=[
-            RecordDocument.from_record(
-                record, held=compiled.holds(question=record.question, item=record.item)
-            )
-            for record in filter(None, map(records.get, latest))
-        ],
+        records=records,
+        changes=changed,
     )
 
 
 @router.get("/items/{item}", openapi_extra=TEACHER)
 def figure_page(
-    request: Request, student: str, item: str, course_pk: CoursePk, database: Db, after: Id | None = None
+    request: Request, student: str, item: str, course_pk: CoursePk, database: Db, filters: Chosen
 ) -> Response:
-    view = read_student(database, course_pk, student)
-    explanation = explanations.explain(database, view, item, page=Page(_RECORDS_PER_PAGE, after))
+    view = read_student(database, course_pk, student, at=filters.selection().at)
+    explanation = explanations.explain(database, view, item, page=Page(_RECORDS_PER_PAGE, filters.after))
     part = neighbourhood(view.compiled, item)
+    with database.read() as connection:
+        changed = changes(connection, view, item=item)
     return render(
         request,
         "figure.html",
@@ -90,6 +98,9 @@ def figure_page(
         student=view.student,
         item=view.compiled.items[item],
         explanation=explanation,
+        changes=changed,
+        filters=filters,
+        form_id=secrets.token_hex(16),
         gap=students.gap(view, item),
         figures={key: view.figure(key) for key in part.items},
         drawing=draw(view.compiled, part),
@@ -103,7 +114,7 @@ def add_rating(
 ) -> Response:
     rating = validated(Rating, fields)
     record = RecordDocument(student=student, item=rating.item, state=rating.state).to_record()
-    database.write(lambda connection: rate(connection, caller, course_pk, record))
+    database.write(lambda connection: rate(connection, caller, course_pk, record, form=rating.form))
     return _back(request, student, rating.item, done="rated")
 
 

@@ -30,10 +30,12 @@ function figureAt(target) {
 
 function describe(cell) {
   const chance = `${cell.textContent.replace("~", "").trim()}% likely to be mastered`;
-  const count = Number(cell.dataset.n);
+  const [count, expected] = cell.dataset.n?.split(",") ?? [];
   let verdict = "Not assessed";
-  if (count) verdict = `${STANDINGS[cell.className]}: ${chance}, from ${count} record${count > 1 ? "s" : ""}`;
-  else if (cell.className) verdict = `Not assessed: ${chance}, inferred from other items`;
+  if (count) {
+    verdict = `${STANDINGS[cell.classList[0]]}: ${chance}, from ${count} record${count > 1 ? "s" : ""}`;
+    verdict += `${cell.classList[1] ? " long ago" : ""}. Expected score ${expected}%`;
+  } else if (cell.className) verdict = `Not assessed: ${chance}, inferred from other items`;
   const student = cell.parentElement.querySelector("a").textContent;
   return [`${student}, ${items.cells[cell.cellIndex].textContent.trim()}`, verdict];
 }
@@ -50,7 +52,8 @@ function point(cell) {
 
 function openEvidence(cell) {
   const item = encodeURIComponent(items.cells[cell.cellIndex].dataset.item);
-  location.assign(`${cell.parentElement.querySelector("a").href}/items/${item}`);
+  const { pathname, search } = cell.parentElement.querySelector("a");
+  location.assign(`${pathname}/items/${item}${search}`);
 }
 
 grid.addEventListener("click", ({ target }) => figureAt(target) && openEvidence(figureAt(target)));

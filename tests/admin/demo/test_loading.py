@@ -17,7 +17,7 @@ def read_class(database):
 
 
 def test_the_demo_has_a_varied_class_and_loads_once(database):
-    load_demo(database)
+    assert load_demo(database) == ["maths", "maths-last-year", "cpp"]
     content, students, mastery = read_class(database)
     assert len(students) == 30
     assert {student.section for student in students} == {"Section A", "Section B"}
