@@ -11,6 +11,7 @@ from app.access.secrets import digest, new_secret
 from app.access.tables import account_links
 from app.errors import Conflict, NotFound
 from app.kit import times
+from app.settings import Settings
 
 # Each is also the first segment of its links' path.
 Purpose = Literal["reset", "enter"]
@@ -31,13 +32,18 @@ def create_link(connection: Connection, person_id: str, purpose: Purpose) -> str
 
 
 def reset_password(connection: Connection, caller: Caller, person_id: str, *, site: str) -> NewLink:
-    """End a person's password and sign-ins, and make a link with which they choose how to sign in."""
+    """End a person's password and sign-ins, and make a link with which they choose how to sign in.
+
+    Their school account is disconnected too, since whoever took their password may have connected their own.
+    """
     person = people.get_person(connection, person_id, lock=True)
     if person.email is None:
         raise Conflict(f"{person.name} has no address to sign in with. Give them one first.")
     if person_id == caller.person_id:
         raise Conflict("Change your own password on your account's page.")
     connection.execute(update(tables.people).filter_by(id=person_id).values(password_hash=None))
+    provider = (Settings().oidc_issuer or "").rstrip("/")
+    connection.execute(delete(tables.identities).filter_by(person_id=person_id, issuer=provider))
     sign_ins.end_all(connection, person_id)
     secret = create_link(connection, person_id, "reset")
     audit.record(connection, caller, "person.reset_password", detail=person.name)

@@ -15,7 +15,12 @@ from app.kit.paging import MAX_LIMIT, Page
 def database_for(request: Request) -> Database:
     """The database, limited to the students whom the request's caller may see."""
     database, caller = services(request).database, request.scope["state"].get("caller")
-    return limited(database, caller) if caller else database
+    if caller is None:
+        return database
+    # A person's sections differ from course to course. Outside one they see no student, except by `seen_by`.
+    if caller.person_id and caller.role != "admin" and "course" not in request.path_params:
+        caller = caller._replace(sections=())
+    return limited(database, caller)
 
 
 async def _database(request: Request) -> Database:

@@ -112,6 +112,8 @@ def test_an_account_is_connected_by_its_password_and_not_by_its_address(school, 
     assert kim.get(start, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
     assert kim.get(answer_of(provider, kim, subject, start)).status_code == 303
     assert email in sign_in(school, provider, subject)[0].get("/account").text
+    ok(school.admin.post(f"/v1/people/{id_of(school, email)}/password-reset"))
+    assert sign_in(school, provider, subject)[1].status_code == 403
 
 
 def test_an_answer_works_once_and_only_in_the_browser_that_asked(school, provider):
