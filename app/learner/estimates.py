@@ -28,8 +28,8 @@ ESTIMATE = np.dtype(
 
 # What an old figure drifts toward: more likely forgotten than not, and far from sure.
 FADED = (0.08, 0.17, 0.35, 0.40)
-# Drifting a tenth of the way there costs a typical class as much mastery as a fall of 0.11 logits.
-_LOGITS_TO_FADED = 1.1
+# Drifting a tenth of the way there costs a typical class as much mastery as a fitted fall of 0.09 logits.
+_LOGITS_TO_FADED = 0.9
 
 _STEP = 0.55
 _GRID = -4.5 + _STEP * np.arange(20)

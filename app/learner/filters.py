@@ -11,7 +11,7 @@ import numpy as np
 
 from app.inference.jit import bare_helper, kernel
 from app.learner.overlay import ASKED, CELL, HEAD, INFORMATION, MARKS, NEVER, WEIGHT
-from app.learner.parameters import ANCHORS, DAY, Indices, Parameters, Rows, age, class_level
+from app.learner.parameters import ANCHORS, DAY, LAST_SITTINGS, Indices, Parameters, Rows, age, class_level
 from app.learner.vectors import Vector, affine, load, normalised, plus, store, times, total
 
 # One answer's bearing on one item, for replay and calibration.
@@ -42,7 +42,8 @@ _RATING_WEIGHT = 5.0
 _EVEN_VARIANCE = float(np.var(ANCHORS))
 # About the variance of a cell around its student's ability. It limits what one cell can say of that.
 _CELL_VARIANCE = 0.25
-_FORM_MEMORIES = (0.65, 0.95)
+# For predictions: how much of a student's form, and of a cell's lasting sums, outlasts one more turn.
+_FORM_MEMORY, _LASTING_MEMORY = 0.95, 0.97
 _RIGHT_FROM, _WRONG_UP_TO = 0.75, 0.25
 
 
@@ -95,6 +96,8 @@ def _open(cell: Any, parameters: Parameters, at: int, level: float, kept: float)
         store(cell["tally"], affine(load(cell["tally"]), kept, 0.0))
     store(cell["observed"], (1.0, 1.0, 1.0, 1.0))
     cell["level"], cell["answers"], cell["ratings"] = level, 0, 0
+    cell["lasting"][0] *= _LASTING_MEMORY
+    cell["lasting"][1] *= _LASTING_MEMORY
     tally, usual_misses = load(cell["tally"]), 1 - sigmoid(class_logit(cell, parameters, cell["sittings"]))
     cell["misses"] = (tally[WEIGHT] - tally[MARKS] + usual_misses) / (tally[WEIGHT] + 1)
 
@@ -134,6 +137,8 @@ def _answer(cell: Any, parameters: Parameters, record: Any, link: Any, width: in
     blame = min(1.0, cell["misses"] / (1 - sigmoid(level))) if width > 1 else 1.0
     weight, score = _weight(record, width, repeats), record["score"]
     _add(cell, weight * credit * score, weight * blame * (1 - score), usual)
+    cell["lasting"][0] += score - with_luck
+    cell["lasting"][1] += with_luck * (1 - with_luck)
     _extend_run(cell, record)
     cell["answers"] += 1
     cell["surprise"] += (score - with_luck - cell["surprise"]) / cell["answers"]
@@ -153,6 +158,14 @@ def _observe(cell: Any, record: Any) -> None:
         store(cell["observed"], (0.0, 0.0, 0.0, 0.0))
     cell["observed"][record["state"]] += 1
     cell["ratings"], cell["rated"], cell["run"], cell["run_after"] = 1, 1, 0, record["at"]
+
+
+@bare_helper
+def _note_form(head: Any, surprise: float, answers: int) -> None:
+    head["form"] += (1 - _FORM_MEMORY**answers) * (surprise - head["form"])
+    for back in range(LAST_SITTINGS - 1, 0, -1):
+        head["surprises"][back] = head["surprises"][back - 1]
+    head["surprises"][0] = surprise
 
 
 @bare_helper
@@ -254,9 +267,8 @@ def absorb(
                 change = plus(ability_share(cell), affine(before, -1.0, 0.0))
                 store(head["tally"], plus(load(head["tally"]), change))
 
-        for memory in range(len(_FORM_MEMORIES) if answers else 0):
-            kept = _FORM_MEMORIES[memory] ** answers
-            head["form"][memory] = kept * head["form"][memory] + (1 - kept) * surprise / answers
+        if answers:
+            _note_form(head, surprise / answers, answers)
         head["last_at"], start = at, stop
     return cells[:cell_count], questions[:question_count]
 

@@ -184,7 +184,7 @@ class StudentModel:
         links, items = np.arange(starts[-1]), self.members[: starts[-1]]
         expected, repeats = mastery.expected[0, items], repeats.repeat(np.diff(starts))
         logits = prediction.base_logits(self.parameters, links, expected=expected, repeats=repeats)
-        found = prediction.features(estimates, cells, forms=head["form"])
+        found = prediction.features(estimates, cells, head)
         logits += prediction.corrections(self.parameters, links, found[items])
         return prediction.joint_chances(logits, firsts=starts[:-1])
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.learner.parameters import Indices, Rows
+from app.learner.parameters import LAST_SITTINGS, Indices, Rows
 from app.learner.records import Records
 
 # Raise this whenever the layout or the meaning of an overlay changes. Stored ones are then rebuilt.
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 
 NEVER = -(2**63)
 
@@ -26,6 +26,11 @@ CELL = np.dtype(
         ("age", "<f8"),  # Summed over the gaps between sittings.
         ("misses", "<f8"),  # The share of recent marks that were missed, before the last sitting.
         ("surprise", "<f8"),  # The last sitting's mean score, less a typical classmate's.
+        (
+            "lasting",
+            "<f8",
+            (2,),
+        ),  # Sums of surprise and of information, with a longer memory than the tally's.
         ("last_seen", "<i8"),
         ("run_after", "<i8"),  # The time of the last record that is not part of `run`.
         ("run", "<i4"),  # How many of the latest answers were all right, or if negative all wrong.
@@ -45,7 +50,8 @@ HEAD = np.dtype(
         ("cells", "<i8"),
         ("asked", "<i8"),
         ("tally", "<f8", (4,)),  # Over all the cells, for general ability.
-        ("form", "<f8", (2,)),  # Running means of the surprise in the last few answers, and the last twenty.
+        ("surprises", "<f8", (LAST_SITTINGS,)),  # The mean of each of the last sittings, the latest first.
+        ("form", "<f8"),  # The mean surprise of about the last twenty answers.
     ]
 )
 ASKED = np.dtype([("question", "<i4"), ("times", "<i4")])
@@ -105,7 +111,10 @@ class Overlay:
 
 
 EMPTY = Overlay.of(
-    np.array([(0, NEVER, 0, 0, 0, 0, 0)], HEAD), np.zeros(0, CELL), np.zeros(0, ASKED), np.zeros(0, np.int64)
+    np.array([(0, NEVER, 0, 0, 0, 0, 0, 0)], HEAD),
+    np.zeros(0, CELL),
+    np.zeros(0, ASKED),
+    np.zeros(0, np.int64),
 )
 
 

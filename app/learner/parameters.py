@@ -21,8 +21,11 @@ _FORGETTING_DAYS = 120
 TRACK_DAYS = 2**20
 LAST_DAY = TRACK_DAYS // 2 - 1
 
-# The columns of `prediction.features`. A question has slopes of its own for the first few.
-FEATURES, QUESTION_FEATURES = 8, 3
+# A prediction looks back on this many sittings one by one.
+LAST_SITTINGS = 6
+# The columns of `prediction.features`, and those for which an item and a question have slopes of their own.
+FEATURES = 8 + LAST_SITTINGS
+ITEM_FEATURES, QUESTION_FEATURES = slice(LAST_SITTINGS, None), slice(LAST_SITTINGS + 3)
 
 COURSE = np.dtype(
     [
@@ -51,7 +54,7 @@ ITEM = np.dtype(
 LINK = np.dtype(
     [
         ("ease", "f8"),  # Fitted. An item's links average 0, which keeps the class's level in the item.
-        ("slopes", "f8", (QUESTION_FEATURES,)),
+        ("slopes", "f8", (QUESTION_FEATURES.stop,)),
         ("stated_ease", "f8"),
         ("luck", "f8"),  # The chance of a lucky guess, beyond what the anchors already allow for.
         ("item", "i8"),
@@ -59,7 +62,7 @@ LINK = np.dtype(
 )
 
 # With this spread the four states are about equally likely.
-DEFAULT_COURSE = np.array([(0, 1.5, 0.9, 0, False)], COURSE)
+DEFAULT_COURSE = np.array([(0, 1.5, 0.7, 0, False)], COURSE)
 DEFAULT_ITEM = np.array([(0.35, 0, 0, 1, 0, 0.25, False, False)], ITEM)
 
 

@@ -26,15 +26,17 @@ def unrelated_scores(estimates: Rows) -> Floats:
     return np.asarray(kept * (estimates["own"] @ ANCHORS) + (1 - kept) * np.dot(FADED, ANCHORS))
 
 
-def features(estimates: Rows, cells: Rows, *, forms: Floats) -> Floats:
-    """(estimates, FEATURES). `forms` is that of one head, or of one for each cell."""
-    fast, slow = np.broadcast_to(forms, (len(estimates), 2)).T
+def features(estimates: Rows, cells: Rows, heads: Rows) -> Floats:
+    """(estimates, FEATURES), from each estimate's cell and head. One head may stand for all."""
+    heads = np.broadcast_to(heads, len(estimates))
     return np.column_stack(
         [
+            # Where questions come in a fixed order, one often builds on those just before it.
+            2 * heads["surprises"],
             np.ones(len(estimates)),
             estimates["logit"] - estimates["centre"],
-            3 * fast,
-            6 * slow,
+            cells["lasting"][:, 0] / (cells["lasting"][:, 1] + 1),
+            6 * heads["form"],
             estimates["ability"],
             # The anchors bound an expected score, but one question can be easier or harder than they allow.
             np.where(cells["sittings"] > 0, estimates["logit"] - logit(estimates["own"] @ ANCHORS), 0),
@@ -56,7 +58,7 @@ def corrections(parameters: Parameters, links: Indices, found: Floats) -> Floats
     """What the regression adds for each link, from its `features`."""
     own = parameters.links["slopes"][links]
     shared = parameters.items["slopes"][parameters.links["item"][links]]
-    return np.asarray((shared * found).sum(axis=1) + (own * found[:, :QUESTION_FEATURES]).sum(axis=1))
+    return np.asarray((shared * found).sum(axis=1) + (own * found[:, QUESTION_FEATURES]).sum(axis=1))
 
 
 def joint_chances(logits: Floats, *, firsts: Indices) -> Floats:

@@ -33,7 +33,7 @@ def touch_features(parameters: Parameters, touches: Rows) -> tuple[Floats, Float
     """Just before each touch: the item's expected score without related items, and the `features`."""
     estimates = np.empty(len(touches), ESTIMATE)
     estimate_touches(touches, parameters, estimates)
-    found = prediction.features(estimates, touches["cell"], forms=touches["head"]["form"])
+    found = prediction.features(estimates, touches["cell"], touches["head"])
     return prediction.unrelated_scores(estimates), found
 
 

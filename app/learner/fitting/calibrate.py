@@ -42,7 +42,7 @@ def fit(model: StudentModel, histories: Sequence[History]) -> StudentModel:
 
     found = [touch_features(model.parameters, touches) for touches in _traces(model, histories)]
     expected, features = map(np.concatenate, zip(*found, strict=True))
-    parameters = fit_slopes(model.parameters, answers, expected=expected, features=features)
+    parameters = fit_slopes(model.parameters, answers, widths=widths, expected=expected, features=features)
     if model.structure.linked.any():
         parameters.items["strength"] = fit_strengths(
             model, [model.overlay(*history) for history in histories]

@@ -28,10 +28,12 @@ _ROUNDS = 7
 # Prior spreads in logits, with how many coefficients each is worth where it is learned.
 _COURSE, _GROWTH, _FAMILIARITY, _FORGETTING = 1.5, 0.2, 0.4, 0.6
 _ITEM, _STUDENT, _CELL, _QUESTION, _ITEM_GROWTH = (0.9, 4), (0.8, 6), (0.7, 20), (0.7, 6), (0.2, 6)
-_SECTION, _SECTION_ITEM, _STEP, _SECTION_STEP = (0.4, 4), (0.5, 6), (0.4, 10), (0.3, 10)
+_SECTION, _SECTION_ITEM, _STEP, _SECTION_STEP = (0.4, 4), (0.5, 6), (0.15, 10), (0.15, 10)
+# A level mostly stays put, apart from forgetting, and then jumps up when the item is taught again.
+_TAILS, _STEP_TAILS = (4.0, 4.0), (4.0, 1.0)
 # However alike a class has looked so far, a student's own answers must be able to set them apart.
 _LEAST_CELL_SPREAD, _LEAST_ABILITY_SPREAD = 0.55, 0.3
-_LEAST_FORGETTING = 0.15
+_LEAST_FORGETTING = 0.08
 # Student's t with five degrees of freedom has the standard deviation of a normal at this share of the scale.
 _T_SCALE = 0.6**0.5
 # A track keeps a knot only where it moves by this much.
@@ -69,7 +71,7 @@ def fit_levels(defaults: Parameters, answers: Answers, *, widths: Indices, secti
     cells, cell = np.unique(answers.student * count + item, return_inverse=True)
     terms = {
         "course": Term(everyone, 1, _COURSE, mean=DEFAULT_ITEM["level"][0]),
-        "item": _learned(item, count, _ITEM, heavy_tailed=True),
+        "item": _learned(item, count, _ITEM, tails=_TAILS),
         "student": _learned(answers.student, answers.student.max() + 1, _STUDENT),
         "cell": _learned(cell, len(cells), _CELL),
         "question": _learned(answers.link, len(links), _QUESTION),
@@ -83,7 +85,7 @@ def fit_levels(defaults: Parameters, answers: Answers, *, widths: Indices, secti
         track = answers.section * count + item
         tracks, pair = np.unique(track, return_inverse=True)
         terms["section"] = _learned(answers.section, sections + 1, _SECTION)
-        terms["section item"] = _learned(pair, len(tracks), _SECTION_ITEM, heavy_tailed=True)
+        terms["section item"] = _learned(pair, len(tracks), _SECTION_ITEM, tails=_TAILS)
         section_knots, terms["section track"] = _random_walks(track, answers.day, _SECTION_STEP)
     # The share of a right answer that may be a guess is left out.
     marks = answers.score * (1 - links["luck"][answers.link]) / (1 + links["luck"][answers.link])
@@ -125,18 +127,15 @@ def _learned(
     prior: tuple[float, int],
     *,
     covariate: Floats | float = 1,
-    heavy_tailed: bool = False,
+    tails: tuple[float, float] | None = None,
 ) -> Term:
-    return Term(index, size, prior[0], covariate, confidence=prior[1], heavy_tailed=heavy_tailed)
+    return Term(index, size, prior[0], covariate, confidence=prior[1], tails=tails)
 
 
 def _random_walks(tracks: Indices, days: Indices, prior: tuple[float, int]) -> tuple[Indices, Term]:
-    """A walk from 0 for each track, with a step on each later day that has answers, and the steps' knots.
-
-    Steps are heavy-tailed, since a level mostly stays put and then jumps when the item is taught again.
-    """
+    """A walk from 0 for each track, with a step on each later day that has answers, and the steps' knots."""
     knots, index = np.unique(knots_of(tracks, days), return_inverse=True)
-    term = _learned(index, len(knots), prior, heavy_tailed=True)
+    term = _learned(index, len(knots), prior, tails=_STEP_TAILS)
     term.opens = np.diff(knots // TRACK_DAYS, prepend=-1) != 0
     weeks = np.diff(knots, prepend=0) / 7
     term.scales = np.where(term.opens, 1e-4, np.sqrt(np.log1p(weeks)))

@@ -17,7 +17,8 @@ from app.learner.prediction import sigmoid
 _CONJUGATE_STEPS = 12
 # Spreads are learned once this many rounds have brought the coefficients near their place.
 _SETTLING_ROUNDS = 2
-_TAIL_FREEDOM = 4
+# Heavy-tailed terms start with a wide prior, or a large effect might never be noticed.
+_FIRST_TAIL_WEIGHT = 0.15
 
 
 @dataclass
@@ -31,8 +32,9 @@ class Term:
     mean: float = 0.0
     # The spread is learned, as if it had already been seen in this many coefficients.
     confidence: float = np.inf
-    # Student's t in place of the normal, so that a rare large effect is not shrunk like the rest.
-    heavy_tailed: bool = False
+    # Student's t in place of the normal, so that a rare large effect is not shrunk like the rest. These are
+    # its degrees of freedom below and above the mean.
+    tails: tuple[float, float] | None = None
     # For random walks: whether each coefficient starts a walk. An effect is then the sum of its walk so far.
     opens: Flags | None = None
     scales: Floats | float = 1.0  # Multiplies the spread of each coefficient.
@@ -61,7 +63,7 @@ def regress(
     means = np.concatenate([np.full(term.size, term.mean) for term in terms])
     coefficients, slopes = means.copy(), np.ones(len(scores))
     # Student's t is a normal whose precision is multiplied by these.
-    tail_weights = [np.ones(term.size) for term in terms]
+    tail_weights = [np.full(term.size, _FIRST_TAIL_WEIGHT if term.tails else 1.0) for term in terms]
 
     def precisions(place: int) -> Floats:
         return tail_weights[place] / (terms[place].spread * terms[place].scales) ** 2
@@ -82,9 +84,10 @@ def regress(
             if term.confidence < np.inf:
                 seen = (squares * tail_weights[place]).sum() + term.confidence * priors[place] ** 2
                 term.spread = float(np.sqrt(seen / ((term.information * variances).sum() + term.confidence)))
-            if term.heavy_tailed:
+            if term.tails:
                 sizes = (squares + variances / term.scales**2) / term.spread**2
-                tail_weights[place] = (_TAIL_FREEDOM + 1) / (_TAIL_FREEDOM + sizes)
+                freedom = np.where(coefficients[part] < term.mean, *term.tails)
+                tail_weights[place] = (freedom + 1) / (freedom + sizes)
         precision = np.concatenate([precisions(place) for place in range(len(terms))])
         rows = _Rows(scores, weights, slopes, logits)
         coefficients += _newton_step(design, rows, coefficients - means, precision, information)
