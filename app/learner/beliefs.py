@@ -31,7 +31,7 @@ ENOUGH_SHIFT, ENOUGH_CERTAINTY = 0.3, 0.8
 VISIBLE_SHIFT = 0.005
 STALE_DAYS = 56
 # A lone answer is all of a student's recent marks if the one before it is this much older.
-_RECENT_DAYS = 14
+_RECENT_DAYS = 20
 
 
 class Mastery(NamedTuple):

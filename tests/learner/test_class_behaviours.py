@@ -120,6 +120,21 @@ def test_10_teaching_shows(first, others):
     assert (figures(model, earlier).standing[:, ITEM] == Standing.WEAK).all()
 
 
+@pytest.mark.parametrize(("before", "after"), [(0, 1), (0.3, 0.7), (0.85, 0.25)])
+def test_10_a_change_in_marks_is_not_put_down_to_the_new_questions(before, after):
+    rng = np.random.default_rng(0)
+    students = [
+        [
+            quiz(4, [1, 1]),
+            quiz(ITEM, rng.random(4) < before),
+            quiz(ITEM, rng.random(2) < after, day=21, first=4),
+        ]
+        for _ in range(25)
+    ]
+    marks = np.mean([own[-1]["score"] for own in students])
+    assert figures(*calibrated(students)).expected[:, ITEM].mean() == pytest.approx(marks, abs=0.12)
+
+
 def test_11_evidence_ages():
     days = (0, 7, 60, 200)
     secure, weak = ([chance_after(quiz(ITEM, [score] * 4), day=day) for day in days] for score in (1, 0))

@@ -28,9 +28,9 @@ _ROUNDS = 7
 # Prior spreads in logits, with how many coefficients each is worth where it is learned.
 _COURSE, _GROWTH, _FAMILIARITY, _FORGETTING = 1.5, 0.2, 0.4, 0.6
 _ITEM, _STUDENT, _CELL, _QUESTION, _ITEM_GROWTH = (0.9, 4), (0.8, 6), (0.7, 20), (0.7, 6), (0.2, 6)
-_SECTION, _SECTION_ITEM, _STEP, _SECTION_STEP = (0.4, 4), (0.5, 6), (0.15, 10), (0.15, 10)
+_SECTION, _SECTION_ITEM, _STEP, _SECTION_STEP = (0.4, 4), (0.5, 6), (0.6, 3), (0.15, 10)
 # A level mostly stays put, apart from forgetting, and then jumps up when the item is taught again.
-_TAILS, _STEP_TAILS = (4.0, 4.0), (4.0, 1.0)
+_TAILS, _STEP_TAILS = (4.0, 4.0), (3.0, 1.0)
 # However alike a class has looked so far, a student's own answers must be able to set them apart.
 _LEAST_CELL_SPREAD, _LEAST_ABILITY_SPREAD = 0.55, 0.3
 _LEAST_FORGETTING = 0.08

@@ -17,6 +17,8 @@ from app.learner.prediction import sigmoid
 _CONJUGATE_STEPS = 12
 # Spreads are learned once this many rounds have brought the coefficients near their place.
 _SETTLING_ROUNDS = 2
+# Or a term could widen its own prior until it took what belongs to another.
+_MOST_WIDENING = 1.7
 # Heavy-tailed terms start with a wide prior, or a large effect might never be noticed.
 _FIRST_TAIL_WEIGHT = 0.15
 
@@ -83,7 +85,8 @@ def regress(
             squares = ((coefficients[part] - term.mean) / term.scales) ** 2
             if term.confidence < np.inf:
                 seen = (squares * tail_weights[place]).sum() + term.confidence * priors[place] ** 2
-                term.spread = float(np.sqrt(seen / ((term.information * variances).sum() + term.confidence)))
+                learned = np.sqrt(seen / ((term.information * variances).sum() + term.confidence))
+                term.spread = min(float(learned), _MOST_WIDENING * priors[place])
             if term.tails:
                 sizes = (squares + variances / term.scales**2) / term.spread**2
                 freedom = np.where(coefficients[part] < term.mean, *term.tails)
