@@ -68,7 +68,7 @@ def regress(
     tail_weights = [np.full(term.size, _FIRST_TAIL_WEIGHT if term.tails else 1.0) for term in terms]
 
     def precisions(place: int) -> Floats:
-        return tail_weights[place] / (terms[place].spread * terms[place].scales) ** 2
+        return np.asarray(tail_weights[place] / (terms[place].spread * terms[place].scales) ** 2)
 
     for turn in range(rounds):
         logits = offsets + design.apply(coefficients)

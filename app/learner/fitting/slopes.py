@@ -36,7 +36,7 @@ def fit_slopes(
     ]
     of_question[LAST_SITTINGS].spread = _INTERCEPT
     offsets = prediction.base_logits(parameters, answers.link, expected=expected, repeats=answers.repeats)
-    weights = widths[answers.link] ** -0.5
+    weights = 1 / np.sqrt(widths[answers.link], dtype=float)
     regress([*of_course, *of_item, *of_question], answers.score, weights, offsets=offsets, rounds=_ROUNDS)
     items["slopes"] = _side_by_side(of_course)
     items["slopes"][:, ITEM_FEATURES] += _side_by_side(of_item)
