@@ -4,8 +4,8 @@ Moodle's file calls a question by its position and the feed by its id, and each 
 out. So the attempts are matched first, by their finishing time, and then their questions.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -44,8 +44,10 @@ def pair_attempts(sets: Sequence[ClaimSet], questions: QuestionMap) -> None:
     attempts = _attempts(sets, questions)
     for first, second in combinations(sorted(attempts, reverse=True), 2):
         for one, other in _match(attempts[first], attempts[second]):
-            for key in (_question, _items, _anything):
+            for key in (_question, _items):
                 _pair_parts(_lacking(one, second), _lacking(other, first), key)
+            ones, others = _lacking(one, second), _lacking(other, first)
+            _pair_parts(_fitting(ones, others), _fitting(others, ones), _anything)
 
 
 def _attempts(sets: Sequence[ClaimSet], questions: QuestionMap) -> dict[int, list[_Attempt]]:
@@ -59,17 +61,30 @@ def _attempts(sets: Sequence[ClaimSet], questions: QuestionMap) -> dict[int, lis
                 # A source sends an attempt's questions in their order, and a regrade later.
                 first = next(c for c in claims if (c.source, c.import_id) == (source, claim.import_id))
                 part = _Part(first.row, question, frozenset(questions.get(question, ())), claim, found)
-                parts[source, attempt or (claim.at, claim.test)].append(part)
+                parts[source, (claim.at // _MINUTE, claim.test or "") if source == FILE else attempt].append(
+                    part
+                )
     attempts = defaultdict(list)
-    for (source, _), together in parts.items():
-        together.sort(key=lambda part: part.position)
-        last = max((part.claim for part in together), key=lambda claim: claim.at)
-        attempts[source].append(_Attempt(*last.period, last.record.attempt, together))
+    for (source, _), near in parts.items():
+        for together in _told_apart(near):
+            together.sort(key=lambda part: part.position)
+            last = max((part.claim for part in together), key=lambda claim: claim.at)
+            attempts[source].append(_Attempt(*last.period, last.record.attempt, together))
     return {source: sorted(own, key=lambda attempt: attempt.start) for source, own in attempts.items()}
 
 
+def _told_apart(parts: list[_Part]) -> Iterable[list[_Part]]:
+    """Files spell one attempt's id in several ways, so a minute is one attempt unless a question repeats."""
+    if len({part.question for part in parts}) == len(parts):
+        return [parts]
+    by_id = defaultdict(list)
+    for part in parts:
+        by_id[part.claim.record.attempt or part.claim.at].append(part)
+    return by_id.values()
+
+
 def _match(ones: list[_Attempt], others: list[_Attempt]) -> Iterator[tuple[_Attempt, _Attempt]]:
-    """Pairs of attempts, the likeliest first. No attempt is in two."""
+    """Pairs of attempts, the likeliest first, and else in the order of time. No attempt is in two."""
     places: defaultdict[Hashable, list[int]] = defaultdict(list)
     for place, other in enumerate(others):
         for key in {other.start // _MINUTE, (other.end - 1) // _MINUTE, other.id} - {None}:
@@ -97,18 +112,21 @@ def _likeness(one: _Attempt, other: _Attempt) -> tuple[float, ...] | None:
     if not same_id and (gap >= CLOCK_SLACK or (all_mapped and items.isdisjoint(other_items))):
         return None
     shared = len({part.found.whole() for part in one.parts} & {part.found.whole() for part in other.parts})
-    return (
-        same_id,
-        shared,
-        gap < 0,
-        len(items & other_items) / max(1, len(items | other_items)),
-        -abs(len(one.parts) - len(other.parts)),
-        sum(map(_agree, one.parts, other.parts)),
-    )
+    # `other` is from the source that tends to leave questions out, so `one` should cover it.
+    covered = (Counter(map(_items, one.parts)) & Counter(map(_items, other.parts))).total()
+    return same_id, shared, gap < 0, covered - len(other.parts), covered
 
 
 def _lacking(attempt: _Attempt, source: int) -> list[_Part]:
     return [part for part in attempt.parts if not part.found.whole().has(source)]
+
+
+def _fitting(parts: list[_Part], others: list[_Part]) -> list[_Part]:
+    """A question that shares no item with any of the others is one that the other source left out."""
+    if not all(other.items for other in others):
+        return parts
+    items = {item for other in others for item in other.items}
+    return [part for part in parts if not part.items or not items.isdisjoint(part.items)]
 
 
 def _question(part: _Part) -> Hashable:

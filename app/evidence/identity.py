@@ -11,7 +11,7 @@ from operator import attrgetter
 
 from app.evidence.attempts import pair_attempts
 from app.evidence.claim_sets import MOST_CANDIDATES, ClaimSet, Sender
-from app.evidence.claims import FEED, FILE, TEACHERS_KINDS, WITHDRAWAL, Claim, latest_mark
+from app.evidence.claims import FEED, FILE, TEACHERS_KINDS, WITHDRAWAL, Claim
 from app.evidence.precedence import QuestionMap
 from app.kit import times
 
@@ -42,14 +42,10 @@ def group_by_answer(claims: Iterable[Claim], questions: QuestionMap) -> list[lis
 
 
 def _without_withdrawn(claims: list[Claim]) -> list[Claim]:
-    """A feed withdraws only its statement, and for good. A sync withdraws the answer until it is back."""
-    withdrawals = [claim for claim in claims if claim.kind == WITHDRAWAL]
-    if not withdrawals:
-        return claims
-    if withdrawals[0].source == FEED:
+    """A feed withdraws only its own statement, and for good. What a teacher made of it stays."""
+    if any(claim.kind == WITHDRAWAL and claim.source == FEED for claim in claims):
         return [claim for claim in claims if claim.kind in TEACHERS_KINDS]
-    last = latest_mark(claims)
-    return [claim for claim in claims if claim.kind != WITHDRAWAL or not last or claim.row > last.row]
+    return claims
 
 
 def _exact_key(claim: Claim) -> Hashable:

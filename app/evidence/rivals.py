@@ -34,11 +34,15 @@ _OTHER_SENDER = (
 _AT_THE_TIME = (evidence.c.at < bindparam("end")) & (
     evidence.c.at + func.coalesce(evidence.c.span, times.SECOND) > bindparam("start")
 )
+# A feed's own claims on an attempt are other answers, unless they have the same time.
+_SAME_ATTEMPT = evidence.c.attempt.in_(bindparam("attempts", expanding=True)) & (
+    (evidence.c.source != bindparam("source")) | (evidence.c.source != FEED) | _AT_THE_TIME
+)
 _RIVALLED = (
     select(OWNER)
     .select_from(students.join(evidence))
     .where(OF_OWNERS, evidence.c.source.in_(bindparam("sources", expanding=True)), _OTHER_IMPORT)
-    .where((_OTHER_SENDER & _AT_THE_TIME) | evidence.c.attempt.in_(bindparam("attempts", expanding=True)))
+    .where((_OTHER_SENDER & _AT_THE_TIME) | _SAME_ATTEMPT)
     .distinct()
 )
 
@@ -71,9 +75,9 @@ def find_rivalled(
         ids = Counter(student.pk for student in known.values())
         rivalled.update(student_pk for student_pk, count in ids.items() if count > 1)
     if source == FEED:
-        asked = Counter((c.record.student, c.record.attempt, c.record.question) for c in comparable)
+        asked = Counter((c.record.student, c.record.attempt, c.record.question, c.at) for c in comparable)
         rivalled.update(
-            known[name].pk for (name, attempt, _), count in asked.items() if attempt and count > 1
+            known[name].pk for (name, attempt, *_), count in asked.items() if attempt and count > 1
         )
     return {name for name, student in known.items() if student.pk in rivalled}
 

@@ -87,7 +87,7 @@ def _note(found: Comparison, effect: Effect, results: Results, place: int, compi
     if standing and is_changed and standing.kind in MARKS and standing.row in {other.row for other in alike}:
         found.kept[place] = (standing.record.score or 0, standing.record.points)
         outcome, is_changed = Outcome.RETIMED if moves else Outcome.DUPLICATE, False
-    elif moves and claim.kind == OLDER_MARK:
+    elif moves and outcome is Outcome.DUPLICATE and any(other.source == FILE for other in marks):
         outcome = Outcome.RETIMED
     found.outcomes[outcome] += 1
 

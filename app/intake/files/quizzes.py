@@ -99,8 +99,8 @@ def choose_quiz(connection: Connection, upload: Upload, found: Comparison) -> Qu
 
 def is_older(upload: Upload, found: Comparison) -> bool:
     """Whether the file was made before those whose marks it would replace."""
-    if not (found.reverted or found.replaced):
-        return False
+    if "older" in upload.replies or not (found.reverted or found.replaced):
+        return "older" in upload.replies
     own = max((answer.at for answer in upload.results.answers if answer.at), default=None)
     theirs = [entry.last_at for number in found.replaced_imports if (entry := upload.earlier.get(number))]
     last = max(filter(None, theirs), default=None) if all(theirs) else None
@@ -108,7 +108,7 @@ def is_older(upload: Upload, found: Comparison) -> bool:
     is_ahead = bool(own and last and own > last and has_more)
     # An LMS's report has every attempt so far, but a teacher's sheet may have only the marks to change.
     is_behind = bool(own and last and own < last) and not _is_own_sheet(upload.results)
-    if "older" not in upload.replies and (is_ahead or not (found.reverted or is_behind)):
+    if is_ahead or not (found.reverted or is_behind):
         return False
     cause = (
         f"would put {found.reverted:,} of the marks back to what they were before a regrade"

@@ -46,11 +46,11 @@ def receive(connection: Connection, caller: Caller, batches: Sequence[Sequence[S
     deliveries = route(connection, caller, placed)
     conflicting: set[int] = set()
     for course_pk in sorted(deliveries):  # Every writer locks courses in this order, so none can deadlock.
-        conflicting |= _deliver(connection, caller, course_pk, deliveries[course_pk])
+        conflicting |= deliver(connection, caller, course_pk, deliveries[course_pk])
     return [number in conflicting for number in range(len(batches))]
 
 
-def _deliver(connection: Connection, caller: Caller, course_pk: int, delivery: Delivery) -> set[int]:
+def deliver(connection: Connection, caller: Caller, course_pk: int, delivery: Delivery) -> set[int]:
     lock_course(connection, course_pk)
     answers: list[tuple[Place, Answered]] = []
     unused: list[tuple[Place, Unused]] = []

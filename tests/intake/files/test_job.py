@@ -10,6 +10,7 @@ from app.courses.documents import save_course
 from app.courses.schemas import CourseDocument
 from app.courses.versions import find_course
 from app.errors import Conflict, Unavailable
+from app.evidence.reading import count_records
 from app.evidence.tables import evidence
 from app.intake.files import history, job, undoing
 from app.intake.files.job import run
@@ -19,6 +20,7 @@ from app.jobs import queue
 from app.jobs.work import Job
 from app.kit import times
 from app.kit.paging import Page
+from app.students.directory import list_students
 
 SHEET = ("student,a\n" + "".join(f"s{n},1\n" for n in range(6))).encode()
 
@@ -37,6 +39,10 @@ class Importer:
 
         arguments = job_arguments(ImportOptions(), None)
         return run(Job(self.database, COMMAND_LINE, self.course, arguments, BytesIO(SHEET), progress, lease))
+
+    def counting(self):
+        with self.database.read() as connection:
+            return count_records(connection, self.course).total()
 
     def state(self):
         with self.database.read() as connection:
@@ -69,8 +75,25 @@ def test_a_job_that_runs_again_reports_the_whole_file(importer, database):
     with pytest.raises(Unavailable):
         importer.run(failing(Unavailable("gone")), lease)
     assert importer.state() == (4, ["unfinished"])
+    assert importer.counting() == 0
     assert importer.run(lease=lease)["accepted"] == 6
-    assert importer.state() == (6, ["done"])
+    # The worker may also be stopped between the import's last commit and the end of its job.
+    assert importer.run(lease=lease)["accepted"] == 6
+    assert (importer.state(), importer.counting()) == ((6, ["done"]), 6)
+
+
+def test_an_import_whose_job_fails_for_good_leaves_nothing(importer, database):
+    start_import(database, COMMAND_LINE, importer.course, BytesIO(SHEET), options=ImportOptions())
+    lease = database.write(lambda connection: queue.claim(connection, kinds=["import"], duration=times.DAY))
+    with pytest.raises(Unavailable):
+        importer.run(failing(Unavailable("gone")), lease)
+    undoing.clear_abandoned(database)
+    assert importer.state() == (4, ["unfinished"])
+    database.write(lambda connection: queue.finish(connection, lease, problem={}))
+    undoing.clear_abandoned(database)
+    assert importer.state() == (0, [])
+    with database.read() as connection:
+        assert list_students(connection, importer.course)[0] == []
 
 
 def test_an_undo_stops_a_running_import(importer, database):

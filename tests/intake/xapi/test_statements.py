@@ -59,15 +59,21 @@ def test_open_edxs_own_client(server, course, key):
     single.result.score.raw = 0
     assert basic.save_statement(single).response.status == 409
 
-    # The library has no GroupActivity: Open edX adds that in a subclass.
-    batch = [Statement(s) for s in sample("xapi-openedx-batch.json") if "GroupActivity" not in json.dumps(s)]
+    # The library sends a total's GroupActivity as a plain Activity.
+    sent = json.dumps(sample("xapi-openedx-batch.json")).replace("GroupActivity", "Activity")
+    batch = list(map(Statement, json.loads(sent)))
     unnamed = Statement(answered(id=None))
     assert bearer.save_statements([*batch, unnamed]).success
-    records = stored(server, course)
-    assert [(record["id"], record["score"]) for record in records] == [
-        (str(single.id), 1),
-        (str(unnamed.id), 1),
-    ]
+    expected = [(r["question"], r["score"]) for r in sample("xapi-openedx-batch.expected.json")["records"]]
+    assert [(r["question"], r["score"]) for r in stored(server, course)] == [*expected, ("q1", 1)]
+
+
+def test_a_sender_of_version_two_is_answered_in_it(server, course, lms):
+    header = {"X-Experience-API-Version": "2.0.0"}
+    reply = lms.post("/xapi/statements", json=answered(), headers=header)
+    assert (reply.status_code, reply.headers["X-Experience-API-Version"]) == (200, "2.0.0")
+    assert ok(lms.get("/xapi/about", headers=header))["version"] == ["1.0.3", "2.0.0"]
+    assert len(stored(server, course)) == 1
 
 
 def test_the_senders_own_fixtures(server, course, lms):
@@ -135,13 +141,6 @@ def test_voids_give_one_result_in_any_order(server, course, lms):
     for statement in reversed(sample("xapi-voiding.json")):
         send(lms, statement)
     assert [record["question"] for record in stored(server, course)] == ["https://quiz.example.org/q/c"]
-
-
-def test_a_replay_with_a_new_mark_is_a_regrade_that_no_resend_undoes(server, course, lms):
-    wrong, right = answered(id=None, right=False), answered(id=None)
-    for statement in (wrong, right, wrong, right):
-        send(lms, [statement])
-    assert [(r["score"], r["at"]) for r in stored(server, course)] == [(1, "2026-03-02T09:14:07Z")]
 
 
 def test_resends_at_the_same_moment_count_once(server, course, lms):
