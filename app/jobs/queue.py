@@ -53,6 +53,18 @@ def enqueue_once(connection: Connection, caller: Caller, kind: str, *, course_pk
     return JobStarted(job=job_id) if job_id else enqueue(connection, caller, kind, course_pk=course_pk)
 
 
+def find_repeated(
+    connection: Connection, caller: Caller, kind: str, *, course_pk: int, arguments: Mapping[str, Any]
+) -> JobStarted | None:
+    """The job under way that this caller started with the same request, as by an earlier press."""
+    own = {"kind": kind, "course_pk": course_pk, "key_id": caller.key_id, "person_id": caller.person_id}
+    same = select(jobs.c.id, job_inputs.c.arguments).join_from(jobs, job_inputs)
+    same = same.where(_UNDER_WAY, *(jobs.c[column] == value for column, value in own.items()))
+    return next(
+        (JobStarted(job=job.id) for job in connection.execute(same) if job.arguments == arguments), None
+    )
+
+
 def read_job(connection: Connection, caller: Caller, job_id: str) -> JobState:
     """A course's job is for those who see every student that its starter saw. Any other is its starter's."""
     query = select(jobs, course_ids.c.name.label("course")).where(jobs.c.id == job_id)

@@ -1,7 +1,21 @@
 """What all forms share: messages beside their fields, drafts, and a page for an unknown address."""
 
-from playwright.sync_api import expect
+from contextlib import closing
 
+from playwright.sync_api import expect
+from sqlalchemy import select, update
+
+from app.access.callers import Caller
+from app.access.secrets import digest
+from app.access.tables import keys
+from app.courses.versions import find_course
+from app.jobs import queue
+from app.jobs.tables import jobs
+from app.kit import times
+from app.kit.db.database import Database
+from app.mastery.calibration.schemas import CalibrationOptions
+from tests.conftest import COURSE
+from tests.server import ok
 from tests.web.browser import PHONE, assert_accessible, press, visit
 
 
@@ -32,3 +46,38 @@ def test_an_unknown_address_is_a_page_but_not_in_the_api(sqlite_server):
         reply = client.get(path)
         assert (reply.status_code, "There is no page at this address" in reply.text) == (status, True)
     assert client.get("/v1/nothing").headers["content-type"] == "application/problem+json"
+
+
+def test_a_running_job_outlasts_a_reload_and_a_second_press_joins_it(sqlite_server, browser, course_id):
+    ok(sqlite_server.admin.put(f"/v1/courses/{course_id}", json=COURSE | {"calibration": "manual"}))
+    key = sqlite_server.new_key("admin")
+    with (
+        closing(Database(sqlite_server.database_url)) as database,
+        visit(browser, sqlite_server, key) as page,
+    ):
+
+        def let_run(connection):
+            connection.execute(update(jobs).where(jobs.c.id == job).values(lease_until=0))
+
+        def start_slow_job(connection):
+            course_pk, admin = (
+                find_course(connection, course_id).pk,
+                connection.execute(select(keys).filter_by(digest=digest(key))).one(),
+            )
+            caller, arguments = Caller(admin.id, admin.name, "admin"), CalibrationOptions().model_dump()
+            started = queue.enqueue(
+                connection, caller, "calibration", course_pk=course_pk, arguments=arguments
+            )
+            queue.claim_new(connection, started, duration=times.DAY)
+            return started.job
+
+        job = database.write(start_slow_job)
+        page.goto(f"/courses/{course_id}/calibration")
+        press(page, "Calibrate now")
+        running = page.locator(f"[data-job$='{job}']")
+        expect(running).to_be_visible()
+        page.reload()
+        expect(running).to_be_visible()
+        database.write(let_run)
+        expect(running).to_have_count(0)
+        expect(page.locator("[aria-busy]")).to_have_count(0)

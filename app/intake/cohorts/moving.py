@@ -51,7 +51,9 @@ def start_move(connection: Connection, caller: Caller, course_pk: int, move: Coh
     with seen_by(connection, there):
         if not all(may_fill(connection, name) for name in (move.sections or {}).values() or sections):
             raise Forbidden("In that course you can put students only in sections of your own.")
-    return queue.enqueue(connection, caller, "cohort", course_pk=course_pk, arguments=move.model_dump())
+    arguments = move.model_dump(mode="json")
+    same = queue.find_repeated(connection, caller, "cohort", course_pk=course_pk, arguments=arguments)
+    return same or queue.enqueue(connection, caller, "cohort", course_pk=course_pk, arguments=arguments)
 
 
 def run(job: Job) -> Result:

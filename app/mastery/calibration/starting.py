@@ -35,8 +35,12 @@ def start_calibration(
 ) -> JobStarted:
     def enqueue(connection: Connection) -> tuple[JobStarted, queue.Lease | None]:
         course = lock_course(connection, course_pk)
-        audit.record(connection, caller, "calibration.start", course=course.id)
         arguments = (options or CalibrationOptions()).model_dump()
+        if same := queue.find_repeated(
+            connection, caller, "calibration", course_pk=course_pk, arguments=arguments
+        ):
+            return same, None
+        audit.record(connection, caller, "calibration.start", course=course.id)
         started = queue.enqueue(connection, caller, "calibration", course_pk=course_pk, arguments=arguments)
         here = _is_small(connection, course_pk)
         return started, queue.claim_new(connection, started, duration=_LEASE) if here else None
