@@ -17,7 +17,10 @@ from app.kit.db.database import Database, upsert
 from app.kit.fields import is_course_id
 from app.kit.paging import Page, read_page
 
-COURSE_ID_RULE = "A course's id is a letter or digit, then up to 63 of those or of '.', '_' and '-'."
+COURSE_ID_RULE = (
+    "A course's id is up to 64 letters (a to z), digits, dots, hyphens or underscores, "
+    "and begins with a letter or digit."
+)
 
 
 def save_course(database: Database, caller: Caller, course_id: str, document: CourseDocument) -> bool:

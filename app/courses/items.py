@@ -39,6 +39,15 @@ def change_item(
     return replace_course(database, caller, stored.course.id, document, stored=stored, kind="json")
 
 
+def check_new_id(compiled: CompiledCourse, old: str, new: str) -> None:
+    if old != new and old in compiled.items and new in compiled.items:
+        raise Conflict(f"The course has an item {new!r} already. Choose another name.")
+    if old not in compiled.items and new not in compiled.items:
+        raise Invalid(
+            f"{old!r} has been removed, so its results can move only to an item that the course has."
+        )
+
+
 def rename_in_course(connection: Connection, caller: Caller, course_pk: int, old: str, new: str) -> None:
     """Give an item a new id, or hand a removed item's mappings to an item that the course has.
 
@@ -46,12 +55,7 @@ def rename_in_course(connection: Connection, caller: Caller, course_pk: int, old
     """
     course = lock_course(connection, course_pk)
     compiled = compiled_version(connection, course)
-    if old in compiled.items and new in compiled.items:
-        raise Conflict(f"The course has an item {new!r} already. Choose another name.")
-    if old not in compiled.items and new not in compiled.items:
-        raise Invalid(
-            f"{old!r} has been removed, so its results can move only to an item that the course has."
-        )
+    check_new_id(compiled, old, new)
 
     def renamed(ids: list[str]) -> list[str]:
         return list(dict.fromkeys(new if key == old else key for key in ids))

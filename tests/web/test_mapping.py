@@ -64,7 +64,7 @@ def test_an_older_tab_saves_only_what_was_changed_in_it(sqlite_server, page, api
 
 
 def test_a_page_of_suggestions_is_accepted_at_once(sqlite_server, page, api):
-    texts = {"a": "Compare 1/2 with 1/3", "b": "What time is it?", "c": "Add these", "d": "???"}
+    texts = {"a": "Compare 1/2 with 1/3", "b": "What time is it?", "c": "Add these", "Week 1/Q2": ""}
     declare(sqlite_server, api, *({"id": key, "items": [], "text": text} for key, text in texts.items()))
     page.goto(f"{api.removeprefix('/v1')}/questions")
     page.get_by_label("Item for c").select_option("parts")
@@ -88,8 +88,6 @@ def test_an_item_is_edited_renamed_and_removed_and_its_marks_follow(sqlite_serve
     page.get_by_label("Address of link 1").fill("https://example.org")
     page.get_by_role("textbox", name="Name What sheets").fill("Telling the time")
     press(page, "Save item")
-    expect(page.get_by_role("status")).to_contain_text("saved")
-    press(page, "Rename item")
     expect(page.get_by_role("status")).to_contain_text("renamed")
     link = {"title": "https://example.org", "url": "https://example.org"}
     item = {"id": "Telling the time", "chapter": "Measures", "resources": [link]}

@@ -15,6 +15,7 @@ from app.formats.courses.suggestions import Labels, Wording
 
 # How Moodle's xAPI feed names a question.
 _FEED_ID = re.compile(r"/question/question\.php\?(?:.*&)?id=(\d+)")
+_POSITION = re.compile(r"^[\d.]+$|^[^/]*/[\d.]+$|(^|/)(q|question)\W*\d[\d.]*[a-z]?$", re.IGNORECASE)
 # Reports add a question's choices after these, which a bank's wording lacks.
 _CHOICES = re.compile(r"\s+(?::\s|\{)")
 
@@ -75,9 +76,16 @@ class Bank:
             return [numbered] if numbered in same and numbered else same
         if numbered:
             return [numbered]
-        # "Q1" is a position in a quiz, and says nothing of a bank's question that happens to be named so.
-        last = loosely(question_id.rpartition("/")[2])
-        return [] if re.fullmatch(r"(q|question)?[\W\d]*", last) else self._by_name.get(last, [])
+        if is_position(question_id):
+            return []
+        return self._by_name.get(loosely(question_id)) or self._by_name.get(
+            loosely(question_id.rpartition("/")[2]), []
+        )
+
+
+def is_position(question_id: str) -> bool:
+    """Whether an id only numbers a question, as `week-1/Q2` does, and so says nothing of its content."""
+    return _POSITION.search(question_id) is not None
 
 
 def _text_key(text: str) -> str:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from app.courses.compiled import CompiledCourse
 from app.courses.questions import StoredQuestion, stored_questions
 from app.courses.schemas import WaitingQuestion
-from app.courses.setup.bank import Bank, read_bank
+from app.courses.setup.bank import Bank, is_position, read_bank
 from app.courses.setup.schemas import QuestionSuggestions, SuggestedItem, SuggestionPage
 from app.formats.courses.sentence_model import load_sentence_model
 from app.formats.courses.suggestions import Embed, Example, Labels, Wording, suggest
@@ -55,8 +55,9 @@ def suggest_items(
 
 def _wording(question_id: str, known: Mapping[str, StoredQuestion], bank: Bank) -> Wording:
     question = known[question_id]
-    # A form's question id is its title, but an address says nothing of its question.
-    from_bank = bank.find(question_id, question.text) or Wording("" if "://" in question_id else question_id)
+    # A form's question id is its title, but an address or a number says nothing of its question.
+    title = "" if "://" in question_id or is_position(question_id) else question_id
+    from_bank = bank.find(question_id, question.text) or Wording(title)
     return Wording(question.text or from_bank.text, question.labels or from_bank.labels)
 
 

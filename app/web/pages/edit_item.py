@@ -1,18 +1,19 @@
 """One item's name, title, chapter, prerequisites and links."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import Request, Response
+from fastapi import Form, Request, Response
 
 from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
 from app.courses.compiled import CompiledCourse, load_compiled
-from app.courses.items import change_item, find_item
+from app.courses.items import change_item, check_new_id, find_item
 from app.courses.schemas import MAX_RESOURCES, ItemDocument, ItemName, Resource
 from app.errors import Invalid, validated
 from app.evidence.course_edits import rename_item
 from app.formats.courses.outline import ItemNames
 from app.formats.errors import FormatError
+from app.kit.fields import Id
 from app.web.messages import about, refusal
 from app.web.rendering import course_url, redirect, render
 from app.web.routing import Fields, page_router
@@ -36,25 +37,34 @@ def save_item(
 ) -> Response:
     with database.read() as connection:
         compiled = load_compiled(connection, course_pk)
-    changes = _changes(compiled, fields)
-    with about("prerequisites"):
-        change = change_item(database, caller, compiled, item, changes)
-    if change.notes:
+    find_item(compiled, item)
+    typed = fields.get("id", item)
+    new = item if typed == item else validated(ItemName, {"id": typed.strip()}).id
+    changes, change = _changes(compiled, fields), None
+    with about("id"):
+        check_new_id(compiled, item, new)
+    if changes:
+        with about("prerequisites"):
+            change = change_item(database, caller, compiled, item, changes)
+    database.write(lambda connection: rename_item(connection, caller, course_pk, item, new))
+    if change and change.notes:
         return render(request, "outcomes/course.html", change=change, course_id=compiled.course.id)
-    return redirect(request, course_url(request, "setup", "items", item, done="changed"))
+    return redirect(
+        request, course_url(request, "setup", "items", new, done="changed" if new == item else "renamed")
+    )
 
 
 @router.post("/rename", openapi_extra=TEACHER)
-def rename(
-    request: Request, item: str, course_pk: CoursePk, fields: Fields, database: Db, caller: CurrentCaller
+def move_results(
+    request: Request,
+    item: str,
+    course_pk: CoursePk,
+    onto: Annotated[Id, Form()],
+    database: Db,
+    caller: CurrentCaller,
 ) -> Response:
-    moving = "onto" in fields
-    new = validated(ItemName, {"id": fields.get("onto") or fields.get("id", "").strip()}).id
-    with about("id"):
-        database.write(lambda connection: rename_item(connection, caller, course_pk, item, new))
-    if moving:
-        return redirect(request, course_url(request, "setup", done="moved"))
-    return redirect(request, course_url(request, "setup", "items", new, done="renamed"))
+    database.write(lambda connection: rename_item(connection, caller, course_pk, item, onto))
+    return redirect(request, course_url(request, "setup", done="moved"))
 
 
 @router.post("/remove", openapi_extra=TEACHER)

@@ -20,9 +20,9 @@ export const remembered = {
   },
 };
 
-// The token differs for each sign-in, so nobody sees the drafts of whoever used the tab before.
+// `data-draft` names the user, so a draft outlasts their signing in again, and nobody else is given it.
 export function keyOf(kind, form) {
-  return `${kind} ${form.elements.csrf?.value.slice(0, 12)} ${form.getAttribute("action")}`;
+  return `${kind} ${form.dataset.draft ?? form.elements.csrf?.value.slice(0, 12)} ${form.getAttribute("action")}`;
 }
 
 function controlsOf(form) {

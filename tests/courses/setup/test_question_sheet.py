@@ -106,3 +106,15 @@ def test_a_real_bank_makes_the_items_and_maps_a_quiz_by_its_tags(server, course_
     assert "questions" not in ok(server.admin.get(course))
     send_file("question-map", "bank.xml")
     assert [question["items"] for question in ok(server.admin.get(course))["questions"]] == tagged
+
+
+def test_an_id_gives_suggestions_only_if_it_is_a_title(server, course):
+    mapped = [{"id": "Angles 1/Q1", "items": ["halve"], "text": "What is 1/2 of 12?"}]
+    ids = ["Angles 1/Q2", "Week 1/2", "Question 12", "What is 1/2 of 30"]
+    ok(
+        server.admin.post(
+            f"{course}/questions", json={"questions": mapped + [{"id": k, "items": []} for k in ids]}
+        )
+    )
+    found = ok(server.admin.get(f"{course}/suggestions"))["questions"]
+    assert [question["question"] for question in found if question["suggested"]] == ids[-1:]

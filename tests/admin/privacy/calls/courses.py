@@ -30,7 +30,7 @@ CALLS = {
     "GET /courses/{course}/results/{import_id}/report": Call(prepare=School.spare_import),
     "POST /courses/{course}/calibration-mode": Call(data={"calibration": "manual"}, prepare=SPARE),
     "POST /courses/{course}/setup/items/{item}": Call(data={"title": "Parts"}, prepare=SPARE),
-    "POST /courses/{course}/setup/items/{item}/rename": Call(data={"id": "halves"}, prepare=SPARE),
+    "POST /courses/{course}/setup/items/{item}/rename": Call(data={"onto": "parts"}, prepare=SPARE),
     "POST /courses/{course}/setup/items/{item}/remove": Call(prepare=SPARE),
     "POST /new-course": Call(data={"source": "typed", "title": "{fresh}", "items": "Parts"}),
     "POST /courses/{course}/file": Call(file=SHEET, prepare=SPARE),
