@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from app.access.callers import COMMAND_LINE
 from app.admin.terminal import open_database, print_table, run_job
 from app.errors import Invalid
 from app.grades import uploads
-from app.grades.options import TableOptions, TrainingOptions, accepts_options, parse_options
+from app.grades.options import TrainingOptions, accepts_options, parse_options
 from app.kit.paging import Page
 
 commands = typer.Typer()
@@ -34,7 +35,7 @@ def _flag(name: str, field: FieldInfo) -> Any:
     return Annotated[bool | None if field.annotation is bool else str | None, option]
 
 
-def flags_of(kind: type[TableOptions]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def flags_of(kind: type[BaseModel]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return accepts_options(kind, _flag)
 
 

@@ -2,13 +2,15 @@
 
 import inspect
 import json
+import re
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Discriminator, Field, Tag, field_validator
 from pydantic.fields import FieldInfo
 
 from app.errors import validated
+from app.kit import typed
 from app.kit.fields import Body, Id
 
 # The names in `app.bayes`, which is too slow to import for every command.
@@ -22,7 +24,12 @@ MAX_BANDS = 20
 MAX_EARLIER_GRADES = 12
 EVERY_SENSITIVE_COLUMN = "*"
 
-Mark = Annotated[float, Field(ge=-1e9, le=1e9)]
+
+def _typed(read: Callable[[str], Any]) -> Callable[[Any], Any]:
+    return lambda value: read(value) if isinstance(value, str) else value
+
+
+Mark = Annotated[float, Field(ge=-1e9, le=1e9), BeforeValidator(_typed(typed.number))]
 
 
 def _from_text(value: Any) -> Any:
@@ -34,10 +41,17 @@ def _from_text(value: Any) -> Any:
             return json.loads(value)
         except (ValueError, RecursionError) as error:
             raise ValueError(f"this is not valid JSON ({error})") from None
-    parts = [part.strip() for part in value.split(",") if part.strip()]
-    if parts and all("=" in part for part in parts):
-        return {name.strip(): mark.strip() for name, mark in (part.rsplit("=", 1) for part in parts)}
-    return parts
+    if "=" not in value:
+        return [part.strip() for part in value.split(",") if part.strip()]
+    # A comma ends a band unless only digits follow it, as in `A=7,5, B=6`.
+    bands = [
+        part.rpartition("=") for part in re.split(r"[;\n]|,(?!\d+ ?%?(?:[,;\n]|$))", value) if part.strip()
+    ]
+    if not all(name.strip() for name, _, _ in bands) or len({name.strip() for name, _, _ in bands}) < len(
+        bands
+    ):
+        raise ValueError("give each band once, with its lowest mark, as in A=80, B=65, Fail=0")
+    return {name.strip(): mark.strip() for name, _, mark in bands}
 
 
 def _known_algorithm(name: str) -> str:
@@ -54,29 +68,20 @@ Bands = Annotated[
 ]
 
 
-class TableOptions(Body):
-    target: Id = Field("G3", description="The column to predict: a mark, or already a label.")
+class SchemeOptions(Body):
+    target: Id = Field("G3", description="The column of final results: marks, or already labels.")
     bands: Annotated[Bands | None, BeforeValidator(_from_text)] = Field(
         None,
         description="Best first: each band's lowest mark, as in A=80,B=65,Fail=0, or a list of labels.",
         examples=['{"A": 80, "B": 65, "Fail": 0}'],
     )
-    earlier_grades: Names | None = Field(
-        None, description="Columns, oldest first. Default: those that look like it, in the preview."
-    )
     pass_mark: Annotated[Id, BeforeValidator(str)] | None = Field(
         None, description="The worst mark or label that passes. Default: only the last band fails."
     )
-    scale: Annotated[tuple[Mark, Mark] | None, BeforeValidator(_from_text)] = Field(
-        None, description="The lowest and highest possible mark. Default: the usual scale that fits."
+    scale: Annotated[tuple[Mark, Mark] | None, BeforeValidator(_typed(typed.span))] = Field(
+        None, description="The lowest and highest possible mark: 0-100. Default: the usual scale that fits."
     )
     lowest_is_best: bool = Field(False, description="For scales on which 1 is better than 6.")
-    include: Names = Field(
-        [], description='Columns to use although they would be left out. "*": every sensitive one.'
-    )
-    exclude: Names = Field([], description="Columns to leave out.")
-    student_column: Id | None = Field(None, description="In a long table, whose row it is.")
-    time_column: Id | None = Field(None, description="In a long table, the assessment's date or number.")
 
     @field_validator("bands")
     @classmethod
@@ -85,19 +90,35 @@ class TableOptions(Body):
             raise ValueError(f"give 2 to {MAX_BANDS} bands, each once")
         return bands
 
-    @field_validator("earlier_grades")
-    @classmethod
-    def _few_grades(cls, names: list[str] | None) -> Any:
-        if names and not len(set(names)) == len(names) <= MAX_EARLIER_GRADES:
-            raise ValueError(f"name at most {MAX_EARLIER_GRADES} columns, each once")
-        return names
-
     @field_validator("scale")
     @classmethod
     def _rising(cls, scale: tuple[float, float] | None) -> Any:
         if scale and scale[0] >= scale[1]:
             raise ValueError("give the lowest mark, then the highest")
         return scale
+
+
+class FinalMarkOptions(SchemeOptions):
+    dry_run: bool = Field(False, description="Show what would be stored, and store nothing.")
+
+
+class TableOptions(SchemeOptions):
+    earlier_grades: Names | None = Field(
+        None, description="Columns, oldest first. Default: those that look like it, in the preview."
+    )
+    include: Names = Field(
+        [], description='Columns to use although they would be left out. "*": every sensitive one.'
+    )
+    exclude: Names = Field([], description="Columns to leave out.")
+    student_column: Id | None = Field(None, description="In a long table, whose row it is.")
+    time_column: Id | None = Field(None, description="In a long table, the assessment's date or number.")
+
+    @field_validator("earlier_grades")
+    @classmethod
+    def _few_grades(cls, names: list[str] | None) -> Any:
+        if names and not len(set(names)) == len(names) <= MAX_EARLIER_GRADES:
+            raise ValueError(f"name at most {MAX_EARLIER_GRADES} columns, each once")
+        return names
 
 
 class TrainingOptions(TableOptions):
@@ -108,7 +129,7 @@ class TrainingOptions(TableOptions):
 
 
 T = TypeVar("T")
-Options = TypeVar("Options", bound=TableOptions)
+Options = TypeVar("Options", bound=BaseModel)
 
 
 def parse_options(kind: type[Options], fields: Mapping[str, Any]) -> Options:
@@ -117,7 +138,7 @@ def parse_options(kind: type[Options], fields: Mapping[str, Any]) -> Options:
 
 
 def accepts_options(
-    kind: type[TableOptions], annotate: Callable[[str, FieldInfo], Any]
+    kind: type[BaseModel], annotate: Callable[[str, FieldInfo], Any]
 ) -> Callable[[Callable[..., T]], Callable[..., T]]:
     """Declares each of `kind`'s fields as a keyword of a function with `**fields`, for FastAPI or Typer."""
 

@@ -1,5 +1,6 @@
 """Compares a new model with its rivals on the new data, and decides whether it may replace the active one."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,13 +27,14 @@ def review(trained: Trained, *, active: GradeModel | None) -> Review:
     past = trained.past
     comparisons: dict[str, Any] = dict.fromkeys(_RIVALS)
     objections = []
+    shares = partial(held_out_shares, past.bands, folds=trained.folds, bands=len(past.scheme.bands))
     if active and (theirs := _predictions_of(active, past)) is not None:
         loss = float(log_losses(past.bands, theirs).mean())
         # The new file may hold students that the active model was trained on, where its loss is too low.
         optimism = np.clip(active.held_out_loss - loss, 0, max(active.held_out_loss - active.fitted_loss, 0))
         comparisons["active_model"] = _compare(trained, theirs, theirs.argmax(axis=1), allowance=optimism)
     if (latest := _latest_bands(past)) is not None:
-        rule = _held_out_shares(trained, by=latest)
+        rule = shares(by=latest)
         guesses = np.where(latest < len(past.scheme.bands), latest, rule.argmax(axis=1))
         comparisons["latest_grade_rule"] = _compare(trained, rule, guesses)
     for key, rival in _RIVALS.items():
@@ -42,7 +44,7 @@ def review(trained: Trained, *, active: GradeModel | None) -> Review:
                 f"{trained.model.held_out_loss:.3f} against {figures['log_loss']:.3f}."
             )
     # If the file's rows were mixed up, the rivals do badly too, so also compare with guessing.
-    blind = log_losses(past.bands, _held_out_shares(trained, by=np.zeros_like(past.bands))).mean()
+    blind = log_losses(past.bands, shares(by=np.zeros_like(past.bands))).mean()
     if active and not objections and trained.model.held_out_loss > blind - MARGIN:
         objections.append("It predicts no better than the bands' overall shares. Check the file.")
     return Review(comparisons, " ".join(objections) or None)
@@ -96,10 +98,10 @@ def _latest_bands(past: PastStudents) -> Ints | None:
     return bands
 
 
-def _held_out_shares(trained: Trained, *, by: Ints) -> Floats:
+def held_out_shares(truth: Ints, *, by: Ints, folds: Ints, bands: int) -> Floats:
     """For each row, the bands' shares among the other folds' rows with the same `by`."""
-    counts = np.zeros((trained.folds.max() + 1, by.max() + 1, trained.held_out.shape[1]))
-    np.add.at(counts, (trained.folds, by, trained.past.bands), 1)
-    others = (counts.sum(axis=0) - counts)[trained.folds, by] + 0.5
+    counts = np.zeros((folds.max() + 1, by.max() + 1, bands))
+    np.add.at(counts, (folds, by, truth), 1)
+    others = (counts.sum(axis=0) - counts)[folds, by] + 0.5
     shares: Floats = others / others.sum(axis=1, keepdims=True)
     return shares

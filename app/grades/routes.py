@@ -1,7 +1,7 @@
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from fastapi import Depends, File, Form, Header, Query, Request, Response, UploadFile
+from fastapi import Form, Header, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.access.dependencies import CurrentCaller, Db, Paging
@@ -9,7 +9,8 @@ from app.access.guard import allow, api_router
 from app.access.services import services
 from app.grades import class_file, schemas, uploads, versions
 from app.grades.comparisons.options import ComparisonOptions
-from app.grades.options import TableOptions, TrainingOptions, accepts_options, parse_options
+from app.grades.forms import Upload, form_of
+from app.grades.options import TrainingOptions
 from app.grades.prediction import predict_students
 from app.grades.training import read_for_training
 from app.jobs.schemas import JobStarted
@@ -22,22 +23,8 @@ _MAX_HEADER_LENGTH = 3000
 _MAX_INLINE_ATTRIBUTES = 40
 
 
-def _form_of(kind: type[TableOptions]) -> Any:
-    @accepts_options(
-        kind, lambda _, f: Annotated[str | None, Form(description=f.description, examples=f.examples)]
-    )
-    async def read(request: Request, **_: Any) -> TableOptions:
-        # From the form itself, so that a misspelt field is refused and not dropped.
-        return parse_options(
-            kind, {name: text for name, text in (await request.form()).items() if name != "file"}
-        )
-
-    return Depends(read)
-
-
-Upload = Annotated[UploadFile, File(description="CSV or a spreadsheet, with a header row.")]
-Training = Annotated[TrainingOptions, _form_of(TrainingOptions)]
-Comparison = Annotated[ComparisonOptions, _form_of(ComparisonOptions)]
+Training = Annotated[TrainingOptions, form_of(TrainingOptions)]
+Comparison = Annotated[ComparisonOptions, form_of(ComparisonOptions)]
 
 
 @router.post(

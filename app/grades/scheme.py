@@ -14,7 +14,7 @@ from app.bayes.table import Floats, Ints
 from app.errors import name_some
 from app.formats.errors import FormatError, quoted
 from app.formats.sheets.grid import header_key
-from app.grades.options import MAX_BANDS, TableOptions
+from app.grades.options import MAX_BANDS, SchemeOptions
 from app.grades.sheet import Cells, Sheet, is_absence, label_key, number_in
 
 UCI_BANDS = {"A": 16.0, "B": 14.0, "C": 12.0, "D": 10.0, "E": 0.0}
@@ -150,7 +150,7 @@ def usual_scale(marks: Floats, *, reaching: Sequence[float] = ()) -> list[float]
     return [float(lowest), float(next((top for top in _USUAL_TOPS if highest <= top), otherwise))]
 
 
-def read_scheme(target: Cells, options: TableOptions, *, latest: Floats | None) -> Scheme:
+def read_scheme(target: Cells, options: SchemeOptions, *, latest: Floats | None) -> Scheme:
     """`latest` is the latest earlier grade, which orders labels that are in no language we know."""
     if not target.labels:
         raise FormatError(f"The column {quoted(target.name)} is empty, so there is nothing to learn.")
@@ -159,7 +159,7 @@ def read_scheme(target: Cells, options: TableOptions, *, latest: Floats | None) 
     return _label_scheme(target, options, latest)
 
 
-def _numeric_scheme(target: Cells, options: TableOptions) -> Scheme:
+def _numeric_scheme(target: Cells, options: SchemeOptions) -> Scheme:
     assert not isinstance(options.bands, list)
     bands, scale = options.bands, list(options.scale) if options.scale else None
     if bands is None:
@@ -188,7 +188,7 @@ def _numeric_scheme(target: Cells, options: TableOptions) -> Scheme:
     return Scheme(target.name, list(bands), marks, scale, pass_mark, options.lowest_is_best)
 
 
-def _label_scheme(target: Cells, options: TableOptions, latest: Floats | None) -> Scheme:
+def _label_scheme(target: Cells, options: SchemeOptions, latest: Floats | None) -> Scheme:
     named = {label_key(band) for band in options.bands or ()}
     found = {key: text for key, text in target.labels.items() if key in named or not is_absence(text)}
     bands, ordered = list(options.bands or found.values()), True
