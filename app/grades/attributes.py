@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from app.bayes import Column
 from app.formats.errors import quoted
-from app.formats.results.own_columns import read_mark
-from app.grades.sheet import MAX_NUMBER, is_absence, is_blank, label_key, number_in
+from app.formats.sheets.cells import is_absence, read_mark
+from app.grades.markbook import MAX_NUMBER, UNGRADED, label_key, number_in
+from app.grades.screening import counts_something, names_a_person
 
 # A scale with any other top may be a guess from the marks, as 50 is for a test out of 40.
 _PLAIN_TOPS = (10, 20, 100)
@@ -24,6 +25,7 @@ class Attribute:
     kind: Literal["grade", "number", "text"]
     # A text's values or, from the worst up, those of a grade that is given in labels.
     levels: list[str] = field(default_factory=list)
+    # A grade's lowest and highest mark. For another number it starts at 0 if training saw nothing lower.
     scale: list[float] | None = None
     # Whether a grade is on the target's scale, and so has a band.
     has_band: bool = False
@@ -53,7 +55,7 @@ class Attribute:
         for spelling in map(label_key, spellings):
             if spelling in self._positions:
                 return self._positions[spelling]
-        if is_blank(spellings[0]) or (self.kind == "grade" and is_absence(spellings[0])):
+        if is_absence(spellings[0]):
             return math.nan
         if self.kind == "grade":
             raise ImpossibleValue(f"but the grades are {', '.join(map(quoted, reversed(self.levels)))}")
@@ -63,8 +65,13 @@ class Attribute:
         number = number_in(cell) if isinstance(cell, str) else cell
         if number is None and (is_absence(cell) or label_key(cell) in self.absences):
             return math.nan
+        if number is None and label_key(cell) in UNGRADED:
+            number = 0
         if number is None or isinstance(number, bool) or not abs(number) < MAX_NUMBER:
             raise ImpossibleValue("which is not a number")
+        # Models that release 0.1.0 stored have no scale for a number, so there the heading decides.
+        if self.kind == "number" and number < 0 and (self.scale or counts_something(self.name)):
+            raise ImpossibleValue("but cannot be negative")
         if self.scale and isinstance(cell, str) and _is_on_another_scale(cell, top=self.scale[1]):
             raise ImpossibleValue(f"but the model's marks are out of {self.scale[1]:g}")
         if self.scale and not self.scale[0] <= number <= self.scale[1]:
@@ -72,7 +79,10 @@ class Attribute:
         return float(number)
 
     def describe(self) -> dict[str, Any]:
-        return {"name": self.name, "kind": self.kind, "levels": self.levels or None, "scale": self.scale}
+        """Teachers see this. A model from release 0.1.0 may have names among its levels, which stay hidden."""
+        levels = None if names_a_person(self.name) else self.levels
+        scale = self.scale if self.kind == "grade" else None
+        return {"name": self.name, "kind": self.kind, "levels": levels or None, "scale": scale}
 
 
 def _is_on_another_scale(cell: str, *, top: float) -> bool:

@@ -1,19 +1,26 @@
 """A teacher's class file in, and the same rows out with their predictions."""
 
 import math
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.bayes.table import Floats, Table
 from app.errors import name_some
-from app.formats.errors import FormatError, quoted
+from app.formats.errors import FormatError, listed, quoted
 from app.formats.sheets.own_sheets import write_sheet
-from app.grades import steps
+from app.formats.sheets.people import find_people, in_name_order, joined
+from app.formats.sheets.sheet import Layout, Sheet, read_sheet
+from app.grades import screening, steps
 from app.grades.attributes import Attribute, ImpossibleValue
+from app.grades.markbook import Cells, MarkBook, doubt_twins, kind_of_sheet, notes_on
 from app.grades.model import GradeModel
-from app.grades.prediction import misspelling_of, predict
-from app.grades.sheet import Cells, Sheet, read_sheet
+from app.grades.options import ClassOptions
+from app.grades.prediction import misspelling_of, predict, urgency
+from app.grades.versions import Chosen
 
 MAX_ROWS = 20_000
 NO_DATA = "nothing is known of this student"
@@ -22,37 +29,82 @@ NO_DATA = "nothing is known of this student"
 class PredictedClass(NamedTuple):
     columns: list[str]
     rows: list[list[str]]
-    predictions: list[dict[str, Any]]  # By row.
+    students: list[str]  # By row, as are the next three.
+    ids: list[str]
+    row_numbers: list[int]
+    predictions: list[dict[str, Any]]
     used: list[str]  # The file's columns that the model read.
     passed_through: list[str]
     absent: list[str]  # The model's attributes that the file lacks.
+    notes: list[str]
+    layout: Layout
+
+    def describe(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if name not in ("ids", "layout")}
+
+    def riskiest_first(self) -> list[dict[str, Any]]:
+        rows = zip(self.predictions, self.students, self.ids, self.row_numbers, strict=True)
+        named = [prediction | {"name": name, "id": key, "line": line} for prediction, name, key, line in rows]
+        return sorted(named, key=lambda row: urgency(row["risk"], row["probabilities"]))
 
 
-def predict_class(model: GradeModel, data: bytes) -> PredictedClass:
-    """Stores nothing."""
+def predict_class(model: GradeModel, data: bytes, options: ClassOptions | None = None) -> PredictedClass:
+    """A column's role is the attribute that it holds, or `name`, `student` or `time`. Stores nothing."""
     names = [attribute.name for attribute in model.attributes]
-    sheet = read_sheet(data, expecting=names, max_rows=MAX_ROWS)
-    found = _match(model, sheet)
-    used = {cells.name for cells in found.values()}
-    absent = [name for name in names if name not in found]
-    extra = [name for name in sheet.header if name not in used]
-    for name in extra:
-        if name not in model.file_columns and (meant := misspelling_of(name, absent)):
+    roles = {"name": "Name", "student": "Student id"} | ({"time": "Time"} if model.series else {})
+    kind = kind_of_sheet(roles | {name: name for name in names}, expecting=names, max_rows=MAX_ROWS)
+    with read_sheet(data, kind, options) as sheet:
+        book = MarkBook.of(sheet, lowest_is_best=model.scheme.lowest_is_best)
+        _propose_roles(model, sheet, book)
+        sheet.settle()
+        for name in names:
+            if len(sheet.having(name)) > 1:
+                raise FormatError(f"Only one column can be {quoted(name)}.")
+        found = {name: book.columns[book.header[at]] for name in names for at in sheet.having(name)}
+        if not found:
             raise FormatError(
-                f"The column {quoted(name)} looks like the model's {quoted(meant)}, which the file lacks. "
-                "Correct its name or, if it is something else, make the name more different."
+                f"The file has none of the model's attributes, which are {name_some(names, 40)}."
             )
-    if not used:
-        raise FormatError(f"The file has none of the model's attributes, which are {name_some(names, 40)}.")
-    predictions = predict(model, *read_inputs(model, sheet))
+        table, unrecognised = read_inputs(model, book, found)
+        kept = list(range(len(book.rows)))
+        if model.series:
+            table, latest = _as_steps(model, sheet, book, table)
+            kept = latest if options and options.latest_only else kept
+        layout = sheet.layout()
+
+    rows, used = [book.rows[row] for row in kept], {cells.name for cells in found.values()}
+    naming = in_name_order(sheet, sheet.having("name"))
+    ids = [joined(row, sheet.having("student")[:1]) for row in rows]
+    absent = [name for name in names if name not in found]
     return PredictedClass(
-        sheet.header, sheet.rows, predictions, [n for n in sheet.header if n in used], extra, absent
+        columns=book.header,
+        rows=rows,
+        students=[joined(row, naming) or key for row, key in zip(rows, ids, strict=True)],
+        ids=ids,
+        row_numbers=[book.row_numbers[row] for row in kept],
+        predictions=predict(model, table[kept], [unrecognised[row] for row in kept]),
+        used=[name for name in book.header if name in used],
+        passed_through=[name for name in book.header if name not in used],
+        absent=absent,
+        notes=notes_on(sheet) + _warnings(model, ids=ids, absent=absent),
+        layout=layout,
     )
 
 
-def _match(model: GradeModel, sheet: Sheet) -> dict[str, Cells]:
+def _warnings(model: GradeModel, *, ids: list[str], absent: list[str]) -> list[str]:
+    notes, grades = [], [attribute.name for attribute in model.attributes if attribute.kind == "grade"]
+    if grades and set(grades) <= set(absent):
+        notes.append(f"The file has no earlier grade ({listed(grades)}), so these predictions are rough.")
+    if not model.series and (repeated := [key for key, count in Counter(ids).items() if key and count > 1]):
+        notes.append(
+            f"This model takes one row for each student, but several rows are of {listed(repeated)}."
+        )
+    return notes
+
+
+def match_columns(model: GradeModel, book: MarkBook) -> dict[str, Cells]:
     """A column stands for an attribute in any letter case, unless it had a meaning of its own in training."""
-    found = {attribute.name: sheet.find(attribute.name) for attribute in model.attributes}
+    found = {attribute.name: book.find(attribute.name) for attribute in model.attributes}
     return {
         name: cells
         for name, cells in found.items()
@@ -60,64 +112,136 @@ def _match(model: GradeModel, sheet: Sheet) -> dict[str, Cells]:
     }
 
 
-def read_inputs(model: GradeModel, sheet: Sheet, *, strict: bool = True) -> tuple[Table, list[list[str]]]:
-    """The arguments of `predict`. Unless `strict`, text in place of a number is missing, as in training."""
-    found = _match(model, sheet)
-    values = np.full((len(sheet.rows), len(model.attributes)), np.nan)
-    unrecognised: list[list[str]] = [[] for _ in sheet.rows]
+def _propose_roles(model: GradeModel, sheet: Sheet, book: MarkBook) -> None:
+    for name, cells in match_columns(model, book).items():
+        if (at := sheet.propose_one([book.header.index(cells.name)], name)) is not None:
+            doubt_twins(sheet, at)
+    people = find_people(sheet)
+    if model.series:
+        usual = steps.find_series(sheet, book) or (None, None)
+        for role, name, fallback in zip(("student", "time"), model.series, usual, strict=True):
+            if column := book.find(name) or fallback:
+                sheet.propose_one([book.header.index(column.name)], role)
+    sheet.propose_one(people.ids, "student")
+
+    def free() -> list[int]:
+        return [
+            at for at in sheet.having("ignore") if not (sheet.columns[at].given or sheet.columns[at].doubted)
+        ]
+
+    if not sheet.having("name"):
+        named = people.names or [
+            at for at in free() if screening.names_a_person(book.header[at]) and at not in people.ids
+        ]
+        texts = [at for at in free() if _tells_students_apart(book.columns[book.header[at]])]
+        for at in set(named[:2] or ([] if people.ids else texts[:1])).intersection(free()):
+            sheet.propose(at, "name")
+
+    known = {*model.file_columns, *_added_columns(model)}
+    for at in free():
+        absent = [attribute.name for attribute in model.attributes if not sheet.having(attribute.name)]
+        if book.header[at] not in known and (meant := misspelling_of(book.header[at], absent)):
+            sheet.doubt(at, meant, f"It looks like the model's {quoted(meant)}, which the file lacks.")
+    _doubt_renamed_grades(model, sheet, book, [at for at in free() if book.header[at] not in known])
+
+
+def _tells_students_apart(cells: Cells) -> bool:
+    return not cells.is_numeric and 2 * len(cells.labels) > len(cells.texts)
+
+
+def _doubt_renamed_grades(model: GradeModel, sheet: Sheet, book: MarkBook, strangers: list[int]) -> None:
+    """Asks about unknown columns that could hold the earlier grades that the file seems to lack."""
+    grades = [attribute for attribute in model.attributes if attribute.kind == "grade"]
+    present = [(grade, book.header[at]) for grade in grades for at in sheet.having(grade.name)]
+    absent = [grade for grade in grades if not sheet.having(grade.name)]
+
+    def marks(grade: Attribute, name: str) -> Floats | None:
+        with suppress(ImpossibleValue):
+            return book.columns[name].convert(grade.value)
+        return None
+
+    def could_be(grade: Attribute, at: int) -> bool:
+        values = marks(grade, book.header[at])
+        if values is None or np.isnan(values).all() or screening.counts_something(book.header[at]):
+            return False
+        beside = marks(*present[-1]) if present else None
+        return beside is None or screening.correlation(values, beside) >= screening.GRADE_CORRELATION
+
+    fitting = [at for at in strangers if absent and could_be(absent[-1], at)]
+    reason = f"The file lacks {listed(grade.name for grade in absent)}. This may be such an earlier grade."
+    for grade, at in zip(absent[::-1], fitting[::-1], strict=False):
+        sheet.doubt(at, grade.name, reason)
+
+
+def read_inputs(
+    model: GradeModel, book: MarkBook, found: Mapping[str, Cells], *, strict: bool = True
+) -> tuple[Table, list[list[str]]]:
+    """The arguments of `predict`. Unless `strict`, a slip among numbers is missing, as in training."""
+    values = np.full((len(book.rows), len(model.attributes)), np.nan)
+    unrecognised: list[list[str]] = [[] for _ in book.rows]
     for index, attribute in enumerate(model.attributes):
         if cells := found.get(attribute.name):
-            values[:, index] = _read_column(attribute, sheet, cells, strict=strict)
+            values[:, index] = _read_column(attribute, book, cells, strict=strict)
             for row in np.flatnonzero(np.isinf(values[:, index])):
                 unrecognised[row].append(attribute.name)
     values[np.isinf(values)] = np.nan
-    table = model.table(values)
-    if model.series:
-        student, time = map(sheet.find, model.series)
-        if student is None or time is None:
-            raise FormatError(f"This model follows a sequence, so it needs {name_some(model.series)}.")
-        series, times = steps.read_series(sheet, student=student, time=time)
-        others = table.select(table.names[1:])
-        table = steps.after_each(values[:, 0], others, series=series, times=times, scheme=model.scheme).table
-    return table, unrecognised
+    return model.table(values), unrecognised
 
 
-def _read_column(attribute: Attribute, sheet: Sheet, cells: Cells, *, strict: bool) -> Floats:
+def _as_steps(model: GradeModel, sheet: Sheet, book: MarkBook, table: Table) -> tuple[Table, list[int]]:
+    """What was known after each row of a long table, and each student's latest row."""
+    student, time = sheet.first("student"), sheet.first("time")
+    if student is None or time is None:
+        raise FormatError(f"This model follows a sequence, so it needs {name_some(model.series or [])}.")
+    series, times = steps.read_series(
+        book, student=book.columns[book.header[student]], time=book.columns[book.header[time]]
+    )
+    others = table.select(table.names[1:])
+    after = steps.after_each(table.values[:, 0], others, series=series, times=times, scheme=model.scheme)
+    # A last row without a mark, as for an absence, says less than the marked one before it.
+    order = np.lexsort((times, np.isfinite(table.values[:, 0]))).tolist()
+    return after.table, sorted({series[row]: row for row in order}.values())
+
+
+def _read_column(attribute: Attribute, book: MarkBook, cells: Cells, *, strict: bool) -> Floats:
     """Infinity marks a text that training never saw."""
 
     def value(text: str) -> float:
         try:
             number = attribute.value(text)
         except ImpossibleValue as fault:
-            if not strict and cells.is_numeric and text in cells.non_numbers:
+            if not strict and cells.is_numeric and (text in cells.non_numbers or attribute.kind == "number"):
                 return math.nan
-            raise FormatError(f"{sheet.where(cells, cells.texts.index(text))}, {fault}.") from None
+            raise FormatError(f"{book.where(cells, cells.texts.index(text))}, {fault}.") from None
         return math.inf if number is None else number
 
-    return cells.convert(value)
+    values = cells.convert(value)
+    if attribute.kind == "grade" and attribute.scale and attribute.scale[1] >= 20:
+        known = values[np.isfinite(values)]
+        if (known % 1).any() and known.max() <= 1:
+            raise FormatError(
+                f"{quoted(cells.name)} holds shares such as {known.max():g}, but the model's marks are out of "
+                f"{attribute.scale[1]:g}. Write them as marks."
+            )
+    return values
 
 
-def riskiest_first(predicted: PredictedClass, *, roles: dict[str, str]) -> list[dict[str, Any]]:
-    """Each prediction with `who`: the two columns that best tell students apart, among ids and new ones."""
-    variety = {
-        place: len({row[place] for row in predicted.rows})
-        for place, name in enumerate(predicted.columns)
-        if name in predicted.passed_through and roles.get(name, "id") == "id"
-    }
-    best = sorted(variety, key=lambda place: -variety[place])[:2]
-    naming = sorted(place for place in best if 2 * variety[place] > variety[best[0]])
-    rows = [
-        prediction | {"who": " ".join(row[place] for place in naming).strip() or f"Student {number}"}
-        for number, (row, prediction) in enumerate(zip(predicted.rows, predicted.predictions, strict=True), 1)
+def _added_columns(model: GradeModel) -> list[str]:
+    chances = [f"chance of {band}" for band in model.scheme.bands]
+    return [
+        "predicted band",
+        "risk of failing",
+        *chances,
+        "moved most by",
+        "not recognised",
+        "model trained on",
+        "predicted by",
     ]
-    return sorted(rows, key=lambda row: -(row["risk"] or 0))
 
 
-def as_csv(model: GradeModel, predicted: PredictedClass) -> bytes:
+def as_csv(chosen: Chosen, predicted: PredictedClass) -> bytes:
     """Predictions from an earlier download are replaced, so that a file can be updated and sent again."""
-    bands = model.scheme.bands
-    added = ["predicted band", "risk of failing", *(f"chance of {band}" for band in bands), "moved most by"]
-    added += ["not recognised", "model trained on"]
+    model, added = chosen.model, _added_columns(chosen.model)
     origin = model.source + (
         " (marks {:g} to {:g})".format(*model.scheme.scale) if model.scheme.scale else ""
     )
@@ -128,17 +252,18 @@ def as_csv(model: GradeModel, predicted: PredictedClass) -> bytes:
             prediction["band"],
             "" if prediction["risk"] is None else f"{prediction['risk']:.4f}",
             *(f"{chance:.4f}" for chance in prediction["probabilities"].values()),
-            "; ".join(map(describe_influence, prediction["influences"]))
+            "; ".join(map(_describe_influence, prediction["influences"]))
             if prediction["informed"]
             else NO_DATA,
             "; ".join(prediction["unrecognised"]),
             origin,
+            f"{chosen.subject}, version {chosen.version}",
         ]
         for row, prediction in zip(predicted.rows, predicted.predictions, strict=True)
     )
     return write_sheet([*(predicted.columns[i] for i in kept), *added], rows)
 
 
-def describe_influence(influence: dict[str, Any]) -> str:
+def _describe_influence(influence: dict[str, Any]) -> str:
     direction = f" ({influence['direction']})" if influence["direction"] else ""
     return f"{influence['attribute']} = {influence['value']}{direction}"

@@ -15,7 +15,7 @@ from app.access.callers import COMMAND_LINE
 from app.admin.terminal import open_database, print_table, run_job
 from app.errors import Invalid
 from app.grades import uploads
-from app.grades.options import TrainingOptions, accepts_options, parse_options
+from app.grades.options import ClassOptions, TrainingOptions, accepts_options, parse_options
 from app.kit.paging import Page
 
 commands = typer.Typer()
@@ -87,10 +87,11 @@ def _print_columns(result: dict[str, Any], columns: list[dict[str, Any]]) -> Non
 def _print_training(result: dict[str, Any]) -> None:
     _print_columns(result, result["left_out"])
     print(f"Attributes: {', '.join(result['attributes'])}\n")
+    active = result["compared_with"]["active_model"]
     rows = {
         result["algorithm"]: result["metrics"],
         "with the sensitive columns": result["with_sensitive_columns"],
-        "the active model": result["compared_with"]["active_model"],
+        f"the active model, on {active and active['measured_on']}": active,
         "band of the latest grade": result["compared_with"]["latest_grade_rule"],
     }
     print_table(
@@ -102,20 +103,21 @@ def _print_training(result: dict[str, Any]) -> None:
 
 
 @grade_commands.command()
+@flags_of(ClassOptions)
 def predict(
     students: Annotated[list[str], typer.Argument(help="A class file, or one student as G1=12 G2=13.")],
-    model: Annotated[str | None, _option("Default: the subject's active model.")] = None,
-    subject: Annotated[str | None, _option("Default: default.")] = None,
     output: Annotated[
         Path | None, _option("Where a class file's CSV goes. Default: standard output.")
     ] = None,
+    **fields: Any,
 ) -> None:
     """Print a class file back with predictions, or one student's prediction as JSON."""
     from app.grades import class_file, versions
     from app.grades.prediction import predict_students
 
+    options = parse_options(ClassOptions, fields)
     with open_database() as database, database.read() as connection:
-        chosen = versions.choose_model(connection, model_id=model, subject=subject)
+        chosen = versions.choose_model(connection, model_id=options.model, subject=options.subject)
     if all("=" in pair for pair in students) and not Path(students[0]).is_file():
         student: dict[str, Any] = dict(pair.rsplit("=", 1) for pair in students)
         if chosen.model.series and (target := chosen.model.scheme.target) in student:
@@ -125,9 +127,12 @@ def predict(
     if len(students) > 1:
         raise Invalid("Give one class file, or one student's attributes as NAME=VALUE.")
     with Path(students[0]).open("rb") as file:
-        predicted = class_file.predict_class(chosen.model, uploads.read(file))
-    (output.write_bytes if output else sys.stdout.buffer.write)(class_file.as_csv(chosen.model, predicted))
-    print(f"Model {chosen.id}, trained on {chosen.model.source}", file=sys.stderr)
+        predicted = class_file.predict_class(chosen.model, uploads.read(file), options)
+    (output.write_bytes if output else sys.stdout.buffer.write)(class_file.as_csv(chosen, predicted))
+    origin = (
+        f"Model {chosen.id}, version {chosen.version} of {chosen.subject}, trained on {chosen.model.source}"
+    )
+    print(origin, *predicted.notes, sep="\n", file=sys.stderr)
     if predicted.passed_through:
         print(f"Passed through: {', '.join(predicted.passed_through)}", file=sys.stderr)
 

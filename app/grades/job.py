@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from app.grades import versions
 from app.grades.options import TrainingOptions
-from app.grades.review import review
+from app.grades.review import review, unflattered
 from app.grades.training import read_for_training, train
 from app.jobs.work import Ending, Job
 
@@ -24,9 +24,10 @@ def run(job: Job) -> Ending:
     with job.database.read() as connection:
         active_id = versions.active_id(connection, options.subject)
         active = versions.choose_model(connection, model_id=active_id).model if active_id else None
+        its_report = versions.read_model(connection, active_id) if active_id else {}
     comparisons, objection = review(trained, active=active)
     if comparisons["active_model"]:
-        comparisons["active_model"]["model"] = active_id
+        comparisons["active_model"] = unflattered(comparisons["active_model"], its_report)
     report = trained.report | {"compared_with": comparisons, "held_back": objection}
     model = trained.model.to_json()
 

@@ -10,6 +10,7 @@ from app.bayes import Classifier, Table, dump_model, load_model
 from app.bayes.table import Floats
 from app.errors import Conflict
 from app.grades.attributes import Attribute
+from app.grades.markbook import UNGRADED
 from app.grades.scheme import Scheme
 
 FORMAT = 1
@@ -62,6 +63,10 @@ def from_json(document: dict[str, Any]) -> GradeModel:
         raise Conflict(f"This grade model has format {version}, from a newer release. Upgrade masterymap.")
     fields["scheme"] = Scheme(**fields["scheme"])
     fields["attributes"] = [Attribute(**attribute) for attribute in fields["attributes"]]
+    if not fields["scheme"].lowest_is_best:
+        # Release 0.1.0 stored "U" among a school's words for a missing mark.
+        for attribute in fields["attributes"]:
+            attribute.absences[:] = [word for word in attribute.absences if word not in UNGRADED]
     fields["classifier"] = load_model(fields["classifier"])
     return GradeModel(**fields)
 

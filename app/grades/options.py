@@ -10,14 +10,27 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Discriminator, 
 from pydantic.fields import FieldInfo
 
 from app.errors import validated
+from app.formats.sheets.choices import Choices
 from app.kit import typed
-from app.kit.fields import Body, Id
+from app.kit.fields import Id
 
-# The names in `app.bayes`, which is too slow to import for every command.
-ALGORITHMS = (
-    *("iwhnb-tuned", "iwhnb", "hnb", "nb", "avfwnb", "tan", "cenb", "genb", "aode", "a2de"),
-    *("gsanb1", "gsanb2", "gsanb3", "dnbn"),
-)
+# The names in `app.bayes`, which is too slow to import for every command, and what the pages call them.
+ALGORITHMS = {
+    "iwhnb-tuned": "Weighted hidden naive Bayes, tuned for grades",
+    "iwhnb": "Weighted hidden naive Bayes, as published",
+    "hnb": "Hidden naive Bayes",
+    "nb": "Naive Bayes",
+    "avfwnb": "Frequency-weighted naive Bayes",
+    "tan": "Tree-augmented naive Bayes",
+    "cenb": "Chain-extended naive Bayes",
+    "genb": "Graph-extended naive Bayes",
+    "aode": "Averaged one-dependence estimators",
+    "a2de": "Averaged two-dependence estimators",
+    "gsanb1": "Grouped naive Bayes, rule 1",
+    "gsanb2": "Grouped naive Bayes, rule 2",
+    "gsanb3": "Grouped naive Bayes, rule 3",
+    "dnbn": "Dynamic naive Bayes, for sequences",
+}
 DEFAULT_SUBJECT = "default"
 DEFAULT_ALGORITHM = "iwhnb-tuned"
 MAX_BANDS = 20
@@ -68,8 +81,8 @@ Bands = Annotated[
 ]
 
 
-class SchemeOptions(Body):
-    target: Id = Field("G3", description="The column of final results: marks, or already labels.")
+class SchemeOptions(Choices):
+    target: Id | None = Field(None, description="The column of final marks or labels. Default: G3.")
     bands: Annotated[Bands | None, BeforeValidator(_from_text)] = Field(
         None,
         description="Best first: each band's lowest mark, as in A=80,B=65,Fail=0, or a list of labels.",
@@ -100,6 +113,12 @@ class SchemeOptions(Body):
 
 class FinalMarkOptions(SchemeOptions):
     dry_run: bool = Field(False, description="Show what would be stored, and store nothing.")
+
+
+class ClassOptions(Choices):
+    model: Id | None = Field(None, description="Default: the subject's active model.")
+    subject: Id | None = Field(None, description="Default: default.")
+    latest_only: bool = Field(False, description="In a long table, keep only each student's latest row.")
 
 
 class TableOptions(SchemeOptions):

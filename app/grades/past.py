@@ -1,5 +1,6 @@
 """Reads a table of past students into what a classifier learns from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,23 +10,33 @@ from app.bayes import Table
 from app.bayes.grading import MarkedTable
 from app.bayes.table import Floats, Ints
 from app.formats.errors import FormatError, quoted
+from app.formats.sheets.sheet import Layout, Sheet, read_sheet
 from app.grades import steps
 from app.grades.attributes import Attribute
+from app.grades.markbook import Cells, MarkBook, doubt_twins, find_target, kind_of_sheet, notes_on
 from app.grades.options import TableOptions
 from app.grades.roles import LEFT_OUT, ColumnRole, RoleFinder, named_grades
 from app.grades.scheme import Scheme, read_scheme, target_marks
+from app.grades.screening import names_a_person
 from app.grades.sensitive import sensitive_topic
-from app.grades.sheet import Sheet, number_in, read_sheet
 
 MIN_ROWS = 20
 MAX_ROWS = 500_000
+ROLE_LABELS = {
+    "target": "Final mark",
+    "earlier_grade": "Earlier grade",
+    "attribute": "Other predictor",
+    "name": "Name or id",
+    "student": "Student, in a long table",
+    "time": "Time, in a long table",
+}
 
 
 @dataclass(frozen=True)
 class PastStudents:
     """A row of `table` is a student or, from a long table, a step to one student's next assessment."""
 
-    sheet: Sheet  # The file's row for each row of `table`.
+    book: MarkBook  # The file's row for each row of `table`.
     scheme: Scheme
     roles: dict[str, ColumnRole]
     attributes: list[Attribute]
@@ -36,6 +47,7 @@ class PastStudents:
     series: list[str] | None  # A long table's student and time columns.
     notes: list[str]
     unused: dict[str, Attribute]  # The sensitive columns, as they would be used.
+    layout: Layout | None = None  # The sheet as a page shows it. It names students, so it is never stored.
 
     @property
     def bands(self) -> Ints:
@@ -45,7 +57,7 @@ class PastStudents:
     def sensitive(self) -> list[str]:
         """The sensitive columns, whether they are used or not."""
         names = [n for n, given in self.roles.items() if given.role in ("sensitive", "attribute", "excluded")]
-        return [name for name in names if sensitive_topic(self.sheet.columns[name])]
+        return [name for name in names if sensitive_topic(self.book.columns[name])]
 
     def describe(self) -> dict[str, Any]:
         counts = np.bincount(self.bands, minlength=len(self.scheme.bands))
@@ -62,22 +74,38 @@ class PastStudents:
 
 
 def read_past_students(data: bytes, options: TableOptions, *, find_series: bool = False) -> PastStudents:
-    """With `find_series`, a long table is known by its columns' names even if `options` names none."""
-    sheet = read_sheet(data, expecting=[options.target], max_rows=MAX_ROWS).students_only()
-    target = sheet.require(options.target, option="target")
-    grades = named_grades(sheet, options, target=target)
-    series = _series_columns(sheet, options, find=find_series and not grades)
+    """With `find_series`, a table that looks like a long one is read as one. Otherwise that is asked."""
+    kind = kind_of_sheet(ROLE_LABELS, expecting=[options.target or "G3"], max_rows=MAX_ROWS)
+    with read_sheet(data, kind, options) as sheet:
+        for at, heading in enumerate(sheet.header):
+            sheet.propose(at, "name" if names_a_person(heading) else "attribute")
+        past = _read(sheet, options, find_series=find_series)
+        for at, (role, reason) in enumerate(past.roles.values()):
+            sheet.propose(
+                at, "name" if role == "id" else "ignore" if role in LEFT_OUT else role, reason or ""
+            )
+        for at in sheet.having("earlier_grade"):
+            doubt_twins(sheet, at)
+        return replace(past, layout=sheet.layout())
+
+
+def _read(sheet: Sheet, options: TableOptions, *, find_series: bool) -> PastStudents:
+    book = MarkBook.of(sheet, lowest_is_best=options.lowest_is_best)
+    chosen = {column.name: column.role for column in sheet.columns if column.given}
+    target = find_target(sheet, book, options.target)
+    grades = named_grades(book, options, target=target, chosen=chosen)
+    series = _series_columns(sheet, book, options, has_grades=bool(grades), find=find_series)
     scheme = read_scheme(
         target, options, latest=grades[-1].numbers if grades and grades[-1].is_numeric else None
     )
-    marks = target_marks(sheet, scheme)
+    marks = target_marks(book, scheme)
 
-    notes = []
+    notes = notes_on(sheet)
     if scheme.pass_mark is None:
         notes.append("No risk of failing can be given. List the labels in `bands`, best first, to get one.")
     if len(blank := np.flatnonzero(np.isnan(marks))):
-        notes.append(f"{_rows(sheet, blank)} no {quoted(target.name)}, and so took no part.")
-        sheet, marks = sheet.only(np.flatnonzero(np.isfinite(marks))), marks[np.isfinite(marks)]
+        notes.append(f"{_rows(book, blank)} no {quoted(target.name)}, and so took no part.")
+        book, marks = book.only(np.flatnonzero(np.isfinite(marks))), marks[np.isfinite(marks)]
     _check_enough(scheme.classify(marks), scheme)
 
     settled = {target.name: ColumnRole("target")}
@@ -85,13 +113,13 @@ def read_past_students(data: bytes, options: TableOptions, *, find_series: bool 
     if series:
         settled |= {series[0]: ColumnRole("student"), series[1]: ColumnRole("time")}
         names = []
-    finder = RoleFinder(sheet, scheme, marks, options)
+    finder = RoleFinder(book, scheme, marks, options, chosen)
     roles, earlier = finder.assign(settled=settled, grades=names)
     others = [name for name, given in roles.items() if given.role == "attribute"]
-    attributes = [finder.attribute(sheet.columns[n], is_grade=n in earlier) for n in others + earlier]
-    notes += [note for attribute in attributes if (note := _non_number_note(sheet, attribute))]
+    attributes = [finder.attribute(book.columns[n], is_grade=n in earlier) for n in others + earlier]
+    notes += [note for attribute in attributes for note in _notes_on_numbers(book, attribute)]
     unused = {
-        name: finder.attribute(sheet.columns[name], is_grade=False)
+        name: finder.attribute(book.columns[name], is_grade=False)
         for name, given in roles.items()
         if given.role == "sensitive"
     }
@@ -100,12 +128,12 @@ def read_past_students(data: bytes, options: TableOptions, *, find_series: bool 
         reasons = "; ".join(f"{quoted(name)}: {v.role}" for name, v in list(roles.items())[:20])
         raise FormatError(f"No column is left to predict from ({reasons}).")
     past = PastStudents(
-        sheet=sheet,
+        book=book,
         scheme=scheme,
         roles=roles,
         attributes=attributes,
         earlier_grades=earlier,
-        table=_marked(training_table(sheet, attributes), marks, scheme),
+        table=_marked(training_table(book, attributes), marks, scheme),
         labels=scheme.classify(marks),
         students=np.arange(len(marks)),
         series=series,
@@ -121,9 +149,9 @@ def _marked(table: Table, marks: Floats, scheme: Scheme) -> Table:
 
 def _as_steps(observed: PastStudents, marks: Floats) -> PastStudents:
     """Pairs each row of a long table with the student's next mark. The steps are in time order."""
-    sheet, scheme = observed.sheet, observed.scheme
-    student, time = (sheet.columns[name] for name in observed.series or ())
-    students, times = steps.read_series(sheet, student=student, time=time)
+    book, scheme = observed.book, observed.scheme
+    student, time = (book.columns[name] for name in observed.series or ())
+    students, times = steps.read_series(book, student=student, time=time)
     history = steps.after_each(marks, observed.table, series=students, times=times, scheme=scheme)
     rows = np.flatnonzero(history.following >= 0)
     rows = rows[np.argsort(times[rows], kind="stable")]
@@ -132,7 +160,7 @@ def _as_steps(observed: PastStudents, marks: Floats) -> PastStudents:
     levels = [] if scheme.scale else scheme.bands[::-1]
     return replace(
         observed,
-        sheet=sheet.only(rows),
+        book=book.only(rows),
         attributes=[
             Attribute(scheme.target, "grade", levels, scheme.scale, has_band=True),
             *observed.attributes,
@@ -144,30 +172,48 @@ def _as_steps(observed: PastStudents, marks: Floats) -> PastStudents:
     )
 
 
-def training_table(sheet: Sheet, attributes: list[Attribute]) -> Table:
+def training_table(book: MarkBook, attributes: list[Attribute]) -> Table:
     """A slip in a column of numbers counts as missing, and the notes say where."""
-    columns = [
-        cells.convert(attribute.value) if attribute.levels else cells.numbers
-        for attribute in attributes
-        for cells in [sheet.columns[attribute.name]]
-    ]
-    values = np.column_stack(columns) if columns else np.empty((len(sheet.rows), 0))
+    columns = [_values(book.columns[attribute.name], attribute) for attribute in attributes]
+    values = np.column_stack(columns) if columns else np.empty((len(book.rows), 0))
     return Table(tuple(attribute.column for attribute in attributes), values)
 
 
-def _series_columns(sheet: Sheet, options: TableOptions, *, find: bool) -> list[str] | None:
-    if options.student_column is None and options.time_column is None:
-        found = steps.find_series(sheet) if find else None
-        return [cells.name for cells in found] if found else None
-    if options.student_column is None or options.time_column is None or options.earlier_grades:
+def _values(cells: Cells, attribute: Attribute) -> Floats:
+    if attribute.levels:
+        return cells.convert(attribute.value)
+    return (
+        np.where(cells.numbers < attribute.scale[0], np.nan, cells.numbers)
+        if attribute.scale
+        else cells.numbers
+    )
+
+
+def _series_columns(
+    sheet: Sheet, book: MarkBook, options: TableOptions, *, has_grades: bool, find: bool
+) -> list[str] | None:
+    """A long table's student and time columns."""
+    for role, name in (("student", options.student_column), ("time", options.time_column)):
+        if name and not sheet.having(role):
+            at = book.header.index(book.require(name, option=f"{role}_column").name)
+            if sheet.columns[at].role in ("target", "student"):
+                raise FormatError(
+                    "`student_column`, `time_column` and `target` must be three different columns."
+                )
+            sheet.propose(at, role)
+    if not sheet.having("student", "time") and not has_grades and (found := steps.find_series(sheet, book)):
+        places = [book.header.index(cells.name) for cells in found]
+        if not any(sheet.columns[at].given or sheet.columns[at].role == "target" for at in places):
+            for at, role in zip(places, ("student", "time"), strict=True):
+                reason = "Students have several rows each, so this may be a long table of assessments."
+                (sheet.propose if find else sheet.doubt)(at, role, reason)
+            sheet.settle()
+    students, times = sheet.having("student"), sheet.having("time")
+    if not times and options.student_column is None:
+        return None
+    if len(students) != 1 or len(times) != 1 or options.earlier_grades:
         raise FormatError("A long table needs `student_column` and `time_column`, and no `earlier_grades`.")
-    names = [
-        sheet.require(options.student_column, option="student_column").name,
-        sheet.require(options.time_column, option="time_column").name,
-    ]
-    if len({*names, sheet.require(options.target, option="target").name}) < 3:
-        raise FormatError("`student_column`, `time_column` and `target` must be three different columns.")
-    return names
+    return [book.header[students[0]], book.header[times[0]]]
 
 
 def _check_enough(classes: Ints, scheme: Scheme, *, unit: str = "rows with a result") -> None:
@@ -180,15 +226,19 @@ def _check_enough(classes: Ints, scheme: Scheme, *, unit: str = "rows with a res
         )
 
 
-def _rows(sheet: Sheet, rows: Any) -> str:
+def _rows(book: MarkBook, rows: Any) -> str:
     if len(rows) == 1:
-        return f"Row {sheet.row_numbers[rows[0]]} has"
-    return f"{len(rows):,} rows, from row {sheet.row_numbers[rows[0]]} on, have"
+        return f"Row {book.row_numbers[rows[0]]} has"
+    return f"{len(rows):,} rows, from row {book.row_numbers[rows[0]]} on, have"
 
 
-def _non_number_note(sheet: Sheet, attribute: Attribute) -> str | None:
-    cells = sheet.columns[attribute.name]
-    if attribute.levels or not any(text and number_in(text) is None for text in cells.counts):
-        return None
-    rows = [row for row in np.flatnonzero(np.isnan(cells.numbers)).tolist() if cells.texts[row]]
-    return f"{_rows(sheet, rows)} text in place of a number for {quoted(cells.name)}, read as missing."
+def _notes_on_numbers(book: MarkBook, attribute: Attribute) -> Iterator[str]:
+    cells, name = book.columns[attribute.name], quoted(attribute.name)
+    if attribute.levels:
+        return
+    if cells.zeros:
+        yield f"{quoted(min(cells.zeros))} in {name} counts as the lowest mark."
+    if rows := [row for row in np.flatnonzero(np.isnan(cells.numbers)).tolist() if cells.texts[row]]:
+        yield f"{_rows(book, rows)} text in place of a number for {name}, read as missing."
+    if attribute.scale and len(below := np.flatnonzero(cells.numbers < attribute.scale[0])):
+        yield f"{_rows(book, below)} a negative number for {name}, read as missing."

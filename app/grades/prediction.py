@@ -9,6 +9,7 @@ import numpy as np
 
 from app.bayes import Table
 from app.bayes.series import PREVIOUS
+from app.bayes.table import Floats
 from app.errors import Invalid, name_some
 from app.formats.errors import quoted
 from app.formats.sheets.grid import header_key
@@ -20,7 +21,8 @@ MAX_INFLUENCES = 3
 MAX_SEQUENCE = 200
 # A smaller shift is noise, whose direction may mislead.
 _MIN_SHIFT = 0.01
-_CHUNK_ROWS = 2000
+_CLEAR_SHIFT = 0.05
+_CHUNK_ROWS, _CHUNK_CELLS = 2000, 5_000_000
 
 
 def predict_students(model: GradeModel, students: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
@@ -95,7 +97,8 @@ def misspelling_of(name: str, known: Collection[str]) -> str | None:
 
 def predict(model: GradeModel, table: Table, unrecognised: list[list[str]]) -> list[dict[str, Any]]:
     """`unrecognised` gives, by row, the attributes whose text training never saw."""
-    chunks = (table[start : start + _CHUNK_ROWS] for start in range(0, len(table), _CHUNK_ROWS))
+    size = min(_CHUNK_ROWS, 1 + _CHUNK_CELLS // len(table.columns) ** 2)
+    chunks = (table[start : start + size] for start in range(0, len(table), size))
     predictions = chain.from_iterable(_predict(model, chunk) for chunk in chunks)
     return [each | {"unrecognised": names} for each, names in zip(predictions, unrecognised, strict=True)]
 
@@ -108,21 +111,21 @@ def _predict(model: GradeModel, table: Table) -> list[dict[str, Any]]:
     risks = (
         [None] * len(table) if scheme.failing is None else np.minimum(classes @ scheme.failing, 1).tolist()
     )
+    known = np.isfinite(table.values).sum(axis=1)
     moves = bands[:, None] - without @ scheme.to_bands
+    # Where the grades all agree, withholding any one of them changes little, yet they are the reason.
+    alone = (np.abs(moves).sum(axis=2).max(axis=1) / 2 < _CLEAR_SHIFT) & (known > 1)
+    if alone.any():
+        moves[alone] = _moves_alone(model, table[alone])
     shifts = np.abs(moves).sum(axis=2) / 2
     strongest = np.argsort(-shifts, axis=1, kind="stable")[:, :MAX_INFLUENCES]
-    known = np.isfinite(table.values).sum(axis=1).tolist()
     falls = moves @ np.arange(len(scheme.bands))
 
     def influence(row: int, column: int) -> dict[str, Any]:
         name, value = _shown(model, table.columns[column].name, float(table.values[row, column]))
         direction = ("down" if falls[row, column] > 0 else "up") if scheme.ordered else None
-        return {
-            "attribute": name,
-            "value": value,
-            "direction": direction,
-            "shift": float(shifts[row, column]),
-        }
+        measured = {"shift": float(shifts[row, column]), "alone": bool(alone[row])}
+        return {"attribute": name, "value": value, "direction": direction, **measured}
 
     return [
         {
@@ -130,10 +133,31 @@ def _predict(model: GradeModel, table: Table) -> list[dict[str, Any]]:
             "probabilities": dict(zip(scheme.bands, chances, strict=True)),
             "risk": risks[row],
             "influences": [influence(row, i) for i in columns if shifts[row, i] >= _MIN_SHIFT],
-            "informed": known[row] > 0,
+            "informed": bool(known[row]),
         }
         for row, (chances, columns) in enumerate(zip(bands.tolist(), strongest.tolist(), strict=True))
     ]
+
+
+def _moves_alone(model: GradeModel, table: Table) -> Floats:
+    """(rows, columns, bands): the probability that each grade moves when nothing else is known.
+
+    A row without a grade gets this for each of its other cells.
+    """
+    known = np.isfinite(table.values)
+    grades = known & np.isin(table.names, [each.name for each in model.attributes if each.kind == "grade"])
+    rows, columns = np.where(grades.any(axis=1)[:, None], grades, known).nonzero()
+    singles = np.full((len(rows) + 1, len(table.columns)), np.nan)
+    singles[np.arange(len(rows)), columns] = table.values[rows, columns]
+    bands = model.probabilities(Table(table.columns, singles)) @ model.scheme.to_bands
+    moves = np.zeros((*known.shape, bands.shape[1]))
+    moves[rows, columns] = bands[:-1] - bands[-1]
+    return moves
+
+
+def urgency(risk: float | None, probabilities: Mapping[str, float]) -> tuple[float, float]:
+    """A sort key: the most at risk first and, where risks round alike, the lowest outlook first."""
+    return -round(risk or 0, 2), -sum(place * chance for place, chance in enumerate(probabilities.values()))
 
 
 def _shown(model: GradeModel, name: str, value: float) -> tuple[str, str | float]:

@@ -1,5 +1,6 @@
 """Compares a new model with its rivals on the new data, and decides whether it may replace the active one."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from app.bayes import log_losses
 from app.bayes.table import Floats, Ints
 from app.formats.errors import FormatError
-from app.grades.class_file import read_inputs
+from app.grades.class_file import match_columns, read_inputs
 from app.grades.model import GradeModel
 from app.grades.past import PastStudents
 from app.grades.training import Trained
@@ -45,9 +46,28 @@ def review(trained: Trained, *, active: GradeModel | None) -> Review:
             )
     # If the file's rows were mixed up, the rivals do badly too, so also compare with guessing.
     blind = log_losses(past.bands, shares(by=np.zeros_like(past.bands))).mean()
-    if active and not objections and trained.model.held_out_loss > blind - MARGIN:
-        objections.append("It predicts no better than the bands' overall shares. Check the file.")
+    if not objections and trained.model.held_out_loss > blind - MARGIN:
+        objections.append(
+            "It predicts no better than guessing from the bands' overall shares. Check the file."
+        )
     return Review(comparisons, " ".join(objections) or None)
+
+
+def unflattered(on_this_file: Mapping[str, Any], active: Mapping[str, Any]) -> dict[str, Any]:
+    """The active model's figures, given its report.
+
+    No model keeps its students, so nothing tells whether the new file holds some. If it does better there
+    than it did in cross-validation, that is the likely cause, and its cross-validated figures stand instead.
+    """
+    own = {name: active["metrics"][name] for name in ("accuracy", "log_loss")}
+    flattered = on_this_file["log_loss"] < own["log_loss"]
+    named = {"model": active["model"], "version": active["version"]}
+    return {
+        **on_this_file,
+        **(own if flattered else {}),
+        **named,
+        "measured_on": "its own folds" if flattered else "this file",
+    }
 
 
 def _compare(trained: Trained, rival: Floats, guesses: Ints, *, allowance: float = 0) -> dict[str, Any]:
@@ -76,11 +96,11 @@ def _predictions_of(active: GradeModel, past: PastStudents) -> Floats | None:
         )
         return active.probabilities(inputs) @ active.scheme.to_bands if inputs and alike else None
     needed = [attribute for attribute in active.attributes if attribute.kind == "grade"] or active.attributes
-    found = [past.sheet.find(attribute.name) for attribute in needed]
+    found = [past.book.find(attribute.name) for attribute in needed]
     if not all(cells and past.roles[cells.name].role not in ("target", "leak") for cells in found):
         return None
     try:
-        table, _ = read_inputs(active, past.sheet, strict=False)
+        table, _ = read_inputs(active, past.book, match_columns(active, past.book), strict=False)
     except FormatError:
         return None
     return active.probabilities(table) @ active.scheme.to_bands

@@ -1,16 +1,17 @@
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from fastapi import Form, Header, Query, Request, Response
+from fastapi import Header, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.access.dependencies import CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
 from app.access.services import services
 from app.grades import class_file, schemas, uploads, versions
+from app.grades.comparisons import history
 from app.grades.comparisons.options import ComparisonOptions
 from app.grades.forms import Upload, form_of
-from app.grades.options import TrainingOptions
+from app.grades.options import ClassOptions, TrainingOptions
 from app.grades.prediction import predict_students
 from app.grades.training import read_for_training
 from app.jobs.schemas import JobStarted
@@ -59,20 +60,17 @@ async def predict_grades(body: schemas.PredictionRequest, request: Request) -> R
 )
 def predict_class_file(
     file: Upload,
+    options: Annotated[ClassOptions, form_of(ClassOptions)],
     database: Db,
-    model: Annotated[Id | None, Form()] = None,
-    subject: Annotated[Id | None, Form()] = None,
     accept: Annotated[str, Header(include_in_schema=False)] = "",
 ) -> Response:
     """A class file's rows with their predictions, as CSV with `Accept: text/csv`. Stores nothing."""
     with database.read() as connection:
-        chosen = versions.choose_model(connection, model_id=model, subject=subject)
-    predicted = class_file.predict_class(chosen.model, uploads.read(file.file))
+        chosen = versions.choose_model(connection, model_id=options.model, subject=options.subject)
+    predicted = class_file.predict_class(chosen.model, uploads.read(file.file), options)
     if "text/csv" not in accept:
-        return JsonReply(chosen.describe() | predicted._asdict())
-    reply = download(
-        class_file.as_csv(chosen.model, predicted), filename="predictions.csv", media_type="text/csv"
-    )
+        return JsonReply(chosen.describe() | predicted.describe())
+    reply = download(class_file.as_csv(chosen, predicted), filename="predictions.csv", media_type="text/csv")
     passed = ",".join(quote(name, safe="") for name in predicted.passed_through)
     if len(passed) > _MAX_HEADER_LENGTH:
         passed = passed[:_MAX_HEADER_LENGTH].rpartition(",")[0] + ",..."
@@ -117,9 +115,26 @@ def delete_model(model: Id, database: Db, caller: CurrentCaller) -> None:
 
 @router.post("/comparisons", status_code=202)
 def compare_classifiers(file: Upload, options: Comparison, database: Db, caller: CurrentCaller) -> JobStarted:
-    """Cross-validate several classifiers on the same folds. No model is stored.
+    """Cross-validate several classifiers on the same folds. The figures are kept, and no model.
 
     The job's result has `classifiers` (each with `metrics` and a `confusion_matrix` in `band_order`),
     `mcnemar` for every pair, `skipped` with reasons, and `chart` as SVG.
     """
     return uploads.start_job(database, caller, file.file, options, filename=file.filename)
+
+
+@router.get("/comparisons", response_model=schemas.ComparisonPage)
+def list_comparisons(database: Db, page: Paging) -> dict[str, Any]:
+    with database.read() as connection:
+        return history.list_comparisons(connection, page=page)
+
+
+@router.get("/comparisons/{comparison}", response_model=schemas.ComparisonReport)
+def read_comparison(comparison: Id, database: Db) -> dict[str, Any]:
+    with database.read() as connection:
+        return history.read_comparison(connection, comparison)
+
+
+@router.delete("/comparisons/{comparison}", status_code=204)
+def delete_comparison(comparison: Id, database: Db, caller: CurrentCaller) -> None:
+    database.write(lambda connection: history.delete_comparison(connection, caller, comparison))

@@ -37,6 +37,7 @@ class Influence(BaseModel):
     value: float | str
     direction: Literal["up", "down"] | None = Field(description="Up is towards the better bands.")
     shift: float = Field(description="The probability that moves to other bands if this is withheld.")
+    alone: bool = Field(description="If true, `shift` is what it moves when nothing else is known.")
 
 
 class Prediction(BaseModel):
@@ -51,6 +52,7 @@ class Prediction(BaseModel):
 class Predictions(BaseModel):
     model: str
     subject: str
+    version: int
     trained_on: TrainedOn
     predictions: list[Prediction]
 
@@ -58,6 +60,9 @@ class Predictions(BaseModel):
 class ClassPredictions(Predictions):
     columns: list[str]
     rows: list[list[str]]
+    students: list[str] = Field(description="By row: the name or else the id, if the file has either.")
+    row_numbers: list[int] = Field(description="As a spreadsheet program counts.")
+    notes: list[str]
     used: list[str]
     passed_through: list[str] = Field(description="The columns that played no part.")
     absent: list[str] = Field(description="The model's attributes that the file lacks.")
@@ -98,4 +103,23 @@ class ModelReport(ModelSummary):
 
 class ModelPage(BaseModel):
     models: list[ModelSummary]
+    next: str | None
+
+
+class ComparisonSummary(BaseModel):
+    comparison: str
+    created_at: datetime
+    source: str
+    rows: int
+    algorithms: list[str] = Field(description="The most accurate first.")
+
+
+class ComparisonReport(ComparisonSummary):
+    """Also holds the rest of the comparison job's result."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class ComparisonPage(BaseModel):
+    comparisons: list[ComparisonSummary]
     next: str | None

@@ -13,9 +13,10 @@ import numpy as np
 from app.bayes.table import Floats, Ints
 from app.errors import name_some
 from app.formats.errors import FormatError, quoted
+from app.formats.sheets.cells import is_absence
 from app.formats.sheets.grid import header_key
+from app.grades.markbook import Cells, MarkBook, label_key, number_in
 from app.grades.options import MAX_BANDS, SchemeOptions
-from app.grades.sheet import Cells, Sheet, is_absence, label_key, number_in
 
 UCI_BANDS = {"A": 16.0, "B": 14.0, "C": 12.0, "D": 10.0, "E": 0.0}
 
@@ -116,23 +117,24 @@ class Scheme:
         return {"target": self.target, "scale": self.scale, "bands": bands, "pass_mark": pass_mark}
 
 
-def target_marks(sheet: Sheet, scheme: Scheme) -> Floats:
+def target_marks(book: MarkBook, scheme: Scheme) -> Floats:
     """NaN where a student has no result."""
-    cells = sheet.columns[scheme.target]
+    cells = book.columns[scheme.target]
     if scheme.scale is None:
         return cells.convert(lambda text: scheme.ranks.get(label_key(text)))
-    check_scale(sheet, cells, scheme.scale)
+    check_scale(book, cells, scheme.scale)
+    if words := set(map(label_key, cells.non_numbers)) & set(map(label_key, scheme.bands)):
+        row = next(row for row, text in enumerate(cells.texts) if label_key(text) in words)
+        raise FormatError(f"{book.where(cells, row)}. Write its mark, or give `bands` as a list of grades.")
     if len(below := np.flatnonzero(cells.numbers < min(scheme.lowest_marks))):
-        raise FormatError(
-            f"{sheet.where(cells, below[0])}, which is below every band. Correct it or `bands`."
-        )
+        raise FormatError(f"{book.where(cells, below[0])}, which is below every band. Correct it or `bands`.")
     return cells.numbers
 
 
-def check_scale(sheet: Sheet, cells: Cells, scale: list[float]) -> None:
+def check_scale(book: MarkBook, cells: Cells, scale: list[float]) -> None:
     if len(outside := np.flatnonzero((cells.numbers < scale[0]) | (cells.numbers > scale[1]))):
         raise FormatError(
-            f"{sheet.where(cells, outside[0])}, outside the scale of {scale[0]:g} to {scale[1]:g}. "
+            f"{book.where(cells, outside[0])}, outside the scale of {scale[0]:g} to {scale[1]:g}. "
             "Correct it or empty the cell, or else set `scale`."
         )
 

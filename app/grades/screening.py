@@ -1,10 +1,15 @@
 """Tells which columns identify a student, and which give the target away."""
 
+import re
+
 import numpy as np
 
 from app.bayes.table import Floats, Ints
+from app.formats.sheets.grid import header_key
+from app.formats.sheets.headings import IDS, NAMES, meaning
+from app.grades.markbook import Cells
+from app.grades.scheme import known_order
 from app.grades.sensitive import name_words
-from app.grades.sheet import Cells
 
 MAX_LEVELS = 50
 # A column that agrees with the target this well is taken for a grade.
@@ -12,13 +17,37 @@ GRADE_CORRELATION = 0.55
 # No two real assessments agree this well: the UCI files' G2 and G3 reach 0.94 and 0.96.
 _COPY_CORRELATION = 0.985
 
+# A column with one of these in its heading holds names, however few different ones it has.
+_PERSONAL = re.compile(
+    r"(sur|fore|nick|first|last|family|given|middle|full|user|preferred|legal|(student|pupil|child|learner)s?)"
+    r"names?|email|(vor|nach|familien)name|(achter|voor)naam|(efter|etter|for)nav?m?n|apellido|cognome|sobrenome"
+    r"|prenom|nazwisko|soyad"
+)
 _ID_WORDS = frozenset({
-    "id", "uid", "uuid", "guid", "upn", "uln", "sid", "studentid", "userid", "idnumber", "name", "names",
-    "surname", "forename", "firstname", "lastname", "fullname", "username", "login", "email", "mail", "phone",
-    "mobile", "roll", "matric", "matriculation", "admission", "candidate", "dob", "birth", "birthday",
-    "birthdate", "nome", "nombre", "nom", "prenom", "vorname", "nachname", "matricula", "matrikelnummer",
+    "id", "uid", "uuid", "guid", "name", "names", "login", "mail", "phone", "mobile", "roll", "matric",
+    "matriculation", "admission", "candidate", "dob", "birth", "birthday", "birthdate", "matricula",
 })  # fmt: skip
-_ID_NAMES = frozenset({"", "student", "pupil", "no", "nr", "number", "row", "index", "code", "ref", "reg"})
+_ID_NAMES = frozenset({"", "no", "nr", "number", "row", "index", "code", "ref", "reg"})
+_COUNTS = frozenset({
+    "absence", "absences", "absent", "age", "attendance", "failures", "lates", "hours", "lessons", "sessions",
+    "count", "studytime", "traveltime", "freetime", "goout",
+})  # fmt: skip
+# A school has fewer sets, houses or campuses than this. More different proper names are likely people's.
+_MAX_PROPER_NAMES = 12
+
+
+def names_a_person(heading: str) -> bool:
+    return meaning(heading) in (*IDS, *NAMES) or bool(_PERSONAL.search(header_key(heading)))
+
+
+def counts_something(heading: str) -> bool:
+    """Whether a column of numbers cannot go below 0, by its heading."""
+    words = set(name_words(heading))
+    return bool(words & _COUNTS) and words.isdisjoint({"change", "gain", "difference", "gap", "z", "vs"})
+
+
+def _is_proper_name(text: str) -> bool:
+    return text[0].isupper() and text.replace("-", "").replace("'", "").isalpha()
 
 
 def identifies(cells: Cells, *, marks: Floats) -> bool:
@@ -27,6 +56,9 @@ def identifies(cells: Cells, *, marks: Floats) -> bool:
     if (words & _ID_WORDS or words <= _ID_NAMES) and distinct > max(5, filled / 10):
         return not (cells.is_numeric and "admission" in words and correlation(cells.numbers, marks) > 0.3)
     if not cells.is_numeric:
+        names = sum(map(_is_proper_name, cells.labels.values()))
+        if names > _MAX_PROPER_NAMES and not known_order(list(cells.labels)):
+            return True
         return distinct > MAX_LEVELS or distinct > max(5, filled / 2)
     numbers = cells.numbers[np.isfinite(cells.numbers)]
     if distinct < 0.95 * filled or (numbers != numbers.round()).any():

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from app.formats.sheets.grid import header_key
-from app.grades.sheet import Cells
+from app.grades.markbook import Cells
 
 # A word must be a whole word of the column's name. One that ends in * may also be the start of a word.
 _TOPICS = {

@@ -8,30 +8,36 @@ from app.bayes import Column, Table
 from app.bayes.series import PREVIOUS, TIME, History, history
 from app.bayes.table import Floats, Ints
 from app.formats.errors import FormatError, OptionsNeeded, quoted
-from app.formats.results.own_columns import STUDENT
-from app.formats.results.own_columns import TIME as TIME_NAMES
 from app.formats.sheets.dates import read_dates
+from app.formats.sheets.headings import columns_meaning
+from app.formats.sheets.people import find_people
+from app.formats.sheets.sheet import Sheet
+from app.grades.markbook import Cells, MarkBook
 from app.grades.scheme import Scheme
-from app.grades.sheet import Cells, Sheet
 
-_STUDENT_NAMES = ("id student", *STUDENT, "id")
-_TIME_NAMES = (*TIME_NAMES, "date submitted", "day", "week", "month", "term", "period", "step", "assessment")
+_STEP_NAMES = ("date submitted", "day", "week", "month", "term", "period", "step", "assessment")
+_ROWS_PER_STUDENT = 1.5
 _COUNTED = re.compile(r"([^\W\d]*)[\s_#-]*([0-9]{1,6})")
 
 
-def find_series(sheet: Sheet) -> tuple[Cells, Cells] | None:
-    """The student and time columns of a long table, by their usual names."""
-    student, time = (
-        next(filter(None, map(sheet.find, names)), None) for names in (_STUDENT_NAMES, _TIME_NAMES)
-    )
-    return (student, time) if student and time and len(student.counts) < len(student.texts) else None
+def find_series(sheet: Sheet, book: MarkBook) -> tuple[Cells, Cells] | None:
+    """The student and time columns, if their headings are the usual ones and students have several rows."""
+    people = find_people(sheet)
+    students = [book.columns[book.header[at]] for at in people.ids + people.names[-1:]]
+    dates = [book.header[at] for at in columns_meaning(sheet.header, "date")]
+    time = next(filter(None, map(book.find, [*dates, *_STEP_NAMES])), None)
+    if students and time:
+        steps = set(zip(students[0].texts, time.texts, strict=True))
+        if len(steps) >= _ROWS_PER_STUDENT * len(students[0].counts) and len(steps) > 0.9 * len(book.rows):
+            return students[0], time
+    return None
 
 
-def read_series(sheet: Sheet, *, student: Cells, time: Cells) -> tuple[Ints, Floats]:
+def read_series(book: MarkBook, *, student: Cells, time: Cells) -> tuple[Ints, Floats]:
     """Each row's student as a number, and its time."""
     for cells in (student, time):
         if "" in cells.counts:
-            raise FormatError(f"Row {sheet.row_numbers[cells.texts.index('')]} has no {quoted(cells.name)}.")
+            raise FormatError(f"Row {book.row_numbers[cells.texts.index('')]} has no {quoted(cells.name)}.")
     return np.unique(np.array(student.texts, dtype=object), return_inverse=True)[1], _times(time)
 
 

@@ -23,3 +23,13 @@ grade_subjects = Table(
     # Null means none or, for the default subject, the shipped model.
     Column("active_model", ForeignKey("grade_models.id")),
 )
+
+# A comparison's figures. They hold no student's row.
+grade_comparisons = Table(
+    "grade_comparisons",
+    metadata,
+    Column("position", RowId, primary_key=True),
+    Column("id", Name, nullable=False, unique=True),
+    Column("summary", JSON, nullable=False),
+    Column("result", JSON, nullable=False),
+)

@@ -114,7 +114,7 @@ def _with_sensitive_columns(
     """What leaving them out costs. The models that measure it are thrown away."""
     if not past.unused:
         return None
-    wider = replace(past, table=past.table.beside(training_table(past.sheet, list(past.unused.values()))))
+    wider = replace(past, table=past.table.beside(training_table(past.book, list(past.unused.values()))))
     try:
         metrics = measure(past.bands, held_out_bands(classifier, wider, folds=folds, progress=progress))
     except TooLargeError:
@@ -127,7 +127,7 @@ def _by_group(past: PastStudents, held_out: Floats) -> dict[str, dict[str, Any]]
     right = held_out.argmax(axis=1) == past.bands
     report = {}
     for name in past.sensitive:
-        cells = past.sheet.columns[name]
+        cells = past.book.columns[name]
         if len(cells.labels) <= MAX_GROUPS:
             groups = {label: cells.codes == code for code, label in enumerate(cells.labels.values())}
             report[name] = {

@@ -32,17 +32,19 @@ _LISTED = select(
 ).join(grade_subjects, grade_subjects.c.subject == grade_models.c.subject)
 _SUMMARY = ("algorithm", "trained_on", "attributes", "metrics")
 
-_loaded: LRUCache[str, GradeModel] = LRUCache(maxsize=32)
+_loaded: LRUCache[str, "Chosen"] = LRUCache(maxsize=32)
 
 
 class Chosen(NamedTuple):
     id: str
     subject: str
+    version: int
     model: GradeModel
 
     def describe(self) -> dict[str, Any]:
         """What comes with every prediction."""
-        return {"model": self.id, "subject": self.subject, "trained_on": self.model.trained_on}
+        named = {"model": self.id, "subject": self.subject, "version": self.version}
+        return named | {"trained_on": self.model.trained_on}
 
 
 @cache
@@ -56,6 +58,11 @@ def active_id(connection: Connection, subject: str) -> str | None:
     return stored or (SHIPPED if subject == DEFAULT_SUBJECT else None)
 
 
+def active_subjects(connection: Connection) -> list[str]:
+    query = select(grade_subjects.c.subject).where(grade_subjects.c.active_model.is_not(None))
+    return sorted({DEFAULT_SUBJECT, *connection.scalars(query)})
+
+
 def _subject_of(connection: Connection, model_id: str) -> str:
     subject = DEFAULT_SUBJECT if model_id == SHIPPED else connection.scalar(_SUBJECT, {"id": model_id})
     if subject is None:
@@ -63,37 +70,39 @@ def _subject_of(connection: Connection, model_id: str) -> str:
     return subject
 
 
-def _resolve(connection: Connection, model_id: str | None, subject: str | None) -> tuple[str, str]:
+def _resolve(connection: Connection, model_id: str | None, subject: str | None) -> str:
     if model_id is None:
         subject = subject or DEFAULT_SUBJECT
         if (model_id := active_id(connection, subject)) is None:
             raise NotFound(f"The subject {subject!r} has no active grade model. Train or activate one.")
     elif (owner := _subject_of(connection, model_id)) != (subject := subject or owner):
         raise NotFound(f"The grade model {model_id!r} is for the subject {owner!r}, not {subject!r}.")
-    return model_id, subject
+    return model_id
 
 
 @cached(_loaded, key=lambda _, model_id: model_id, lock=threading.Lock())
-def _load(connection: Connection, model_id: str) -> GradeModel:
-    stored = select(grade_models.c.model).where(grade_models.c.id == model_id)
-    model = from_json(_shipped()["model"] if model_id == SHIPPED else connection.execute(stored).scalar_one())
+def _load(connection: Connection, model_id: str) -> Chosen:
+    query = select(*grade_models.c["subject", "version", "model"]).where(grade_models.c.id == model_id)
+    subject, version, stored = (
+        (DEFAULT_SUBJECT, 0, _shipped()["model"]) if model_id == SHIPPED else connection.execute(query).one()
+    )
+    model = from_json(stored)
     # Load or compile the kernels now, so that a model in memory never blocks the event loop.
     predict_students(model, [{}])
-    return model
+    return Chosen(model_id, subject, version, model)
 
 
 def choose_model(
     connection: Connection, *, model_id: str | None = None, subject: str | None = None
 ) -> Chosen:
     """The model named, or else the subject's active one."""
-    model_id, subject = _resolve(connection, model_id, subject)
-    return Chosen(model_id, subject, _load(connection, model_id))
+    return _load(connection, _resolve(connection, model_id, subject))
 
 
 def choose_ready_model(connection: Connection, *, model_id: str | None, subject: str | None) -> Chosen | None:
     """As `choose_model`, but None if the model would first have to be loaded."""
-    model_id, subject = _resolve(connection, model_id, subject)
-    return Chosen(model_id, subject, _load(connection, model_id)) if model_id in _loaded else None
+    model_id = _resolve(connection, model_id, subject)
+    return _load(connection, model_id) if model_id in _loaded else None
 
 
 def add_model(

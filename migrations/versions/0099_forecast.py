@@ -1,11 +1,11 @@
-"""Final marks, and the forecasts that learn from them."""
+"""Final marks, the forecasts that learn from them, and kept comparisons of classifiers."""
 
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 
-from app.kit.db.database import RowId
+from app.kit.db.database import Name, RowId
 
 revision = "0099"
 down_revision = "0009"
@@ -34,3 +34,12 @@ def upgrade() -> None:
     )
     _create("forecasts", "course", ("learn_from", sa.JSON()), ("stamp", sa.JSON()), ("report", sa.JSON()))
     _create("student_forecasts", "student", ("forecast", sa.JSON()))
+    op.create_table(
+        "grade_comparisons",
+        sa.Column("position", RowId, nullable=False),
+        sa.Column("id", Name, nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.Column("result", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("position", name=op.f("pk_grade_comparisons")),
+        sa.UniqueConstraint("id", name=op.f("uq_grade_comparisons_id")),
+    )

@@ -101,7 +101,7 @@ def test_a_long_table_becomes_steps_in_time_order():
     marks = {(s, int(week[5:])): mark for s, week, mark in zip(*table.values(), strict=True)}
     assert len(found.labels) == 60 * 5
     for (student, week, _), latest, following in zip(
-        found.sheet.rows, found.table.select(["mark"]).values[:, 0], found.table.marks, strict=True
+        found.book.rows, found.table.select(["mark"]).values[:, 0], found.table.marks, strict=True
     ):
         assert (latest, following) == (marks[student, int(week[5:])], marks[student, int(week[5:]) + 1])
 

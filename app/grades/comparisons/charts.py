@@ -7,7 +7,7 @@ import pygal
 from pygal.style import Style
 
 from app.bayes import Metrics
-from app.grades.comparisons.options import SHARES
+from app.grades.comparisons.options import CONTENDERS, SHARES
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 _BLUE, _ORANGE, _GREEN, _PINK, _SKY, _RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
@@ -23,12 +23,16 @@ def metrics_chart(metrics: Mapping[str, Metrics], *, title: str) -> str:
         x_title="Per cent",
         css=(*pygal.Config.css.value, "inline:{{ id }}.text-overlay text.value { text-anchor: start; }"),
         margin_right=40,
+        width=900,
+        truncate_label=-1,
+        legend_at_bottom=True,
+        legend_at_bottom_columns=5,
         print_values=True,
         print_values_position="top",
         formatter=lambda share: f"{share:.1f}",
         style=_style(_BLUE, _ORANGE, _GREEN, _PINK, _SKY),
     )
-    chart.x_labels = names
+    chart.x_labels = [CONTENDERS[name] for name in names]
     for field, label in SHARES.items():
         chart.add(label, [100 * getattr(metrics[name], field) for name in names])
     return _render(chart)

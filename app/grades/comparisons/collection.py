@@ -1,6 +1,7 @@
 """GSA-NB's third rule against its rivals over a folder of data sets, such as those from UCI."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,15 +12,17 @@ from app.bayes.table import Ints, table_from_columns
 from app.bayes.validation import Progress, part_of
 from app.bayes.wrappers import Searched
 from app.formats.errors import FormatError
+from app.formats.sheets.sheet import Kind, read_sheet
 from app.grades.comparisons.contest import make_peer
 from app.grades.comparisons.options import PEERS
+from app.grades.markbook import MarkBook
 from app.grades.past import MAX_ROWS
-from app.grades.sheet import read_sheet
 
 CHAMPION = "gsanb3"
 GRID = {"penalty": (2.0, 1.0, 0.5, 0.25), "max_group": (2, 3, 4)}
 TIE = 0.5  # Percentage points.
 _GAPS = ("", "?")
+_KIND = Kind({}, is_header=lambda _: False, of_people=False, max_rows=MAX_ROWS)
 
 # Per cent, by data set and then by algorithm. One that cannot take a set has no entry there.
 Accuracies = dict[str, dict[str, float]]
@@ -28,13 +31,14 @@ Accuracies = dict[str, dict[str, float]]
 def read_set(path: Path, *, text_columns: Collection[str]) -> tuple[Table, Ints]:
     """The last column is the class. A column of numbers is numeric unless `text_columns` names it."""
     try:
-        sheet = read_sheet(path.read_bytes(), expecting=(), max_rows=MAX_ROWS)
+        with read_sheet(path.read_bytes(), _KIND) as sheet:
+            book = replace(MarkBook.of(sheet), ungraded=frozenset())
     except FormatError as error:
         raise FormatError(f"{path.name}: {error}") from None
-    sheet = sheet.only(place for place, row in enumerate(sheet.rows) if row[-1] not in _GAPS)
-    if len(sheet.rows) < 10 or len(sheet.header) < 2:
+    book = book.only(place for place, row in enumerate(book.rows) if row[-1] not in _GAPS)
+    if len(book.rows) < 10 or len(book.header) < 2:
         raise FormatError(f"{path.name} needs ten rows, an attribute and a class.")
-    *attributes, classes = sheet.columns.values()
+    *attributes, classes = book.columns.values()
     columns = {
         # "NA" is a gap among numbers, but "none" or "unknown" among words is a value like any other.
         cells.name: cells.numbers.tolist()

@@ -12,6 +12,7 @@ from app.bayes.table import Ints
 from app.bayes.validation import Progress, part_of
 from app.formats.errors import FormatError
 from app.grades.comparisons.charts import metrics_chart
+from app.grades.comparisons.history import add_comparison
 from app.grades.comparisons.options import CONTENDERS, PEERS, ComparisonOptions
 from app.grades.past import PastStudents, read_past_students
 from app.grades.training import classifier_for, held_out_bands, student_folds
@@ -30,16 +31,21 @@ def make_peer(name: str) -> Classifier:
 def run(job: Job) -> Ending:
     """The comparison job. Its result holds no student's row."""
     options = ComparisonOptions.model_validate_json(job.arguments["options"])
-    return compare(job.upload.read(), options, progress=job.progress)
+    result = compare(job.upload.read(), options, progress=job.progress)
+    return lambda connection: add_comparison(connection, result, source=job.arguments["source"])
+
+
+def read_for_comparison(data: bytes, options: ComparisonOptions) -> PastStudents:
+    """As in training, asking for `dnbn` in particular says that a long table is meant as one."""
+    wants_series = "dnbn" in options.algorithms and options.algorithms != list(CONTENDERS)
+    return read_past_students(data, options, find_series=wants_series)
 
 
 def compare(
     data: bytes, options: ComparisonOptions, *, progress: Progress = lambda _: None
 ) -> dict[str, Any]:
     """A classifier that cannot take the table is listed under `skipped`, and the others still run."""
-    # As in training, a table is taken for a long one only if the admin says so or asks for `dnbn`.
-    wants_series = "dnbn" in options.algorithms and options.algorithms != list(CONTENDERS)
-    past = read_past_students(data, options, find_series=wants_series)
+    past = read_for_comparison(data, options)
     folds = _folds(past, options)
     answers, seconds, skipped = {}, {}, []
     for done, name in enumerate(options.algorithms):

@@ -7,8 +7,12 @@ from pydantic import AfterValidator, Field
 from app.errors import name_some
 from app.grades.options import ALGORITHMS, Names, TableOptions
 
-PEERS = ("tree-entropy", "tree-gini", "backprop")
-CONTENDERS = (*ALGORITHMS, *PEERS)
+PEERS = {
+    "tree-entropy": "Decision tree, by entropy",
+    "tree-gini": "Decision tree, by Gini impurity",
+    "backprop": "Neural network",
+}
+CONTENDERS = ALGORITHMS | PEERS
 SHARES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1", "auc": "AUC"}
 
 

@@ -30,7 +30,7 @@ def final_marks(
     with open_database() as database:
         with database.read() as connection:
             course_pk = find_course(connection, course).pk
-        report = upload_marks(database, COMMAND_LINE, course_pk, uploads.read(file), options)
+        report = upload_marks(database, COMMAND_LINE, course_pk, uploads.read(file), options).report
     counts = ", ".join(f"{band} {count}" for band, count in report.band_counts.items())
     print(f"{'Dry run. ' if report.dry_run else ''}{report.stored} final marks: {counts}.")
     if report.removed:

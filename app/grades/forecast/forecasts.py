@@ -20,6 +20,7 @@ from app.grades.forecast import marks
 from app.grades.forecast.schemas import ForecastPage, Report, StudentForecast
 from app.grades.forecast.tables import forecasts, student_forecasts
 from app.grades.past import MIN_ROWS
+from app.grades.prediction import urgency
 from app.jobs import queue
 from app.jobs.schemas import JobStarted
 from app.jobs.work import Ending, Job
@@ -152,13 +153,7 @@ def read_forecast(
 
 
 def riskiest_first(students: Sequence[StudentForecast]) -> list[StudentForecast]:
-    """Among students whose risk rounds alike, the lower forecast comes first."""
-
-    def order(student: StudentForecast) -> tuple[float, float]:
-        mean_band = sum(place * chance for place, chance in enumerate(student.probabilities.values()))
-        return -round(student.risk or 0, 2), -mean_band
-
-    return sorted(students, key=order)
+    return sorted(students, key=lambda student: urgency(student.risk, student.probabilities))
 
 
 def _documents(

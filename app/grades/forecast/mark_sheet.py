@@ -1,52 +1,142 @@
 """A sheet of students and their final marks, matched to a course's students."""
 
+from typing import NamedTuple
+
 import numpy as np
 from sqlalchemy import Connection
 
 from app.access.callers import Caller
-from app.courses.versions import lock_course
+from app.courses.versions import hold_course
 from app.formats.errors import FormatError, quoted
+from app.formats.sheets.cells import student_id
+from app.formats.sheets.people import Known, KnownStudents, counts_rows, find_people, in_name_order, joined
+from app.formats.sheets.sheet import Layout, Sheet, read_sheet
 from app.grades.forecast import marks
 from app.grades.forecast.schemas import FinalMarksReport, SkippedRow
+from app.grades.markbook import MarkBook, find_target, kind_of_sheet
 from app.grades.options import FinalMarkOptions
-from app.grades.past import MAX_ROWS
-from app.grades.scheme import read_scheme, target_marks
-from app.grades.sheet import read_sheet
+from app.grades.scheme import Scheme, read_scheme, target_marks
 from app.kit.db.database import Database
-from app.students.directory import find_students
+from app.students.rosters.known import known_students
+
+MAX_ROWS = 100_000
+_ROLE_LABELS = {"student": "Student id", "name": "Name", "target": "Final mark"}
+_MOST_SKIPPED_LISTED = 1000
+
+
+class Uploaded(NamedTuple):
+    report: FinalMarksReport
+    layout: Layout
+
+
+class _Matched(NamedTuple):
+    marks: dict[str, marks.Mark]  # By the id in the file, or the student's own if the file has only a name.
+    by_name: int
+    skipped: list[SkippedRow]
 
 
 def upload_marks(
     database: Database, caller: Caller, course_pk: int, data: bytes, options: FinalMarkOptions
-) -> FinalMarksReport:
-    sheet = read_sheet(data, expecting=[options.target], max_rows=MAX_ROWS).students_only()
-    target = sheet.require(options.target, option="target")
-    scheme = read_scheme(target, options, latest=None)
-    values = target_marks(sheet, scheme)
+) -> Uploaded:
+    """A row that names no student of the course is skipped, since a mark without quizzes teaches nothing."""
+    with database.read() as connection:
+        known = known_students(connection, course_pk)
+    kind = kind_of_sheet(_ROLE_LABELS, expecting=[options.target or "G3"], max_rows=MAX_ROWS)
+    with read_sheet(data, kind, options) as sheet:
+        book = MarkBook.of(sheet, lowest_is_best=options.lowest_is_best)
+        _propose_roles(sheet, book, known, target=options.target)
+        scheme = read_scheme(find_target(sheet, book, options.target), options, latest=None)
+        matched = _match(sheet, book, scheme, known)
+        layout = sheet.layout()
 
     def store(connection: Connection) -> FinalMarksReport:
-        lock_course(connection, course_pk)
-        ids = next(cells.texts for cells in sheet.columns.values() if cells is not target)
-        known = find_students(connection, course_pk, set(ids))
-        rows = [row for row, key in enumerate(ids) if key in known and np.isfinite(values[row])]
-        if not rows:
-            raise FormatError(f"No row names a student of this course. The first is {quoted(ids[0])}.")
-        found = {ids[row]: marks.Mark(values[row], target.texts[row]) for row in rows}
-        left = sorted(set(range(len(ids))) - set(rows))
-        skipped = [
-            SkippedRow(row=sheet.row_numbers[row], reason="No such student, or no mark.") for row in left
-        ]
+        hold_course(connection, course_pk)
         removed = marks.outdated_by(connection, course_pk, scheme)
         if not options.dry_run:
-            marks.store_marks(connection, caller, course_pk, scheme, found)
+            marks.store_marks(connection, caller, course_pk, scheme, matched.marks)
         return FinalMarksReport(
             **scheme.describe(),
-            stored=len(found),
+            stored=len(matched.marks),
+            matched_by_name=matched.by_name,
             removed=removed,
-            band_counts=marks.count_by_band(scheme, [each.mark for each in found.values()]),
-            skipped=skipped[:1000],
-            skipped_count=len(skipped),
+            band_counts=marks.count_by_band(scheme, [each.mark for each in matched.marks.values()]),
+            skipped=matched.skipped[:_MOST_SKIPPED_LISTED],
+            skipped_count=len(matched.skipped),
+            notes=sheet.notes,
             dry_run=options.dry_run,
         )
 
-    return database.write(store)
+    return Uploaded(database.write(store), layout)
+
+
+def _propose_roles(sheet: Sheet, book: MarkBook, known: KnownStudents, *, target: str | None) -> None:
+    """The ids are in the column that holds most of the course's ids."""
+    people, columns, named = find_people(sheet), list(book.columns.values()), sheet.find(target or "G3")
+    if not sheet.having("name"):
+        for at in people.names:
+            sheet.propose(at, "name")
+    free = [at for at in sheet.having("ignore") if at != named and not sheet.columns[at].given]
+    found = {at: sum(student_id(text) in known.by_id for text in columns[at].counts) for at in free}
+    best = max(free, key=lambda at: (found[at] > 0 and at in people.ids, found[at]), default=None)
+    if not sheet.having("student") and best is not None and found[best]:
+        # Row numbers and marks can match ids by chance.
+        doubtful = columns[best].is_numeric and (
+            best not in people.ids or (counts_rows(columns[best].texts) and people.names)
+        )
+        (sheet.doubt if doubtful else sheet.propose)(
+            best, "student", "It matches the ids of this course's students."
+        )
+    elif not sheet.having("student", "name"):
+        sheet.propose_one([at for at in free if any(map(known.named, columns[at].counts))], "name")
+    rest = [
+        at for at in free if sheet.columns[at].role == "ignore" and at not in people.ids + people.sections
+    ]
+    if named is None and not target and len(rest) == 1:
+        sheet.propose_one(rest, "target")
+
+
+def _match(sheet: Sheet, book: MarkBook, scheme: Scheme, known: KnownStudents) -> _Matched:
+    ids, names = sheet.having("student")[:1], in_name_order(sheet, sheet.having("name"))
+    skipped = [SkippedRow(row=line, reason=f"Set aside: {reason}.") for line, reason in sheet.skipped()]
+    found: dict[str, marks.Mark] = {}
+    first_rows: dict[Known, tuple[int, float]] = {}
+    by_name, written = 0, book.columns[scheme.target].texts
+    for line, row, mark, text in zip(
+        book.row_numbers, book.rows, target_marks(book, scheme).tolist(), written, strict=True
+    ):
+        key, name = student_id(joined(row, ids)), joined(row, names)
+        students = _candidates(known, key, name)
+        if len(students) != 1:
+            reason = "Several students have this name." if students else "It names no student of this course."
+        elif known.is_someone_else(key, name):
+            reason = "Its id belongs to a student with another name."
+        elif np.isnan(mark):
+            reason = "It has no final mark."
+        elif (first := first_rows.setdefault(students[0], (line, mark)))[1] != mark:
+            raise FormatError(f"Rows {first[0]} and {line} give {quoted(name or key)} different final marks.")
+        elif first[0] != line:
+            reason = f"It repeats row {first[0]}."
+        else:
+            by_name += key not in known.by_id
+            found[key if key in known.by_id else students[0].id] = marks.Mark(mark, text[:100])
+            continue
+        skipped.append(SkippedRow(row=line, reason=reason))
+    if not found:
+        raise FormatError(
+            "No row has both a final mark and a student of this course. Check the columns, and import the "
+            "course's quiz results or its class list first."
+        )
+    return _Matched(found, by_name, sorted(skipped, key=lambda each: each.row))
+
+
+def _candidates(known: KnownStudents, key: str, name: str) -> list[Known]:
+    """A row whose id is unknown is another student's, even if a namesake is in the course."""
+    if key in known.by_id:
+        return [known.by_id[key]]
+    return (
+        []
+        if key
+        else [known.by_id[name]]
+        if name in known.by_id and not known.named(name)
+        else known.named(name)
+    )

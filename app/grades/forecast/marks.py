@@ -11,13 +11,14 @@ from sqlalchemy import Connection, Select, delete, func, insert, select
 from app.access import audit
 from app.access.callers import Caller
 from app.courses.versions import lock_course
+from app.errors import Conflict
 from app.grades.forecast.schemas import FinalMark, FinalMarkPage
 from app.grades.forecast.tables import final_mark_schemes, final_marks
 from app.grades.scheme import Scheme
 from app.kit import times
 from app.kit.db.database import chunks
 from app.kit.paging import Page
-from app.students.directory import OWNER, list_students, student_rows
+from app.students.directory import OWNER, find_students, list_students, student_rows
 from app.students.limits import visible
 from app.students.tables import students
 
@@ -91,6 +92,8 @@ def store_marks(
         _forget_marks(connection, course_pk)
     connection.execute(delete(final_mark_schemes).where(final_mark_schemes.c.course_pk == course_pk))
     connection.execute(insert(final_mark_schemes), {"course_pk": course_pk, "scheme": asdict(scheme)})
+    if len(find_students(connection, course_pk, marks)) < len(marks):
+        raise Conflict("A student was removed from the course while the file was read. Send it again.")
     rows, now = student_rows(connection, course_pk, marks), times.now()
     for some in chunks(list(rows.values())):
         connection.execute(delete(final_marks).where(final_marks.c.student_pk.in_(some)))

@@ -26,7 +26,7 @@ def upload_final_marks(
     caller: CurrentCaller,
 ) -> FinalMarksReport:
     """Store the final marks of a course's students, so that later years can learn from it."""
-    return upload_marks(database, caller, course_pk, uploads.read(file.file), options)
+    return upload_marks(database, caller, course_pk, uploads.read(file.file), options).report
 
 
 @router.get("/final-marks", openapi_extra=allow("teacher"))

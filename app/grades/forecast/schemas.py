@@ -91,8 +91,10 @@ class FinalMarksReport(BaseModel):
     bands: dict[str, float] | list[str]
     pass_mark: float | str | None
     stored: int = Field(description="Students whose mark this file gave.")
+    matched_by_name: int = Field(description="Those of them whom it gave by name alone.")
     removed: int = Field(description="Earlier marks that were dropped because they were on another scale.")
     band_counts: dict[str, int]
     skipped: list[SkippedRow] = Field(description="The first 1,000.")
     skipped_count: int
+    notes: list[str]
     dry_run: bool

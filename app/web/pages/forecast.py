@@ -9,6 +9,7 @@ from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
 from app.courses.compiled import load_compiled
 from app.errors import validated
+from app.formats.errors import FormatError
 from app.grades import uploads
 from app.grades.forecast import forecasts, marks
 from app.grades.forecast.mark_sheet import upload_marks
@@ -18,6 +19,7 @@ from app.kit.fields import Text
 from app.students.directory import list_sections, list_students
 from app.web.rendering import course_url, redirect, render
 from app.web.routing import Fields, WholeForm, page_router
+from app.web.sheets import ask_about, questions, sheet_options
 from app.web.windows import window
 
 router = page_router("/courses/{course}")
@@ -97,9 +99,14 @@ def upload_final_marks(
     database: Db,
     caller: CurrentCaller,
 ) -> Response:
-    options = parse_options(FinalMarkOptions, fields)
-    report = upload_marks(database, caller, course_pk, uploads.read(file.file), options)
-    return render(request, "outcomes/final_marks.html", report=report)
+    options = parse_options(FinalMarkOptions, sheet_options(fields))
+    try:
+        report, layout = upload_marks(database, caller, course_pk, uploads.read(file.file), options)
+    except FormatError as error:
+        return ask_about(request, error, fields)
+    return render(
+        request, "outcomes/final_marks.html", report=report, layout=layout, asking=questions(fields)
+    )
 
 
 @router.post("/final-marks/deletion", openapi_extra=WHOLE_COURSE)

@@ -25,12 +25,12 @@ def unused_model(school):
     return unused
 
 
-@cache
-def comparison(school):
+def new_comparison(school):
     started = school.admin.post("/v1/grades/comparisons", files={"file": ("past.csv", PAST)}, data=COMPARISON)
-    school.server.result(started)
-    return {"job": started.json()["job"]}
+    return {"comparison": school.server.result(started)["comparison"], "job": started.json()["job"]}
 
+
+comparison = cache(new_comparison)
 
 CALLS = {
     "POST /v1/grades/predictions": Call(PREDICTORS, json={"students": [{"G1": 12}]}),
@@ -51,5 +51,11 @@ CALLS = {
     "GET /grades/comparison": Call(ADMINS),
     "POST /grades/comparison": Call(ADMINS, file=PAST, data=COMPARISON),
     "GET /jobs/{job}": Call(ADMINS, prepare=comparison),
-    "GET /jobs/{job}/chart.svg": Call(ADMINS, prepare=comparison),
+    "POST /grades/models/{model}/deletion": Call(ADMINS, prepare=unused_model),
+    "GET /v1/grades/comparisons": Call(ADMINS),
+    "GET /v1/grades/comparisons/{comparison}": Call(ADMINS, prepare=comparison),
+    "DELETE /v1/grades/comparisons/{comparison}": Call(ADMINS, prepare=new_comparison),
+    "GET /grades/comparisons/{comparison}": Call(ADMINS, prepare=comparison),
+    "GET /grades/comparisons/{comparison}/chart.svg": Call(ADMINS, prepare=comparison),
+    "POST /grades/comparisons/{comparison}/deletion": Call(ADMINS, prepare=new_comparison),
 }
