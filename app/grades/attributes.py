@@ -79,7 +79,7 @@ class Attribute:
         return float(number)
 
     def describe(self) -> dict[str, Any]:
-        """Teachers see this. A model from release 0.1.0 may have names among its levels, which stay hidden."""
+        """Teachers see this. A model from release 0.1.0 may have names as levels, which stay hidden."""
         levels = None if names_a_person(self.name) else self.levels
         scale = self.scale if self.kind == "grade" else None
         return {"name": self.name, "kind": self.kind, "levels": levels or None, "scale": scale}

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +11,15 @@ from app.bayes.table import Floats, Table
 from app.errors import name_some
 from app.formats.errors import FormatError, listed, quoted
 from app.formats.sheets.own_sheets import write_sheet
-from app.formats.sheets.people import find_people, in_name_order, joined
+from app.formats.sheets.people import in_name_order, joined
 from app.formats.sheets.sheet import Layout, Sheet, read_sheet
-from app.grades import screening, steps
+from app.grades import steps
 from app.grades.attributes import Attribute, ImpossibleValue
-from app.grades.markbook import Cells, MarkBook, doubt_twins, kind_of_sheet, notes_on
+from app.grades.class_columns import added_columns, propose_roles
+from app.grades.markbook import Cells, MarkBook, kind_of_sheet, notes_on
 from app.grades.model import GradeModel
 from app.grades.options import ClassOptions
-from app.grades.prediction import misspelling_of, predict, urgency
+from app.grades.prediction import predict, urgency
 from app.grades.versions import Chosen
 
 MAX_ROWS = 20_000
@@ -55,7 +55,7 @@ def predict_class(model: GradeModel, data: bytes, options: ClassOptions | None =
     kind = kind_of_sheet(roles | {name: name for name in names}, expecting=names, max_rows=MAX_ROWS)
     with read_sheet(data, kind, options) as sheet:
         book = MarkBook.of(sheet, lowest_is_best=model.scheme.lowest_is_best)
-        _propose_roles(model, sheet, book)
+        propose_roles(model, sheet, book)
         sheet.settle()
         for name in names:
             if len(sheet.having(name)) > 1:
@@ -100,77 +100,6 @@ def _warnings(model: GradeModel, *, ids: list[str], absent: list[str]) -> list[s
             f"This model takes one row for each student, but several rows are of {listed(repeated)}."
         )
     return notes
-
-
-def match_columns(model: GradeModel, book: MarkBook) -> dict[str, Cells]:
-    """A column stands for an attribute in any letter case, unless it had a meaning of its own in training."""
-    found = {attribute.name: book.find(attribute.name) for attribute in model.attributes}
-    return {
-        name: cells
-        for name, cells in found.items()
-        if cells and (cells.name == name or cells.name not in model.file_columns)
-    }
-
-
-def _propose_roles(model: GradeModel, sheet: Sheet, book: MarkBook) -> None:
-    for name, cells in match_columns(model, book).items():
-        if (at := sheet.propose_one([book.header.index(cells.name)], name)) is not None:
-            doubt_twins(sheet, at)
-    people = find_people(sheet)
-    if model.series:
-        usual = steps.find_series(sheet, book) or (None, None)
-        for role, name, fallback in zip(("student", "time"), model.series, usual, strict=True):
-            if column := book.find(name) or fallback:
-                sheet.propose_one([book.header.index(column.name)], role)
-    sheet.propose_one(people.ids, "student")
-
-    def free() -> list[int]:
-        return [
-            at for at in sheet.having("ignore") if not (sheet.columns[at].given or sheet.columns[at].doubted)
-        ]
-
-    if not sheet.having("name"):
-        named = people.names or [
-            at for at in free() if screening.names_a_person(book.header[at]) and at not in people.ids
-        ]
-        texts = [at for at in free() if _tells_students_apart(book.columns[book.header[at]])]
-        for at in set(named[:2] or ([] if people.ids else texts[:1])).intersection(free()):
-            sheet.propose(at, "name")
-
-    known = {*model.file_columns, *_added_columns(model)}
-    for at in free():
-        absent = [attribute.name for attribute in model.attributes if not sheet.having(attribute.name)]
-        if book.header[at] not in known and (meant := misspelling_of(book.header[at], absent)):
-            sheet.doubt(at, meant, f"It looks like the model's {quoted(meant)}, which the file lacks.")
-    _doubt_renamed_grades(model, sheet, book, [at for at in free() if book.header[at] not in known])
-
-
-def _tells_students_apart(cells: Cells) -> bool:
-    return not cells.is_numeric and 2 * len(cells.labels) > len(cells.texts)
-
-
-def _doubt_renamed_grades(model: GradeModel, sheet: Sheet, book: MarkBook, strangers: list[int]) -> None:
-    """Asks about unknown columns that could hold the earlier grades that the file seems to lack."""
-    grades = [attribute for attribute in model.attributes if attribute.kind == "grade"]
-    present = [(grade, book.header[at]) for grade in grades for at in sheet.having(grade.name)]
-    absent = [grade for grade in grades if not sheet.having(grade.name)]
-
-    def marks(grade: Attribute, name: str) -> Floats | None:
-        with suppress(ImpossibleValue):
-            return book.columns[name].convert(grade.value)
-        return None
-
-    def could_be(grade: Attribute, at: int) -> bool:
-        values = marks(grade, book.header[at])
-        if values is None or np.isnan(values).all() or screening.counts_something(book.header[at]):
-            return False
-        beside = marks(*present[-1]) if present else None
-        return beside is None or screening.correlation(values, beside) >= screening.GRADE_CORRELATION
-
-    fitting = [at for at in strangers if absent and could_be(absent[-1], at)]
-    reason = f"The file lacks {listed(grade.name for grade in absent)}. This may be such an earlier grade."
-    for grade, at in zip(absent[::-1], fitting[::-1], strict=False):
-        sheet.doubt(at, grade.name, reason)
 
 
 def read_inputs(
@@ -220,28 +149,15 @@ def _read_column(attribute: Attribute, book: MarkBook, cells: Cells, *, strict: 
         known = values[np.isfinite(values)]
         if (known % 1).any() and known.max() <= 1:
             raise FormatError(
-                f"{quoted(cells.name)} holds shares such as {known.max():g}, but the model's marks are out of "
-                f"{attribute.scale[1]:g}. Write them as marks."
+                f"{quoted(cells.name)} holds shares such as {known.max():g}, but the model's marks are "
+                f"out of {attribute.scale[1]:g}. Write them as marks."
             )
     return values
 
 
-def _added_columns(model: GradeModel) -> list[str]:
-    chances = [f"chance of {band}" for band in model.scheme.bands]
-    return [
-        "predicted band",
-        "risk of failing",
-        *chances,
-        "moved most by",
-        "not recognised",
-        "model trained on",
-        "predicted by",
-    ]
-
-
 def as_csv(chosen: Chosen, predicted: PredictedClass) -> bytes:
     """Predictions from an earlier download are replaced, so that a file can be updated and sent again."""
-    model, added = chosen.model, _added_columns(chosen.model)
+    model, added = chosen.model, added_columns(chosen.model)
     origin = model.source + (
         " (marks {:g} to {:g})".format(*model.scheme.scale) if model.scheme.scale else ""
     )

@@ -108,7 +108,7 @@ class MarkBook:
         if len(sheet.columns) > MAX_COLUMNS:
             raise FormatError(f"The file has {len(sheet.columns):,} columns, and the limit is {MAX_COLUMNS}.")
         if not sheet.rows:
-            raise FormatError("The file has no rows below its header.")
+            raise FormatError(" ".join(["The file has no rows of students below its header.", *notes_on(sheet)]))
         header, numbers = [column.name for column in sheet.columns], [number for number, _ in sheet.rows]
         return cls(
             header, [row for _, row in sheet.rows], numbers, frozenset() if lowest_is_best else UNGRADED
@@ -176,7 +176,8 @@ def notes_on(sheet: Sheet) -> list[str]:
     lines = defaultdict(list)
     for line, reason in sheet.skipped():
         lines[reason].append(str(line))
-    return sheet.notes + [
-        f"Row{'s' * (len(rows) > 1)} {', '.join(rows[:10])}{' and more' * (len(rows) > 10)} took no part: {reason}."
-        for reason, rows in lines.items()
-    ]
+    notes = list(sheet.notes)
+    for reason, rows in lines.items():
+        which = ", ".join(rows[:10]) + (f" and {len(rows) - 10:,} more" if rows[10:] else "")
+        notes.append(f"{'Rows' if rows[1:] else 'Row'} {which} took no part: {reason}.")
+    return notes

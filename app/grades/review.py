@@ -9,7 +9,8 @@ import numpy as np
 from app.bayes import log_losses
 from app.bayes.table import Floats, Ints
 from app.formats.errors import FormatError
-from app.grades.class_file import match_columns, read_inputs
+from app.grades.class_columns import match_columns
+from app.grades.class_file import read_inputs
 from app.grades.model import GradeModel
 from app.grades.past import PastStudents
 from app.grades.training import Trained

@@ -47,7 +47,7 @@ _IDENTIFIES = ColumnRole("id", "It identifies students, or has too many differen
 def named_grades(
     book: MarkBook, options: TableOptions, *, target: Cells, chosen: Mapping[str, str]
 ) -> list[Cells] | None:
-    """The earlier grades that the admin listed or, in the UCI layout, `G1` and `G2`. None leaves them open."""
+    """The earlier grades that the admin listed or, in the UCI layout, `G1` and `G2`. None means find them."""
     if options.earlier_grades is not None:
         grades = [book.require(name, option="earlier_grades") for name in options.earlier_grades]
         if len({cells.name for cells in [*grades, target]}) <= len(grades):

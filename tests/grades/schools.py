@@ -58,7 +58,7 @@ def as_file(columns, delimiter=","):
     return text.getvalue().encode()
 
 
-def past(columns, **fields):
+def past(columns, /, **fields):
     data = columns if isinstance(columns, bytes) else as_file(columns)
     return read_for_training(data, parse_options(TrainingOptions, fields))
 
@@ -67,5 +67,5 @@ def trained(columns, algorithm="iwhnb-tuned", **fields):
     return train(past(columns, algorithm=algorithm, **fields), algorithm=algorithm, source="a test")
 
 
-def roles(columns, **fields):
+def roles(columns, /, **fields):
     return {name: given.role for name, given in past(columns, **fields).roles.items()}

@@ -115,7 +115,9 @@ def with_cell(name, cell):
 @pytest.mark.parametrize(
     ("table", "fields", "message"),
     [
-        (simulated(), {}, '`target` names the column "G3"'),
+        (simulated(), {}, 'No column is called "G3".*"Final": "target"'),
+        (simulated(), {"target": "Exam"}, '`target` names the column "Exam"'),
+        (simulated_long(), OWN | {"target": "mark"}, '"student": "student", "week": "time"'),
         (simulated(), {"target": "Final"}, "needs `bands`"),
         ({"G2": simulated()["Spring"], "G3": simulated()["Final"]}, {}, "needs `bands`"),
         (simulated(), OWN | {"bands": "Fail=0, Pass=50"}, "best first"),
@@ -129,7 +131,8 @@ def with_cell(name, cell):
         (simulated(19), OWN, "at least 20 rows"),
         (simulated(), OWN | {"algorithm": "dnbn", "earlier_grades": "[]"}, "needs a sequence"),
         (b"G1,G2,G3\n", {}, "no rows"),
-        (b"G1,G1,G3\n1,2,3\n", {}, 'names 2 columns "G1"'),
+        (as_file(simulated()).replace(b"Autumn", b"Spring"), OWN, "same heading"),
+        (b"G1,G3,G3\n1,2,3\n", {}, "same heading"),
     ],
 )
 def test_a_table_that_cannot_be_used_is_refused_with_the_cause(table, fields, message):
@@ -151,3 +154,20 @@ def test_a_table_that_cannot_be_used_is_refused_with_the_cause(table, fields, me
 def test_bad_options_are_refused_by_name(fields):
     with pytest.raises(Invalid, match=next(iter(fields))):
         past(simulated(), **fields)
+
+
+def test_bands_and_the_scale_may_be_typed_as_people_write_them():
+    found = past(
+        simulated(), target="Final", bands="A=70%, B=52,5; Fail=0", scale="0-100", pass_mark="40%"
+    ).describe()
+    assert (found["bands"], found["scale"], found["pass_mark"]) == (
+        {"A": 70, "B": 52.5, "Fail": 0},
+        [0, 100],
+        40,
+    )
+
+
+def test_a_negative_count_is_missing_and_noted():
+    found = past(with_cell("Days absent", -4), **OWN)
+    assert np.isnan(found.table.select(["Days absent"]).values[:, 0]).nonzero()[0].tolist() == [5]
+    assert found.notes == ['Row 7 has a negative number for "Days absent", read as missing.']

@@ -190,3 +190,27 @@ def test_include_and_exclude_overrule_the_defaults():
 def test_impossible_choices_are_refused(fields, message):
     with pytest.raises(FormatError, match=message):
         past(simulated(), **OWN | fields)
+
+
+def test_columns_gives_roles_and_leaves_the_rest_to_be_found():
+    columns = {
+        "Final": "target",
+        "Gender": "attribute",
+        "Set": "ignore",
+        "Spring": "attribute",
+        "Days absent": "earlier_grade",
+    }
+    assert roles(simulated(), bands=OWN["bands"], columns=columns) == columns | {
+        "Pupil": "id",
+        "Set": "excluded",
+        "Autumn": "earlier_grade",
+    }
+
+
+@pytest.mark.parametrize(
+    ("heading", "different"),
+    [("Surname", 4), ("Legal last name", 4), ("Apellidos", 4), ("Name", 4), ("v3", 15)],
+)
+def test_names_are_no_predictors_however_few_there_are(heading, different):
+    names = [f"Mac{chr(97 + row % different)}n" for row in range(400)]
+    assert roles(simulated(400) | {heading: names}, **OWN)[heading] == "id"

@@ -67,6 +67,10 @@ def test_train_list_roll_back_and_delete(server, subject):
 
     second = train(server, subject, simulated(120, seed=1), exclude="Gender")
     assert second["compared_with"]["active_model"]["model"] == first["model"]
+    again = train(server, subject, simulated(120, seed=1), algorithm="nb", exclude="Gender, Spring, Autumn")
+    rival = again["compared_with"]["active_model"]
+    assert (rival["accuracy"], rival["measured_on"]) == (second["metrics"]["accuracy"], "its own folds")
+    ok(server.admin.delete(f"{MODELS}/{again['model']}"))
     worse = train(server, subject, algorithm="nb", exclude="Autumn, Spring")
     assert not worse["active"]
     assert "clearly worse" in worse["held_back"]
@@ -76,7 +80,7 @@ def test_train_list_roll_back_and_delete(server, subject):
     assert ok(server.admin.post(f"{MODELS}/{first['model']}/activation"))["active"]
     assert used_model(server, subject=subject) == first["model"]
     listed = ok(server.admin.get(MODELS, params={"subject": subject}))["models"]
-    assert [(model["version"], model["active"]) for model in listed] == [(3, False), (2, False), (1, True)]
+    assert [(model["version"], model["active"]) for model in listed] == [(4, False), (2, False), (1, True)]
 
     assert "active" in refusal(server.admin.delete(f"{MODELS}/{first['model']}"), 409)
     ok(server.admin.delete(f"{MODELS}/{second['model']}"))

@@ -8,6 +8,7 @@ import pytest
 
 from app.bayes import ALGORITHMS
 from app.errors import Conflict
+from app.grades import options
 from app.grades.model import from_json
 from app.grades.prediction import predict_students
 from app.grades.review import review
@@ -30,6 +31,10 @@ def por():
     return trained(
         columns, exclude=[c["column"] for c in json.loads(SHIPPED_FILE.read_text())["report"]["left_out"]]
     )
+
+
+def test_the_options_name_every_algorithm():
+    assert tuple(options.ALGORITHMS) == ALGORITHMS
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -118,7 +123,8 @@ def test_a_clearly_worse_model_is_held_back():
 def test_a_file_whose_results_were_shuffled_is_held_back():
     table = uci()
     table["G3"] = np.random.default_rng(0).permutation(table["G3"]).tolist()
-    assert "no better than" in review(trained(table, "nb"), active=shipped()).objection
+    for active in (shipped(), None):
+        assert "no better than" in review(trained(table, "nb"), active=active).objection
 
 
 def test_models_with_other_bands_or_columns_are_not_compared():

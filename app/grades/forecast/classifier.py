@@ -1,4 +1,4 @@
-"""The forecast's classifier: `iwhnb-tuned` on the quiz features, steadied by a regression in a small school."""
+"""The forecast's classifier: `iwhnb-tuned`, blended with a regression that steadies it on few students."""
 
 import numpy as np
 from scipy.special import ndtr
@@ -54,7 +54,7 @@ class Regression:
 
 
 class Forecaster:
-    """The regression's expected mark is the IWHNB's "earlier grade", since that needs the final mark's scale."""
+    """The IWHNB wants an earlier grade on the final mark's scale, so it gets the regression's estimate."""
 
     def __init__(self, scheme: Scheme, features: Floats, marks: Floats) -> None:
         self.regression = Regression(scheme, features, marks)

@@ -62,7 +62,7 @@ def read_forecast(
     page: Paging,
     section: Annotated[Text | None, Query()] = None,
 ) -> ForecastPage:
-    """Each student's likely final band, risk and reasons. The first page reflects every acknowledged record."""
+    """Each student's likely final band, risk and reasons. The first page reflects every record."""
     if page.after is None:
         forecasts.refresh(database, course_pk)
     with database.read() as connection:

@@ -18,6 +18,7 @@ from app.grades.comparisons.options import CONTENDERS, ComparisonOptions
 from app.grades.comparisons.paper import paper_tables
 from tests.data import data_path
 from tests.helpers import refusal
+from tests.server import ok
 
 PATH = "/v1/grades/comparisons"
 BANDS = {"Top": 70, "Pass": 50, "<Fail>": 0}
@@ -69,9 +70,15 @@ def test_the_job_gives_figures_matrices_tests_and_a_chart(server):
     for test in result["mcnemar"]:
         assert test["only_first"] - test["only_second"] == right[test["first"]] - right[test["second"]]
     chart = ElementTree.fromstring(result["chart"])
-    assert {"iwhnb", "Accuracy", f"{100 * right['nb'] / 60:.1f}"} <= set(chart.itertext())
+    assert {"Naive Bayes", "Accuracy", f"{100 * right['nb'] / 60:.1f}"} <= set(chart.itertext())
     assert "<script" not in result["chart"]
     assert "pupil-" not in json.dumps(result)
+
+    kept = f"{PATH}/{result['comparison']}"
+    assert ok(server.admin.get(kept)) == result
+    assert result["comparison"] in [each["comparison"] for each in ok(server.admin.get(PATH))["comparisons"]]
+    ok(server.admin.delete(kept))
+    refusal(server.admin.get(kept), 404)
 
 
 def test_an_unreadable_table_fails_the_job_with_its_cause(sqlite_server):
@@ -83,7 +90,7 @@ def test_an_unreadable_table_fails_the_job_with_its_cause(sqlite_server):
 def test_every_classifier_takes_part_by_default_and_progress_only_rises():
     shares = []
     result = compare(simulated_students(), ComparisonOptions.model_validate(FIELDS), progress=shares.append)
-    assert tuple(entry["algorithm"] for entry in result["classifiers"]) == CONTENDERS
+    assert tuple(entry["algorithm"] for entry in result["classifiers"]) == tuple(CONTENDERS)
     assert min(entry["metrics"]["auc"] for entry in result["classifiers"]) > 0.7
     assert shares == sorted(shares)
     assert shares[-1] == 1
