@@ -12,7 +12,7 @@ MODULES = (
     "admin.serve", "access.commands", "courses.setup.commands", "intake.files.commands",
     "students.rosters.commands", "courses.networks.commands", "mastery.calibration.commands",
     "grades.commands", "grades.comparisons.commands", "admin.commands",
-    "students.commands",
+    "students.commands", "grades.forecast.commands",
 )  # fmt: skip
 
 

@@ -26,7 +26,7 @@ from app.web import unknown_address
 SUBJECTS = (
     "evidence", "mastery", "intake.xapi", "courses", "students", "tutoring", "mastery.calibration",
     "intake.files", "intake.inbox", "courses.setup", "students.rosters", "courses.networks", "grades",
-    "intake.cohorts", "jobs", "access", "admin", "admin.health", "web",
+    "grades.forecast", "intake.cohorts", "jobs", "access", "admin", "admin.health", "web",
 )  # fmt: skip
 
 # By name, so that only the child process that runs a job pays for its imports.
@@ -35,6 +35,7 @@ JOB_HANDLERS = {
     "self-calibration": "app.mastery.calibration.refit:run_unasked",
     "cohort": "app.intake.cohorts.moving:run",
     "comparison": "app.grades.comparisons.contest:run",
+    "forecast": "app.grades.forecast.forecasts:run",
     "import": "app.intake.files.job:run",
     "purge": "app.jobs.purging:run",
     "training": "app.grades.job:run",

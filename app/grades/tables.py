@@ -1,4 +1,4 @@
-from sqlalchemy import JSON, BigInteger, Column, ForeignKey, Integer, Table
+from sqlalchemy import JSON, BigInteger, Column, Double, ForeignKey, Integer, Table, Text
 
 from app.kit.db.database import Name, RowId, metadata
 
@@ -32,4 +32,42 @@ grade_comparisons = Table(
     Column("id", Name, nullable=False, unique=True),
     Column("summary", JSON, nullable=False),
     Column("result", JSON, nullable=False),
+)
+
+# The scale and bands of a course's final marks.
+final_mark_schemes = Table(
+    "final_mark_schemes",
+    metadata,
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", primary_key=True),
+    Column("scheme", JSON, nullable=False),
+)
+
+# A mark stays with the id that it came under, as evidence does, so splitting a merge gives it back.
+final_marks = Table(
+    "final_marks",
+    metadata,
+    Column("student_id", ForeignKey("students.id", ondelete="CASCADE"), key="student_pk", primary_key=True),
+    # For a label, its rank.
+    Column("mark", Double, nullable=False),
+    Column("written", Text, nullable=False),
+    Column("uploaded_at", BigInteger, nullable=False),
+)
+
+forecasts = Table(
+    "forecasts",
+    metadata,
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", primary_key=True),
+    # Primary keys of courses, which are never reused. One that has been deleted is passed over.
+    Column("learn_from", JSON, nullable=False),
+    # The clocks of this course and of those, when the forecast was worked out.
+    Column("stamp", JSON, nullable=False),
+    Column("report", JSON, nullable=False),
+)
+
+# A cache. It is out of date whenever its course's `stamp` is.
+student_forecasts = Table(
+    "student_forecasts",
+    metadata,
+    Column("student_id", ForeignKey("students.id", ondelete="CASCADE"), key="student_pk", primary_key=True),
+    Column("forecast", JSON, nullable=False),
 )

@@ -12,7 +12,9 @@ def test_a_teacher_sets_up_a_forecast_and_it_follows_the_quizzes(sqlite_server, 
     load(admin, past, last_year(), title="Last year")
     load(admin, course_id, year, until=year.end_of(4))
     ok(admin.put(f"/v1/courses/{course_id}/students/new", json={"display_name": "Nell New"}))
-    with visit(browser, sqlite_server, sqlite_server.new_key("teacher", course_id, past), viewport=PHONE) as page:
+    with visit(
+        browser, sqlite_server, sqlite_server.new_key("teacher", course_id, past), viewport=PHONE
+    ) as page:
         page.goto(f"/courses/{course_id}")
         follow(page, "Forecast")
         expect(page.locator("main")).to_contain_text("There is no earlier year")
@@ -45,7 +47,11 @@ def test_a_teacher_sets_up_a_forecast_and_it_follows_the_quizzes(sqlite_server, 
         assert_accessible(page)
 
         moment = "2025-10-03T09:00:00Z"
-        post(admin, course_id, ({"student": "new", "question": q, "score": 0, "at": moment} for q in year.questions[:48]))
+        post(
+            admin,
+            course_id,
+            ({"student": "new", "question": q, "score": 0, "at": moment} for q in year.questions[:48]),
+        )
         page.goto(f"/courses/{course_id}/forecast")
         expect(first.locator(".who a")).to_have_text("Nell New")
 

@@ -35,14 +35,21 @@ def test_a_class_file_gives_names_bands_risk_and_reasons(sqlite_server, browser)
         upload(page, "Class file", "Name,G1,G2\nAda,17,18\nBo,99,7\n")
         press(page, "Predict")
         expect(page.get_by_role("alert")).to_contain_text("G1")
-        upload(page, "Class file", "Name,G1,G2,sex,Form\nAda,17,18,F,8A\n<b>Bo</b>,6,7,M,8A\nAverage,11.5,12.5,,\n")
+        upload(
+            page,
+            "Class file",
+            "Name,G1,G2,sex,Form\nAda,17,18,F,8A\n<b>Bo</b>,6,7,M,8A\nAverage,11.5,12.5,,\n",
+        )
         press(page, "Predict")
         expect(page.locator(".outlooks .who")).to_have_text(["<b>Bo</b>", "Ada"])
         reply = sqlite_server.admin.post("/v1/grades/predictions", json={"students": [{"G1": 6, "G2": 7}]})
         (expected,) = ok(reply)["predictions"]
         first = page.locator(".outlooks > li").first
         expect(first.locator(".band strong")).to_have_text(expected["band"])
-        assert abs(int(first.locator(".risk").text_content().split()[-1].strip(">%")) - 100 * expected["risk"]) <= 1
+        assert (
+            abs(int(first.locator(".risk").text_content().split()[-1].strip(">%")) - 100 * expected["risk"])
+            <= 1
+        )
         expect(first.locator(".why")).to_contain_text("G2 = 7")
         assert_accessible(page)
         assert downloaded(page)[1].startswith("Ada,17,18,F,8A,A,")
@@ -64,7 +71,14 @@ def test_the_chosen_subject_predicts_and_the_download_is_that_result(sqlite_serv
 
 
 def test_a_long_table_lists_each_student_once(sqlite_server, page, course_id):
-    train(sqlite_server, course_id, simulated_long(), target="mark", student_column="student", time_column="week")
+    train(
+        sqlite_server,
+        course_id,
+        simulated_long(),
+        target="mark",
+        student_column="student",
+        time_column="week",
+    )
     page.goto(f"/grades?subject={course_id}")
     upload(page, "Class file", "student,week,mark\nAda,3,20\nAda,1,90\nAda,2,30\nBo,1,70\nBo,2,85\nBo,3,90\n")
     press(page, "Predict")
@@ -93,7 +107,9 @@ def test_an_admin_previews_trains_rolls_back_and_deletes(sqlite_server, page, co
         expect(page.locator("h1")).to_have_text(f"{course_id}, version {version}")
     models = ok(sqlite_server.admin.get(MODELS, params={"subject": course_id}))["models"]
     assert models[0]["attributes"] == ["Attendance %", "Autumn %", "Spring %"]
-    expect(page.locator(".card", has_text="Version 1, which was in use")).to_contain_text(f"{models[1]['metrics']['accuracy']:.1%}")
+    expect(page.locator(".card", has_text="Version 1, which was in use")).to_contain_text(
+        f"{models[1]['metrics']['accuracy']:.1%}"
+    )
     assert_accessible(page)
 
     follow(page, "Models")

@@ -18,9 +18,9 @@ from app.courses.versions import find_course, get_course, hold_course, read_cloc
 from app.errors import Invalid
 from app.grades.forecast import marks
 from app.grades.forecast.schemas import ForecastPage, Report, StudentForecast
-from app.grades.forecast.tables import forecasts, student_forecasts
 from app.grades.past import MIN_ROWS
 from app.grades.prediction import urgency
+from app.grades.tables import forecasts, student_forecasts
 from app.jobs import queue
 from app.jobs.schemas import JobStarted
 from app.jobs.work import Ending, Job

@@ -13,8 +13,8 @@ from app.access.callers import Caller
 from app.courses.versions import lock_course
 from app.errors import Conflict
 from app.grades.forecast.schemas import FinalMark, FinalMarkPage
-from app.grades.forecast.tables import final_mark_schemes, final_marks
 from app.grades.scheme import Scheme
+from app.grades.tables import final_mark_schemes, final_marks
 from app.kit import times
 from app.kit.db.database import chunks
 from app.kit.paging import Page

@@ -27,7 +27,9 @@ def follow(request: Request, started: JobStarted) -> Response:
 def job_page(request: Request, job: str, database: Db, caller: CurrentCaller) -> Response:
     with database.read() as connection:
         state = read_job(connection, caller, job)
-    if (state.kind in ("import", "calibration", "cohort")) != ("course" in request.path_params):
+    if state.kind == "forecast" or (state.kind in ("import", "calibration", "cohort")) != (
+        "course" in request.path_params
+    ):
         raise NotFound(f"There is no job {job!r} here.")
     if state.problem is not None:
         template = "outcomes/needs.html" if "needs" in state.problem else "problem.html"
@@ -38,17 +40,10 @@ def job_page(request: Request, job: str, database: Db, caller: CurrentCaller) ->
         )
     if state.kind == "training":
         return redirect(request, url("grades", "models", state.result["model"]))
+    if state.kind == "comparison":
+        # The result of a job from release 0.1.0 has no id.
+        kept = state.result.get("comparison")
+        return redirect(request, url("grades", "comparisons", kept) if kept else url("grades", "comparison"))
     if state.kind == "calibration" and state.result["version"]:
         return redirect(request, course_url(request, "calibration", done="calibrated"))
     return render(request, f"outcomes/{state.kind}.html", report=state.result, job=job)
-
-
-@router.get("/jobs/{job}/chart.svg")
-def comparison_chart(job: str, database: Db, caller: CurrentCaller) -> Response:
-    with database.read() as connection:
-        result = read_job(connection, caller, job).result or {}
-    if "chart" not in result:
-        raise NotFound(f"The job {job!r} has no chart.")
-    # The chart carries its own styles, which an image may and a page may not.
-    policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
-    return Response(result["chart"], headers=policy, media_type="image/svg+xml")

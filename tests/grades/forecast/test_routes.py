@@ -137,7 +137,13 @@ def test_final_marks_follow_merges_export_and_erasure(school):
 
 
 def test_a_sheet_is_matched_by_id_or_name_and_says_what_it_skips(school):
-    for student, name in (("01", "Ada Quill"), ("02", "Bo Voss"), ("03", "Bo Voss"), ("04", "Cy Wren"), ("05", "Di Fox")):
+    for student, name in (
+        ("01", "Ada Quill"),
+        ("02", "Bo Voss"),
+        ("03", "Bo Voss"),
+        ("04", "Cy Wren"),
+        ("05", "Di Fox"),
+    ):
         ok(school.admin.put(f"/v1/courses/{school.past}/students/sim-{student}", json={"display_name": name}))
     sheet = "Results\n\nSurname;First name;Ref;Exam\nQuill;Ada;;71,5\nVoss;Bo;;50\nVoss;Bo;sim-03;U\nWren;Cy;sim-04;ABS\n"
     sheet += "Lark;Ed;sim-05;60\nHare;Flo;sim-99;60\nAverage;;;48\n"
@@ -148,8 +154,14 @@ def test_a_sheet_is_matched_by_id_or_name_and_says_what_it_skips(school):
     ok(upload(school.admin, school.past, "Student,Exam\nsim-06,88\nsim-03,12\n"))
     assert school.marks() == {"sim-01": 71.5, "sim-03": 12, "sim-06": 88}
 
-    for sheet, cause in (("sim-07,50\nsim-07,51", "Rows 2 and 3"), ("nobody,50", "No row"), ("sim-07,500", "outside the scale")):
-        assert cause in refusal(upload(school.admin, school.past, f"Student,Exam\n{sheet}\n", scale="0-100"), 422)
+    for sheet, cause in (
+        ("sim-07,50\nsim-07,51", "Rows 2 and 3"),
+        ("nobody,50", "No row"),
+        ("sim-07,500", "outside the scale"),
+    ):
+        assert cause in refusal(
+            upload(school.admin, school.past, f"Student,Exam\n{sheet}\n", scale="0-100"), 422
+        )
     report = ok(upload(school.admin, school.past, "Student,Exam\nsim-07,Pass\n", bands="Pass, Fail"))
     assert (report["removed"], school.marks()) == (3, {"sim-07": None})
 
