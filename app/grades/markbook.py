@@ -108,9 +108,7 @@ class MarkBook:
         if len(sheet.columns) > MAX_COLUMNS:
             raise FormatError(f"The file has {len(sheet.columns):,} columns, and the limit is {MAX_COLUMNS}.")
         if not sheet.rows:
-            raise FormatError(
-                " ".join(["The file has no rows of students below its header.", *notes_on(sheet)])
-            )
+            raise FormatError(" ".join(["The file has no rows below its header.", *notes_on(sheet)]))
         header, numbers = [column.name for column in sheet.columns], [number for number, _ in sheet.rows]
         return cls(
             header, [row for _, row in sheet.rows], numbers, frozenset() if lowest_is_best else UNGRADED

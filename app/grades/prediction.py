@@ -146,7 +146,7 @@ def _moves_alone(model: GradeModel, table: Table) -> Floats:
     """
     known = np.isfinite(table.values)
     grades = known & np.isin(table.names, [each.name for each in model.attributes if each.kind == "grade"])
-    rows, columns = np.where(grades.any(axis=1)[:, None], grades, known).nonzero()
+    rows, columns = np.where(grades.any(axis=1, keepdims=True), grades, known).nonzero()
     singles = np.full((len(rows) + 1, len(table.columns)), np.nan)
     singles[np.arange(len(rows)), columns] = table.values[rows, columns]
     bands = model.probabilities(Table(table.columns, singles)) @ model.scheme.to_bands

@@ -41,7 +41,8 @@ class Year:
     def last_answers(self) -> NDArray[np.void]:
         """The latest row of each student who has any."""
         counts = self.counts()
-        return self.answers[counts.cumsum()[counts > 0] - 1]
+        rows: Ints = counts.cumsum()[counts > 0] - 1
+        return self.answers[rows]
 
     def first_day(self) -> int:
         firsts = np.sort(self.answers["at"][self._positions() == 0])

@@ -49,7 +49,7 @@ class Regression:
         """(students, classes)"""
         below = ndtr((self._edges - self.expected_marks(features)[:, None]) / self._error)
         rising = np.diff(below, prepend=0, append=1)
-        shares = rising if self._scheme.lowest_is_best else rising[:, ::-1]
+        shares: Floats = rising if self._scheme.lowest_is_best else rising[:, ::-1]
         return shares * (1 - _UNIFORM_SHARE) + _UNIFORM_SHARE / shares.shape[1]
 
 

@@ -107,7 +107,7 @@ def _share_of_marks(year: Year, points: Floats) -> Floats:
 
 
 def _levels(described: Features) -> Floats:
-    return described.by_student(described.parts[:, 0])[described.year.counts() > 0]
+    return described.by_student(described.parts[:, 0]).compress(described.year.counts() > 0)
 
 
 def _sums(groups: Ints, values: Floats, count: int = 0) -> Floats:

@@ -27,9 +27,9 @@ def follow(request: Request, started: JobStarted) -> Response:
 def job_page(request: Request, job: str, database: Db, caller: CurrentCaller) -> Response:
     with database.read() as connection:
         state = read_job(connection, caller, job)
-    if state.kind == "forecast" or (state.kind in ("import", "calibration", "cohort")) != (
-        "course" in request.path_params
-    ):
+    if state.kind == "forecast":
+        return redirect(request, course_url(request, "forecast") if "course" in request.path_params else "/")
+    if (state.kind in ("import", "calibration", "cohort")) != ("course" in request.path_params):
         raise NotFound(f"There is no job {job!r} here.")
     if state.problem is not None:
         template = "outcomes/needs.html" if "needs" in state.problem else "problem.html"
