@@ -17,7 +17,7 @@ from app.grades.markbook import MarkBook, find_target, kind_of_sheet
 from app.grades.options import FinalMarkOptions
 from app.grades.scheme import Scheme, read_scheme, target_marks
 from app.kit.db.database import Database
-from app.students.directory import describe_students, list_students
+from app.students.rosters.known import known_students
 
 MAX_ROWS = 100_000
 _ROLE_LABELS = {"student": "Student id", "name": "Name", "target": "Final mark"}
@@ -40,8 +40,7 @@ def upload_marks(
 ) -> Uploaded:
     """A row that names no student of the course is skipped, since a mark without quizzes teaches nothing."""
     with database.read() as connection:
-        listed = describe_students(connection, list_students(connection, course_pk, leavers=True)[0])
-    known = KnownStudents({key: Known(s.id, s.display_name) for s in listed for key in (s.id, *s.aliases)})
+        known = known_students(connection, course_pk)
     kind = kind_of_sheet(_ROLE_LABELS, expecting=[options.target or "G3"], max_rows=MAX_ROWS)
     with read_sheet(data, kind, options) as sheet:
         book = MarkBook.of(sheet, lowest_is_best=options.lowest_is_best)
