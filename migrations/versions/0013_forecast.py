@@ -7,8 +7,8 @@ from alembic import op
 
 from app.kit.db.database import Name, RowId
 
-revision = "0012"
-down_revision = "0011"
+revision = "0013"
+down_revision = "0012"
 
 
 def _create(table: str, owner: str, *columns: tuple[str, sa.types.TypeEngine[Any]]) -> None:
