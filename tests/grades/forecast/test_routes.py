@@ -145,7 +145,8 @@ def test_a_sheet_is_matched_by_id_or_name_and_says_what_it_skips(school):
         ("05", "Di Fox"),
     ):
         ok(school.admin.put(f"/v1/courses/{school.past}/students/sim-{student}", json={"display_name": name}))
-    sheet = "Results\n\nSurname;First name;Ref;Exam\nQuill;Ada;;71,5\nVoss;Bo;;50\nVoss;Bo;sim-03;U\nWren;Cy;sim-04;ABS\n"
+    sheet = "Results\n\nSurname;First name;Ref;Exam\nQuill;Ada;;71,5\nVoss;Bo;;50\n"
+    sheet += "Voss;Bo;sim-03;U\nWren;Cy;sim-04;ABS\n"
     sheet += "Lark;Ed;sim-05;60\nHare;Flo;sim-99;60\nAverage;;;48\n"
     report = ok(upload(school.admin, school.past, sheet, dry_run="true"))
     assert (report["stored"], report["matched_by_name"], school.marks()) == (2, 1, {})
