@@ -49,8 +49,8 @@ class Regression:
         """(students, classes)"""
         below = ndtr((self._edges - self.expected_marks(features)[:, None]) / self._error)
         rising = np.diff(below, prepend=0, append=1)
-        shares: Floats = rising if self._scheme.lowest_is_best else rising[:, ::-1]
-        return shares * (1 - _UNIFORM_SHARE) + _UNIFORM_SHARE / shares.shape[1]
+        shares: Floats = rising * (1 - _UNIFORM_SHARE) + _UNIFORM_SHARE / rising.shape[1]
+        return shares if self._scheme.lowest_is_best else shares[:, ::-1]
 
 
 class Forecaster:

@@ -103,11 +103,14 @@ def last_quiz_scores(year: Year) -> Floats:
 
 def _share_of_marks(year: Year, points: Floats) -> Floats:
     student, score = year.answers["student"], year.answers["score"]
-    return _sums(student, score * points, year.students) / _sums(student, points, year.students).clip(1e-9)
+    earned, available = _sums(student, score * points, year.students), _sums(student, points, year.students)
+    shares: Floats = earned / np.maximum(available, 1e-9)
+    return shares
 
 
 def _levels(described: Features) -> Floats:
-    return described.by_student(described.parts[:, 0]).compress(described.year.counts() > 0)
+    levels: Floats = described.by_student(described.parts[:, 0])[described.year.counts() > 0]
+    return levels
 
 
 def _sums(groups: Ints, values: Floats, count: int = 0) -> Floats:
