@@ -79,3 +79,12 @@ parameter_versions = Table(
     Column("report", JSON, nullable=False),
     Column("parameters", JSON, nullable=False),
 )
+
+# For each kind of sheet, the layouts that teachers have confirmed, newest first.
+layouts = Table(
+    "layouts",
+    metadata,
+    Column("course_id", ForeignKey("courses.id", ondelete="CASCADE"), key="course_pk", primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("layouts", JSON, nullable=False),
+)

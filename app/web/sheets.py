@@ -49,7 +49,6 @@ def questions(fields: Mapping[str, str], needs: Sequence[Need] = ()) -> dict[str
     ]
     return {
         "needs": [asdict(need) for need in kept],
-        "open": [need.option for need in needs],
         "fields": fields,
         "asked": _NEEDS.dump_json([replace(need, suggestion=None) for need in kept]).decode(),
     }

@@ -2,16 +2,23 @@ import json
 
 import pytest
 
-from app.formats.courses.course_file import read_course_file
+from app.formats.courses.course_file import COURSE, read_course_file
 from app.formats.courses.course_sheet import TEMPLATE, write_course_sheet
 from app.formats.courses.frameworks import read_canvas_outcomes, read_case, read_moodle_competencies
 from app.formats.courses.outline import OutlineItem
 from app.formats.errors import FormatError
+from app.formats.sheets.choices import Choices
 from app.formats.sheets.grid import read_grid
 from app.formats.sheets.own_sheets import write_sheet
+from app.formats.sheets.sheet import read_sheet
 from tests.data import ROOT, curriculum, data_path, read_rows
 
 SAMPLES = ROOT / "tests" / "samples"
+
+
+def from_sheet(read, data):
+    with read_sheet(data, COURSE) as sheet:
+        return read(sheet)
 
 
 def prerequisites(text):
@@ -21,8 +28,8 @@ def prerequisites(text):
 @pytest.mark.parametrize(
     ("name", "read"),
     [
-        ("moodle-competencies.csv", lambda data: read_moodle_competencies(read_grid(data))),
-        ("canvas-outcomes.csv", lambda data: read_canvas_outcomes(read_grid(data))),
+        ("moodle-competencies.csv", lambda data: from_sheet(read_moodle_competencies, data)),
+        ("canvas-outcomes.csv", lambda data: from_sheet(read_canvas_outcomes, data)),
         ("case-package.json", lambda data: read_case(json.loads(data))),
     ],
 )
@@ -142,3 +149,57 @@ def test_written_sheets_read_back_and_hold_no_formula():
     sheet = write_course_sheet(items)
     assert read_course_file(sheet).items == items
     assert not any(cell.startswith(("=", "+", "@")) for row in read_grid(sheet) for cell in row)
+
+
+def test_a_framework_keeps_its_codes_and_its_like_titled_groups():
+    data = (SAMPLES / "misread/case-codes.json").read_bytes()
+    items = read_course_file(data).items
+    assert [(item.id, item.chapter) for item in items] == [
+        ("3.F.1", "Year 3: Fractions"),
+        ("4.F.1", "Year 4: Fractions"),
+    ]
+    # A course that was made under the identifiers keeps them, or its marks would be stranded.
+    stored = [item["identifier"] for item in json.loads(data)["CFItems"][-2:]]
+    assert [item.id for item in read_course_file(data, stored_ids=stored).items] == stored
+
+
+def test_a_framework_drops_what_is_retired():
+    package = json.loads((SAMPLES / "misread/case-codes.json").read_text())
+    package["CFItems"][2]["statusEndDate"] = "2020-08-31"
+    package["CFItems"][5]["statusEndDate"] = "2999-08-31"
+    assert [item.id for item in read_course_file(json.dumps(package).encode()).items] == ["4.F.1"]
+
+
+@pytest.mark.parametrize(
+    ("file", "ids"),
+    [
+        ("lms-fixtures/case/SequenceNumberFramework.json", ["SNT.2", "SNT.1"]),
+        (
+            "moodle-5.1/exports/framework.csv",
+            ["compare-fractions", "common-denominator", "add-fractions", "decimals", "lengths", "2.10"],
+        ),
+    ],
+)
+def test_a_framework_keeps_its_order(file, ids):
+    assert [item.id for item in read_course_file(data_path(file).read_bytes()).items] == ids
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Name,Class\nAda Quill,8A", "Name,Surname\nAda,Quill", "Name,Contact\nAda,a@x.org"),
+        *("ID,Name,Section\n1,Ada Quill,8A\n2,Bruno O'Voss,8A", "Name\nAda\nBruno"),
+    ],
+)
+def test_a_class_list_is_not_taken_for_a_course(text):
+    with pytest.raises(FormatError, match="roster"):
+        read_course_file(text.encode())
+    assert read_course_file(text.encode(), choices=Choices(columns={"Name": "item"})).items
+
+
+def test_a_course_on_two_tabs():
+    data = (SAMPLES / "misread/course-tabs.xlsx").read_bytes()
+    with pytest.raises(FormatError, match="Which tab"):
+        read_course_file(data)
+    items = read_course_file(data, choices=Choices(sheet="*")).items
+    assert [item.chapter for item in items] == ["Term 1"] * 3 + ["Term 2"] * 2

@@ -11,9 +11,6 @@ from app.formats import limits
 from app.formats.errors import FormatError
 from app.formats.sheets.grid import (
     data_rows,
-    find_column,
-    find_header,
-    first_full_row,
     parse_number,
     read_grid,
 )
@@ -79,9 +76,7 @@ def test_names_survive_their_encoding(name, encoding):
 
 def test_rows_keep_the_numbers_that_a_spreadsheet_shows():
     grid = read_grid(b"sep=;\nWeek 3\n\n E-Mail ;Score\n\na@b.org;0,5\n;\n")
-    header = find_header(grid, lambda row: find_column(row, "email") is not None)
-    assert header == first_full_row(grid) == 3
-    assert list(data_rows(grid, header)) == [(6, ["a@b.org", "0,5"])]
+    assert list(data_rows(grid, 3)) == [(6, ["a@b.org", "0,5"])]
 
 
 def test_workbook_cells_become_text():

@@ -6,7 +6,6 @@ from app.formats.courses.outline import ItemNames
 from app.formats.courses.question_map import SheetRow, read_question_map, write_question_map
 from app.formats.courses.suggestions import Wording, suggest
 from app.formats.errors import FormatError
-from app.formats.sheets.grid import read_grid
 from benchmarks.suggestions import read_banks, score
 
 TITLES = {
@@ -18,7 +17,7 @@ TITLES = {
 
 
 def mapping(data):
-    rows = read_question_map(read_grid(data), names=ItemNames(TITLES.items()))
+    rows, _ = read_question_map(data, names=ItemNames(TITLES.items()))
     return {row.question: row.items for row in rows}
 
 

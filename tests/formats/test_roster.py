@@ -1,11 +1,15 @@
 import pytest
 
 from app.formats.errors import FormatError
-from app.formats.roster import read_roster
+from app.formats.roster import RosterOptions, read_roster
+from tests.data import ROOT, data_path
 
 
 def students(text, **options):
-    return [(entry.ids, entry.name, entry.section) for entry in read_roster(text.encode(), **options).entries]
+    return [
+        (entry.ids, entry.name, entry.section)
+        for entry in read_roster(text.encode(), RosterOptions(**options)).entries
+    ]
 
 
 @pytest.mark.parametrize(
@@ -32,7 +36,7 @@ def test_canvas_gradebook_where_the_student_column_holds_names():
         (("1", "s1"), "Lee, Sam"),
         (("2", "s2"), "Lee, Sam"),
     ]
-    assert [row.row for row in roster.skipped] == [2]
+    assert [row for row, _ in roster.sheet.skipped()] == [2]
 
 
 def test_site_spells_user_ids_as_xapi_does():
@@ -69,3 +73,41 @@ def test_staff_and_parents_addresses_are_left_out():
 def test_two_students_are_never_taken_for_one(text, message):
     with pytest.raises(FormatError, match=message):
         students(text)
+
+
+def sample(name, **options):
+    roster = read_roster((ROOT / "tests/samples/misread" / name).read_bytes(), RosterOptions(**options))
+    return [(entry.ids, entry.name, entry.section) for entry in roster.entries]
+
+
+def test_files_that_were_once_misread():
+    assert [name for _, name, _ in sample("roster-total-row.csv")] == ["Ada Quill", "Bruno Voss"]
+    assert sample("roster-gradescope.csv")[1] == (("bruno@example.org", "7002"), "Bruno Voss", "Friday")
+    assert sample("roster-name-surname.csv")[0] == (("ada@school.example",), "Ada Quill", "8A")
+    assert len(sample("roster-tabs.xlsx", sheet="*")) == 6
+    with pytest.raises(FormatError, match="Which tab"):
+        sample("roster-tabs.xlsx")
+
+
+@pytest.mark.parametrize(
+    "role", ["Teaching Assistant", "TA", "TaEnrollment", "Course Designer", "Non-editing teacher", "Grader"]
+)
+def test_assistants_are_no_students(role):
+    assert len(students(f"email,role\na@x.org,Student\nt@x.org,{role}\n")) == 1
+
+
+def test_an_unknown_role_is_asked_about():
+    text = "email,role\na@x.org,Opiskelija\nb@x.org,Opiskelija\nt@x.org,Opettaja\n"
+    with pytest.raises(FormatError, match="Opettaja"):
+        students(text)
+    assert len(students(text, rows={4: "ignore"})) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("participants.csv", 20), ("participants.xlsx", 20), ("participants.ods", 20), ("admin-users.csv", 22)],
+)
+def test_a_real_moodles_lists(name, count):
+    entries = read_roster(data_path(f"moodle-5.1/exports/{name}").read_bytes()).entries
+    assert len(entries) == count
+    assert [entry.name for entry in entries if entry.ids[0] == "jose.nunez@example.invalid"] == ["José Núñez"]

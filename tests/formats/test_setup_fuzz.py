@@ -12,7 +12,6 @@ from app.formats.courses.outline import ItemNames
 from app.formats.courses.question_map import read_question_map
 from app.formats.errors import FormatError
 from app.formats.roster import read_roster
-from app.formats.sheets.grid import read_grid
 from app.formats.xapi import Answered, read_statement
 from tests.data import ROOT
 
@@ -75,7 +74,7 @@ def share_read(read, inputs):
         (read_course_file, (SAMPLES / "canvas-outcomes.csv").read_bytes()),
         (read_roster, b"Student,First name,ID,Email,Aliases,Role\na,A,1,a@x.org,p;q,\nb,B,2,b@x.org,,TA\n"),
         (
-            lambda data: read_question_map(read_grid(data), names=ItemNames([("a", "A, b"), ("c", None)])),
+            lambda data: read_question_map(data, names=ItemNames([("a", "A, b"), ("c", None)])),
             b'question,text,items\nq1,Why?,a; c\nq2,,"A, b"\nq3,,\n',
         ),
     ],

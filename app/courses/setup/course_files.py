@@ -104,7 +104,7 @@ def _read(
         bank = read_moodle_xml(data)
         read = bank_outline(bank, onto=titles, items_from=items_from)
     else:
-        read = read_course_file(data, nodes=nodes)
+        read = read_course_file(data, nodes=nodes, stored_ids=titles)
     if not isinstance(read, Outline):
         return _Source("json", read)
     stated = [

@@ -26,7 +26,6 @@ from app.formats.courses.outline import ItemNames, loosely
 from app.formats.courses.question_map import MapRow, SheetRow, read_question_map, write_question_map
 from app.formats.courses.suggestions import Labels
 from app.formats.results import read_question_texts
-from app.formats.sheets.grid import read_grid
 from app.formats.sheets.own_sheets import check_size
 from app.kit.db.database import Database
 from app.kit.fields import ID_RULE, is_id
@@ -158,7 +157,7 @@ def _read(data: bytes, compiled: CompiledCourse, quiz: str | None) -> tuple[str,
     report = read_question_texts(data, quiz=quiz)
     if report is None:
         names = ItemNames((item.id, item.title) for item in compiled.items.values())
-        rows = read_question_map(read_grid(data), names=names)
+        rows, _ = read_question_map(data, names=names)
         if quiz:
             rows = [row._replace(question=f"{quiz}/{row.question.removeprefix(f'{quiz}/')}") for row in rows]
         return "question-map", rows, []

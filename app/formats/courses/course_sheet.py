@@ -1,5 +1,6 @@
 """A teacher's sheet of items and prerequisites, and its special case, the edge list."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -12,8 +13,11 @@ from app.formats.courses.outline import (
     means_nothing,
 )
 from app.formats.errors import FormatError, quoted
-from app.formats.sheets.grid import Grid, data_rows, find_column, find_header, header_key
+from app.formats.sheets.cells import is_email
+from app.formats.sheets.grid import find_column, header_key
+from app.formats.sheets.headings import columns_meaning
 from app.formats.sheets.own_sheets import unescaped, write_sheet
+from app.formats.sheets.sheet import TAB, Sheet
 
 _IDS = ("item id", "id", "code", "item code", "skill id", "topic id", "identifier")
 _NAMES = (
@@ -28,8 +32,19 @@ _PREREQUISITES = (
 )
 _EDGE_ENDS = (("from", "to"), ("source", "target"), ("before", "after"))
 # Loading a class list or a question map as a course would remove all the course's items.
-_OTHER_SHEETS = ("student", "student id", "email", "email address", "first name", "username", "question")
-_MAX_EDGES = 200_000
+_OTHER_SHEETS = ("student", "email", "first name", "last name", "number", "role", "question")
+_OF_A_CLASS = (
+    "class",
+    "form",
+    "gender",
+    "sex",
+    "dob",
+    "date of birth",
+    "username",
+    "student name",
+    "full name",
+)
+_PERSON = re.compile(r"[^\W\d_][^\W\d_A-Z'’]*(['’]?[A-Z][^\W\d_]+)?")
 
 TEMPLATE = (
     OutlineItem("compare-fractions", "Compare fractions", (), "Fractions"),
@@ -40,26 +55,17 @@ TEMPLATE = (
 
 
 @dataclass(frozen=True)
-class _Columns:
-    item: int
-    title: int | None = None
-    chapter: int | None = None
-    prerequisites: tuple[int, ...] = ()
-
-
-@dataclass(frozen=True)
 class _Row:
     number: int
     item: OutlineItem
     prerequisite_cells: tuple[str, ...]
 
 
-def read_course_sheet(grid: Grid, *, nodes: Grid | None = None) -> Outline:
-    """`nodes` is a second sheet, which gives an edge list its titles and its lone items."""
-    columns, rows = _read_rows(grid)
-    listed = _read_rows(nodes)[1] if nodes else []
+def read_course_sheet(sheet: Sheet, listed: list[_Row]) -> Outline:
+    """`listed` are the rows of a second sheet, which gives an edge list its titles and its lone items."""
+    rows = read_rows(sheet)
     items = _distinct_items([*listed, *rows])
-    is_edge_list = _is_edge_list(columns, rows, items)
+    is_edge_list = _is_edge_list(sheet, rows, items)
     if is_edge_list:
         spellings = set(map(loosely, items))
         for name in (unescaped(cell) for row in rows for cell in row.prerequisite_cells):
@@ -68,14 +74,14 @@ def read_course_sheet(grid: Grid, *, nodes: Grid | None = None) -> Outline:
                 items[name] = OutlineItem(name)
     check_item_count(len(items))
 
-    if columns.prerequisites:
+    if sheet.having("prerequisite"):
         names = ItemNames((item.id, item.title) for item in items.values())
         needs: dict[str, dict[str, None]] = {item: {} for item in items}
         for row in (*listed, *rows):
             for cell in row.prerequisite_cells:
                 needs[row.item.id].update(dict.fromkeys(names.in_cell(cell, row=row.number)))
         items = {key: replace(item, prerequisites=tuple(needs[key])) for key, item in items.items()}
-    notes = () if columns.prerequisites else ("The sheet has no `prerequisites` column.",)
+    notes = () if sheet.having("prerequisite") else ("The sheet has no `prerequisites` column.",)
     return Outline("edge-list" if is_edge_list else "course-sheet", tuple(items.values()), notes=notes)
 
 
@@ -84,66 +90,103 @@ def write_course_sheet(items: Iterable[OutlineItem]) -> bytes:
     return write_sheet(("item", "title", "prerequisites", "chapter"), rows)
 
 
-def _columns(header: list[str]) -> _Columns | None:
-    for ends in _EDGE_ENDS:
-        before, after = (find_column(header, end) for end in ends)
-        if before is not None and after is not None:
-            return _Columns(after, prerequisites=(before,))
-    item = find_column(header, *_IDS, *_NAMES, *_TITLES)
+def is_header(row: list[str]) -> bool:
+    names = (*_IDS, *_NAMES, *_TITLES)
+    return (
+        bool(_edge_ends(row))
+        or find_column([cell for cell in row if not cell.endswith(":")], *names) is not None
+    )
+
+
+def _edge_ends(header: list[str]) -> tuple[int, int] | None:
+    pairs = ((find_column(header, before), find_column(header, after)) for before, after in _EDGE_ENDS)
+    return next(
+        ((before, after) for before, after in pairs if before is not None and after is not None), None
+    )
+
+
+def _propose(sheet: Sheet) -> int:
+    """Gives the column of items."""
+    header = sheet.header
+
+    def headed(*names: str) -> list[int]:
+        return [at for name in names if (at := find_column(header, name)) is not None]
+
+    if ends := _edge_ends(header):
+        sheet.propose(ends[0], "prerequisite")
+    item = sheet.propose_one(ends[1:] if ends else headed(*_IDS, *_NAMES, *_TITLES), "item")
+    for at, key in enumerate(map(header_key, header)):
+        if key.startswith(_PREREQUISITES) and not sheet.columns[at].given and at != item:
+            # "Prerequisite for" and "Required by" point the other way.
+            if key.endswith(("for", "of", "by")):
+                raise FormatError(
+                    f"The column {quoted(header[at])} lists what comes after each item. List what comes "
+                    "before it instead, in a column named `prerequisites`."
+                )
+            sheet.propose(at, "prerequisite")
+    if not ends:
+        sheet.propose_one(headed(*_TITLES, *_NAMES, "description"), "title")
+        sheet.propose_one(headed(*_CHAPTERS) + [len(header) - 1] * (header[-1] == TAB), "chapter")
+    if not sheet.having("prerequisite") and (item is None or not sheet.columns[item].given):
+        _check_for_people(sheet, item)
     if item is None:
-        return None
-    others = ["" if index == item else cell for index, cell in enumerate(header)]
-    needs = [index for index, cell in enumerate(others) if header_key(cell).startswith(_PREREQUISITES)]
-    for index in needs:
-        # "Prerequisite for" and "Required by" point the other way.
-        if header_key(header[index]).endswith(("for", "of", "by")):
-            raise FormatError(
-                f"The column {quoted(header[index])} lists what comes after each item. List what comes "
-                "before it instead, in a column named `prerequisites`."
-            )
-    title = find_column(others, *_TITLES, *_NAMES, "description")
-    return _Columns(item, title, find_column(others, *_CHAPTERS), tuple(needs))
-
-
-def _read_rows(grid: Grid) -> tuple[_Columns, list[_Row]]:
-    # A line above the header, such as "Title: Year 7", can pass for one; the real header has more to it.
-    header = find_header(grid, lambda row: (found := _columns(row)) and found.prerequisites)
-    if header is None:
-        header = find_header(grid, _columns)
-    if header is None or (columns := _columns(grid[header])) is None:
         raise FormatError(
             "No header row was found. A course sheet needs a column named `item`, and may have `title`, "
             "`prerequisites` and `chapter`."
         )
-    if not columns.prerequisites and (other := find_column(grid[header], *_OTHER_SHEETS)) is not None:
-        raise FormatError(
-            f"The column {quoted(grid[header][other])} marks this as a roster, a question map or results, "
-            "not a list of a course's items."
-        )
-    if len(grid) > _MAX_EDGES:
-        raise FormatError(f"A course sheet may have at most {_MAX_EDGES:,} rows.")
-    return columns, list(_rows(grid, header, columns))
+    return item
 
 
-def _rows(grid: Grid, header: int, columns: _Columns) -> Iterator[_Row]:
-    heading = ""
-    last_named = max(index for index, cell in enumerate(grid[header]) if cell)
-    for number, row in data_rows(grid, header):
-        if row == grid[header]:
-            continue
-        title, chapter = (
-            None if column is None else unescaped(row[column]) for column in (columns.title, columns.chapter)
+def _check_for_people(sheet: Sheet, item: int | None) -> None:
+    header = sheet.header
+    addresses = (at for at in range(len(header)) if any(map(is_email, sheet.sample(at))))
+    is_topical = find_column(header, *_NAMES, *_IDS[2:]) is not None
+    of_a_class = None if is_topical else find_column(header, *_OF_A_CLASS)
+    for at in (*columns_meaning(header, *_OTHER_SHEETS), of_a_class, *addresses):
+        if at is not None:
+            raise FormatError(
+                f"The column {quoted(header[at])} marks this as a roster, a question map or results, "
+                "not a list of a course's items."
+            )
+    if item is not None and not is_topical and (at := find_column(header, "name")) is not None:
+        names = [cell.replace(",", " ").replace("-", " ").split() for cell in sheet.sample(at)]
+        personal = sum(
+            len(name) <= 4 and all(w[0].isupper() and _PERSON.fullmatch(w) for w in name) for name in names
         )
-        cells = [row[column] for column in columns.prerequisites]
-        if spilled := [cell for cell in row[last_named + 1 :] if cell]:
+        if names and personal >= 0.7 * len(names):
+            sheet.doubt(
+                item,
+                "item",
+                "The names could be people's. If this is a class list, add it as a roster instead.",
+            )
+
+
+def read_rows(sheet: Sheet) -> list[_Row]:
+    item = _propose(sheet)
+    sheet.settle()
+    return list(_rows(sheet, item))
+
+
+def _rows(sheet: Sheet, item_column: int) -> Iterator[_Row]:
+    heading, needs, described = (
+        "",
+        sheet.having("prerequisite"),
+        (sheet.first("title"), sheet.first("chapter")),
+    )
+    end = len(sheet.header) - (sheet.header[-1] == TAB)
+    last_named = max(at for at in range(end) if sheet.header[at] or sheet.columns[at].given)
+    for number, row in sheet.rows:
+        title, chapter = (None if at is None else unescaped(row[at]) for at in described)
+        cells = [row[at] for at in needs]
+        if spilled := [cell for cell in row[last_named + 1 : end] if cell]:
             # A list typed with bare commas runs on into columns that have no name.
-            if last_named not in columns.prerequisites:
+            if last_named not in needs:
                 raise FormatError(
                     f"Row {number} has more cells than the header, from {quoted(spilled[0])} on. Put quotes "
                     "around a cell that holds a comma."
                 )
             cells += spilled
-        item = " ".join(unescaped(row[columns.item]).splitlines()) or title
+        item = " ".join(unescaped(row[item_column]).splitlines()) or title
         if item:
             chapter = None if chapter is None else chapter or heading
             yield _Row(number, OutlineItem(item, title, None, chapter), tuple(filter(None, cells)))
@@ -171,12 +214,12 @@ def _distinct_items(rows: list[_Row]) -> dict[str, OutlineItem]:
     return items
 
 
-def _is_edge_list(columns: _Columns, rows: list[_Row], items: dict[str, OutlineItem]) -> bool:
+def _is_edge_list(sheet: Sheet, rows: list[_Row], items: dict[str, OutlineItem]) -> bool:
     """In an edge list a first item has no row of its own; in a sheet, such a name is a typing error."""
-    if len(columns.prerequisites) != 1 or columns.title is not None or columns.chapter is not None:
+    if len(sheet.having("prerequisite")) != 1 or sheet.having("title", "chapter"):
         return False
     cells = [cell for row in rows for cell in row.prerequisite_cells if not means_nothing(cell)]
-    comes_first = columns.prerequisites[0] < columns.item
+    comes_first = sheet.having("prerequisite") < sheet.having("item")
     for cell in (cell for cell in cells if cell not in items):
         known = [part.strip() in items for part in cell.split(",")]
         # An edge has one prerequisite, so a cell that lists several marks a sheet.

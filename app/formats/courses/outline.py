@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from app.formats.errors import FormatError, quoted
 from app.formats.sheets.own_sheets import unescaped
+from app.formats.sheets.sheet import Layout
 
 MAX_ITEMS = 20_000
 MAX_NAMES_IN_CELL = 500
@@ -33,6 +34,7 @@ class Outline:
     items: tuple[OutlineItem, ...]
     title: str | None = None
     notes: tuple[str, ...] = ()
+    layout: Layout | None = field(default=None, compare=False)  # if it came from a sheet
 
     def __post_init__(self) -> None:
         if not self.items:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from app.formats.courses.outline import ItemNames
 from app.formats.errors import FormatError
-from app.formats.sheets.grid import Grid, data_rows, find_column, find_header, header_key
+from app.formats.sheets.choices import Choices
+from app.formats.sheets.grid import find_column, header_key
 from app.formats.sheets.own_sheets import unescaped, write_sheet
+from app.formats.sheets.sheet import Kind, Layout, Sheet, read_sheet
 
 MAX_ROWS = 100_000
 
@@ -32,27 +34,39 @@ class SheetRow(NamedTuple):
     part_of: str | None = None
 
 
-def read_question_map(grid: Grid, *, names: ItemNames) -> list[MapRow]:
+def read_question_map(
+    data: bytes, *, names: ItemNames, choices: Choices | None = None
+) -> tuple[list[MapRow], Layout]:
     """One entry for each question. A question on several rows gets the items of them all."""
-    start = find_header(grid, lambda row: find_column(row, *_QUESTIONS) is not None and _item_columns(row))
-    if start is None or (question_column := find_column(grid[start], *_QUESTIONS)) is None:
-        raise FormatError("No header row was found. A question map needs the columns `question` and `items`.")
-    if len(grid) > MAX_ROWS:
-        raise FormatError(f"A question map may have at most {MAX_ROWS:,} rows.")
-    header = grid[start]
-    columns = _item_columns(header)
+    roles = {"question": "Question", "item": "Items", "text": "Wording"}
+    kind = Kind(roles, _is_header, of_people=False, max_rows=MAX_ROWS)
+    with read_sheet(data, kind, choices) as sheet:
+        return _read_rows(sheet, names), sheet.layout()
+
+
+def _is_header(row: list[str]) -> bool:
+    return find_column(row, *_QUESTIONS) is not None and bool(_item_columns(row))
+
+
+def _read_rows(sheet: Sheet, names: ItemNames) -> list[MapRow]:
+    header, listing = sheet.header, _item_columns(sheet.header)
     # A list typed with bare commas runs on into columns that have no name.
-    if not any(header[columns[-1] + 1 :]):
-        columns += range(columns[-1] + 1, len(header))
-    text_column = find_column(
-        ["" if i == question_column else cell for i, cell in enumerate(header)], *_TEXTS
+    if listing and not any(header[listing[-1] + 1 :]):
+        listing += range(listing[-1] + 1, len(header))
+    for column in listing:
+        sheet.propose(column, "item")
+    question_column, text_column = (
+        sheet.propose_one([at for title in titles if (at := find_column(header, title)) is not None], role)
+        for role, titles in (("question", _QUESTIONS), ("text", _TEXTS))
     )
+    if question_column is None or not (columns := sheet.having("item")):
+        raise FormatError("No header row was found. A question map needs the columns `question` and `items`.")
 
     found: dict[str, MapRow] = {}
     items: dict[str, dict[str, None]] = {}
-    for number, row in data_rows(grid, start):
+    for number, row in sheet.rows:
         question, cells = unescaped(row[question_column]), [row[column] for column in columns if row[column]]
-        if row == header or not (question or cells):
+        if not (question or cells):
             continue
         if not question:
             raise FormatError(f"Row {number} has items but no question.")

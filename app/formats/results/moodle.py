@@ -8,21 +8,28 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from app.formats.errors import FormatError, Need, quoted
-from app.formats.results import names
-from app.formats.results.reading import Moment, Reading, number
-from app.formats.sheets.grid import data_rows, find_column, find_header, header_key, read_grid
+from app.formats.errors import FormatError, Need, OptionsNeeded, quoted
+from app.formats.results.model import question_id
+from app.formats.results.reading import Part, Reading, matching
+from app.formats.sheets.cells import is_blank, number
+from app.formats.sheets.grid import Source, find_column, header_key
+from app.formats.sheets.sheet import Kind, read_sheet
 
-_QUESTION = re.compile(r"\D{0,20}(\d{1,4})\D{0,2}\s/\s?(\d+(?:[.,٫]\d+)?)")
-_TOTAL = re.compile(r"\D{0,40}[^\d\s]/\d+(?:[.,٫]\d+)?")
-_RESPONSE = re.compile(r"(\D{1,40}?)\s?(\d{1,4})")
+_AMOUNT = r"\d+(?:[.,٫](\d+))?"
+_QUESTION = rf"(?:\D{{0,20}}(\d{{1,4}})\D{{0,2}}|.{{1,40}})\s/\s?({_AMOUNT})"
+_TOTAL = rf"\D{{0,40}}[^\d\s]/({_AMOUNT})"
+_RESPONSE = r"(\D{1,40}?)\s?(\d{1,4})|(question|response|right answer)\s(.{1,20})"
 _YEAR = re.compile(r"\d{4}|\d[/.-]\d+[/.-]\d")
-_QUESTION_WORDS = names.keys(
-    *("question", "frage", "pregunta", "questão", "pergunta", "domanda", "vraag", "pytanie"),
-    *("otázka", "fråga", "spørsmål", "spørgsmål", "kysymys", "soru", "вопрос", "問題", "câu hỏi"),
-)
+_QUESTION_WORDS = {
+    *("question", "frage", "pregunta", "questao", "pergunta", "domanda", "vraag", "pytanie"),
+    *("otazka", "fraga", "spørsmal", "spørgsmal", "kysymys", "soru", "вопрос", "問題", "cauhoi"),
+}
 _TAKE_GRADES = (
     'In the quiz, open Results > Grades, set "Marks for each question" to Yes, and download that table.'
+)
+_MORE_PLACES = (
+    'In the quiz\'s settings, under Appearance, set "Decimal places in marks for questions" to 4, '
+    "and download again."
 )
 
 
@@ -38,94 +45,107 @@ def is_report(header: list[str], below: list[list[str]]) -> bool:
     columns = _time_columns(header)
     if columns is None:
         return False
-    named = None not in (
-        find_column(header, "duration", "time taken"),
-        find_column(header, "state", "status"),
-    )
-    return named or any(all(_YEAR.search(row[column]) for column in columns) for row in below)
+    named = matching("duration|time taken", header) and matching("state|status", header)
+    return bool(named) or any(all(_YEAR.search(row[at]) for at in columns) for row in below)
 
 
-def read_grades(reading: Reading) -> None:
-    header = reading.header
-    questions = [
-        (column, int(match[1]), number(match[2]) or 0.0)
-        for column, title in enumerate(header)
-        if (match := _QUESTION.fullmatch(title))
-    ]
-    if not questions:
-        if _response_columns(header):
+def propose(reading: Reading) -> None:
+    sheet = reading.sheet
+    questions = matching(_QUESTION, sheet.header)
+    if not questions and not sheet.having("mark"):
+        if _response_columns(sheet.header):
             raise FormatError(
                 f"This is Moodle's Responses report, which has no marks for each question. {_TAKE_GRADES} "
                 "To take the wording of the questions from this one, upload it as the question map."
             )
-        raise FormatError(f"This Moodle report has no marks for each question. {_TAKE_GRADES}")
-    positions = Counter(position for _, position, _ in questions)
-    if len(positions) < len(questions):
-        raise FormatError(f"Question {positions.most_common(1)[0][0]} has two columns. Delete one.")
-    start, finish = _time_columns(header) or (0, 0)
+        zero = (
+            ""
+            if matching(_TOTAL, sheet.header)
+            else "Under Questions, set the quiz's Maximum grade above 0. "
+        )
+        raise FormatError(f"This Moodle report has no marks for each question. {zero}{_TAKE_GRADES}")
+    positions = _positions([match[1] or "" for match in questions.values()])
+    if any(
+        position != int(match[1] or 0) for position, match in zip(positions, questions.values(), strict=True)
+    ):
+        reading.warn(
+            "The quiz has question numbers of its own. Q1, Q2 and so on count its questions in order."
+        )
+    for position, (at, match) in zip(positions, questions.items(), strict=True):
+        sheet.propose(at, "mark")
+        sheet.columns[at].question, sheet.columns[at].maximum = f"Q{position}", number(match[2])
+    start, finish = _time_columns(sheet.header) or (0, 0)
+    sheet.propose(start, "started")
+    sheet.propose(finish, "date")
 
     def unfinished(row: list[str]) -> str | None:
-        if _has_time(row[finish]):
+        if not is_blank(row[finish]):
             return None
-        return "the attempt is not finished" if _has_time(row[start]) else "not an attempt"
+        return "not an attempt" if is_blank(row[start]) else "the attempt is not finished"
 
-    reading.drop_rows(unfinished)
-    reading.require_quiz()
-    identity = range(start - 1) if start < finish else range(start + 2, len(header))
-    student = _student_column(reading, identity)
-    if student is not None and _is_shared(reading, student, identity):
-        student = None
-    reading.choose_students(student, among=identity)
-    finished, started = reading.moments(finish), reading.moments(start)
-    random = _random_positions(reading, set(positions))
-    reading.settle()
+    sheet.set_aside(unfinished)
 
-    # Attempts that share a starting minute are ranked by their finish, however the table is sorted.
-    attempts = {
-        line: reading.attempt(
-            line,
-            row,
-            Moment(finished[row[finish]].at, started.get(row[start], finished[row[finish]]).written),
+
+def _positions(numbers: list[str]) -> list[int]:
+    """A teacher may number questions 2.1 or Bonus, at any time. Their order is what stays."""
+    plain = all(map(str.isdecimal, numbers)) and len(set(map(int, numbers))) == len(numbers)
+    return list(map(int, numbers)) if plain else list(range(1, len(numbers) + 1))
+
+
+def amend(reading: Reading, parts: list[Part]) -> None:
+    """Moodle scales every mark to the quiz's maximum grade, and then rounds it."""
+    sheet = reading.sheet
+    headings = matching(_QUESTION, sheet.header)
+    own = {int(part.name[1:]): part for part in parts if part.at in headings and part.name[1:].isdigit()}
+    parts.sort(key=lambda part: (len(part.name), part.name))
+    least = min((part.maximum for part in own.values() if part.maximum), default=1)
+    last_digit = min((10.0 ** -len(match[3] or "") for match in headings.values()), default=0)
+    for part in own.values():
+        part.unit, part.last_digit = least, last_digit
+    if last_digit > 0.2 * least and not _adds_up(reading, list(own.values())):
+        raise FormatError(
+            f"Moodle has rounded these marks too far to tell right from partly right. {_MORE_PLACES}"
         )
-        for line, row in sorted(reading.rows, key=lambda entry: finished[entry[1][finish]].written)
-    }
-    questions.sort(key=lambda question: question[1])
-    marks = [(column, reading.question(f"Q{n}"), maximum, n in random) for column, n, maximum in questions]
-    for line, row in reading.rows:
-        if attempt := attempts[line]:
-            for column, question, maximum, is_random in marks:
-                if is_random:
-                    reading.skip(line, "a random question", question)
-                elif row[column][:1].isalpha():
-                    reading.skip(line, "not marked yet", question)
-                else:
-                    reading.add(attempt, question, row[column], maximum)
+    if last_digit > 0.05 * least:
+        reading.warn(
+            f"Moodle has rounded these marks, so part marks may be out by {last_digit / 2:g}. {_MORE_PLACES}"
+        )
+    for position in _random_positions(reading, set(own)):
+        own[position].left_out = "a random question"
 
 
-def read_question_texts(data: bytes, *, quiz: str | None = None) -> QuestionTexts | None:
+def _adds_up(reading: Reading, parts: list[Part]) -> bool:
+    """Whether every total is the sum of its marks, which it seldom is once they are rounded."""
+    for at, match in list(matching(_TOTAL, reading.sheet.header).items())[:1]:
+        sums = [(number(match[1]), [part.maximum for part in parts])]
+        sums += [(number(row[at]), [number(row[part.at]) for part in parts]) for _, row in reading.sheet.rows]
+        return all(total is None or abs(total - sum(filter(None, marks))) < 1e-6 for total, marks in sums)
+    return False
+
+
+def read_question_texts(source: Source, *, quiz: str | None = None) -> QuestionTexts | None:
     """The questions of a Responses report, under the ids that the Grades report gives them.
 
     None if the file is not a Responses report.
     """
-    grid = read_grid(data)
-    header = find_header(grid, lambda row: _time_columns(row) and _response_columns(row))
-    if header is None:
+    tests = {"moodle": lambda header, _: _time_columns(header) and _response_columns(header)}
+    try:
+        with read_sheet(source, Kind({}, any, tests, of_people=False)) as sheet:
+            if not sheet.format:
+                return None
+    except OptionsNeeded:  # it has several tabs, and a report has one
         return None
     texts, random = {}, []
-    rows = [row for _, row in data_rows(grid, header)]
-    for position, columns in sorted(_response_columns(grid[header]).items()):
-        named = [column for column, word in columns if word in _QUESTION_WORDS]
+    groups = _response_columns(sheet.header)
+    for position, columns in sorted(zip(_positions(list(groups)), groups.values(), strict=True)):
+        named = [at for at, word in columns if word in _QUESTION_WORDS]
         # A position has up to three columns: question, response and right answer.
-        if not named and len(columns) < 3:
-            continue
-        column = named[0] if named else columns[0][0]
-        seen = Counter(_stem(row[column]) for row in rows if row[column].strip("'-"))
-        if seen:
-            question = names.question_id(f"Q{position}", quiz)
-            texts[question] = seen.most_common(1)[0][0]
-            # A calculated question changes its numbers, yet stays one question.
-            if len({re.sub(r"[\d\W]+", "", text) for text in seen}) > 1:
-                random.append(question)
+        at = named[0] if named else columns[0][0]
+        seen = Counter(_stem(row[at]) for _, row in sheet.rows if not is_blank(row[at]))
+        if seen and (named or len(columns) >= 3):
+            texts[question := question_id(f"Q{position}", quiz)] = seen.most_common(1)[0][0]
+            # A calculated question looks just like a pool that differs only in numbers, so it is named too.
+            random += [question] if len(seen) > 1 else []
     if not texts:
         raise FormatError(
             'This Responses report has no question text. Tick "question text" above the table, '
@@ -135,63 +155,40 @@ def read_question_texts(data: bytes, *, quiz: str | None = None) -> QuestionText
 
 
 def _stem(summary: str) -> str:
-    """A question without its list of choices, which Moodle shuffles for each student."""
-    stem, _, choices = summary.partition("\n:")
-    if not choices and ";" in summary.rpartition(": ")[2]:
+    """A question without its choices or things to match, which Moodle shuffles for each student."""
+    stem = re.split(r"\n[:;]|\s\{[^{}]*\} -> \{|; \[\[\d+\]\] -> \{", summary)[0]
+    if stem == summary and ";" in summary.rpartition(": ")[2]:
         stem = summary.rpartition(": ")[0] or summary
     return " ".join(stem.split())
 
 
 def _time_columns(header: list[str]) -> tuple[int, int] | None:
-    total = next((column for column, title in enumerate(header) if _TOTAL.fullmatch(title)), None)
+    total = next(iter(matching(_TOTAL, header)), 0)
     start, finish = find_column(header, "started", "started on"), find_column(header, "completed")
-    if start is not None and finish is not None and find_column(header, "state", "status") is not None:
+    if start is not None and finish is not None and matching("state|status", header):
         return start, finish
-    return (total - 3, total - 2) if total is not None and total >= 5 else None
+    return (total - 3, total - 2) if total >= 5 else None
 
 
-def _response_columns(header: list[str]) -> dict[int, list[tuple[int, str]]]:
+def _response_columns(header: list[str]) -> dict[str, list[tuple[int, str]]]:
     columns = defaultdict(list)
-    for column, title in enumerate(header):
-        if match := _RESPONSE.fullmatch(title):
-            columns[int(match[2])].append((column, header_key(match[1])))
+    for at, match in matching(_RESPONSE, header).items():
+        if "/" not in match[0]:
+            columns[match[2] or match[4]].append((at, header_key(match[1] or match[3])))
     return columns
-
-
-def _has_time(cell: str) -> bool:
-    return bool(cell.strip("'-"))
-
-
-def _student_column(reading: Reading, identity: range) -> int | None:
-    """The address, in any language, or else a column of ids. Names are never taken unasked."""
-    for column in identity:
-        if (cells := reading.sample(column)) and all(map(names.is_email, cells)):
-            return column
-    candidates = (reading.column(title) for title in (*names.EMAIL, *names.LOGIN))
-    return next((column for column in candidates if column is not None and reading.sample(column)), None)
-
-
-def _is_shared(reading: Reading, column: int, identity: range) -> bool:
-    """A site may let accounts share an address, as brothers and sisters do a parent's."""
-    accounts = {
-        (row[column].casefold(), *(row[c].casefold() for c in identity))
-        for _, row in reading.rows
-        if names.student_id(row[column])
-    }
-    return len(accounts) > len({account[0] for account in accounts})
 
 
 def _random_positions(reading: Reading, positions: set[int]) -> set[int]:
     """The report cannot show which positions hold random questions, so only the sender can say."""
-    answer = (reading.options.random_questions or "").strip().casefold()
-    if answer == "ask" or (not answer and reading.needs):
+    answer = (reading.options.random_questions or "").casefold()
+    if answer == "ask" or (not answer and (reading.sheet.needs or not reading.options.quiz)):
         prompt = (
             "Does the quiz draw random questions? Then a position is not the same "
             'question for every student. Answer "no", or list the positions to leave out, such as 3, 7-9.'
         )
-        reading.ask(Need("random_questions", "text", prompt))
+        reading.sheet.ask(Need("random_questions", "text", prompt))
     elif not answer:
-        reading.results.warnings.append(
+        reading.warn(
             "Each position was taken to be one question. If the quiz draws random questions, undo this "
             "import and list their positions in `random_questions`."
         )

@@ -2,32 +2,52 @@
 
 import re
 
-from app.formats.sheets.grid import header_key
+from app.formats.errors import FormatError
+from app.formats.results.reading import matching
+from app.formats.sheets.sheet import Sheet
 
-_GRADEBOOK_COLUMN = re.compile(r".+\((real|percentage|letter)\)", re.IGNORECASE)
-_FORMS_TOTAL = re.compile(r"[\d.,]{1,20} / \d+")
 _CANVAS = "In the quiz, open Quiz Statistics (in New Quizzes, Reports) and download Student Analysis."
-_FORMS = "In the form itself, open Responses, then the menu with three dots, then Download responses (.csv)."
+_MOODLE = (
+    "This is Moodle's gradebook, which has only totals. In the quiz, open Results > Grades and download "
+    "that table."
+)
+# The patterns of their headings. One after "=" is for the cells below the heading before it.
+_ADVICE = {
+    (
+        "student",
+        "id",
+        "section",
+        "sis login id|current score",
+    ): f"This is Canvas's gradebook, which has only totals. {_CANVAS}",
+    (
+        "question id",
+        "question title",
+        "answered student count",
+    ): f"This is Canvas's Item Analysis, which has no marks for each student. {_CANVAS}",
+    (r"last downloaded from this course|.+:.+\((real|percentage|letter)\)",): _MOODLE,
+    # In any language, its columns name the activity and the way it is shown, and the last is a Unix time.
+    (r"[^:]+:.+\(\D+\)", r"\D{12,60}=1\d{9}"): _MOODLE,
+    (
+        "anon student id",
+        "outcome",
+    ): "This is DataShop's transaction export. Under Export, choose By Student-Step instead.",
+    (
+        "timestamp",
+        r"(total )?score=[\d.,]+ / \d+",
+    ): "This is a Google Forms spreadsheet, which has only each student's total. "
+    "In the form itself, open Responses, then the menu with three dots, then Download responses (.csv).",
+}
 
 
-def advice(header: list[str], below: list[list[str]]) -> str | None:
-    keys = [header_key(title) for title in header]
-    has = set(keys).issuperset
-    if has({"student", "id", "section"}) and (has({"sisloginid"}) or has({"currentscore"})):
-        return f"This is Canvas's gradebook, which has only totals. {_CANVAS}"
-    if has({"questionid", "questiontitle", "answeredstudentcount"}):
-        return f"This is Canvas's Item Analysis, which has no marks for each student. {_CANVAS}"
-    if has({"lastdownloadedfromthiscourse"}) or any(
-        _GRADEBOOK_COLUMN.fullmatch(title) and ":" in title for title in header
-    ):
-        return (
-            "This is Moodle's gradebook, which has only totals. In the quiz, open Results > Grades and "
-            "download that table."
-        )
-    if has({"anonstudentid", "outcome"}):
-        return "This is DataShop's transaction export. Under Export, choose By Student-Step instead."
-    if keys[0] == "timestamp" and not has({"question"}) and not has({"item"}):
-        totals = [column for column, key in enumerate(keys[:4]) if key in ("score", "totalscore")]
-        if any(_FORMS_TOTAL.fullmatch(row[column]) for column in totals for row in below):
-            return f"This is a Google Forms spreadsheet, which has only each student's total. {_FORMS}"
-    return None
+def refuse(sheet: Sheet) -> None:
+    """Unless the sender has said where the marks are, or the sheet has a row for each answer."""
+
+    def has(sign: str) -> bool:
+        heading, _, cells = sign.partition("=")
+        found = matching(heading, sheet.header)
+        return any(not cells or any(re.fullmatch(cells, cell) for cell in sheet.sample(at)) for at in found)
+
+    if not sheet.having("mark") and not has("question|item"):
+        for signs, advice in _ADVICE.items():
+            if all(map(has, signs)):
+                raise FormatError(advice)

@@ -80,22 +80,6 @@ def find_column(header: Sequence[str], *names: str) -> int | None:
     return next((keys.index(key) for key in map(header_key, names) if key in keys), None)
 
 
-def find_header(grid: Grid, is_header: Callable[[list[str]], object]) -> int | None:
-    """The index of the first row near the top that `is_header` accepts, passing over any titles."""
-    for count, (number, row) in enumerate(data_rows(grid, -1)):
-        if count == HEADER_SEARCH_ROWS:
-            break
-        if is_header(row):
-            return number - 1
-    return None
-
-
-def first_full_row(grid: Grid) -> int:
-    """The index of the header where its names are unknown: the first row about as full as any."""
-    filled = [len(row) - row.count("") for row in grid[: 10 * HEADER_SEARCH_ROWS]]
-    return next(index for index, count in enumerate(filled) if count > 0.75 * max(filled) or not any(filled))
-
-
 def data_rows(grid: Grid, header: int) -> Iterator[tuple[int, list[str]]]:
     """The rows below index `header` that hold something, each with its number as a user counts."""
     for index in range(header + 1, len(grid)):

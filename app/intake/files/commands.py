@@ -1,17 +1,16 @@
 import json
 import sys
-from io import BytesIO
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from app.access.callers import COMMAND_LINE
+from app.admin.asking import flag, until_settled
 from app.admin.terminal import open_database, print_table, run_job
 from app.courses.versions import find_course
-from app.errors import Invalid, validated
-from app.formats.errors import Need, OptionsNeeded
-from app.formats.limits import check_bytes
+from app.formats.errors import listed
 from app.intake.files import history, undoing
 from app.intake.files.schemas import ImportOptions, ImportReport
 from app.intake.files.starting import job_arguments
@@ -24,8 +23,7 @@ commands.add_typer(past, name="imports")
 Course = Annotated[str, typer.Argument(help="The course's id.")]
 
 
-def _option(name: str) -> Any:
-    return typer.Option(f"--{name.replace('_', '-')}", help=ImportOptions.model_fields[name].description)
+_option = partial(flag, ImportOptions)
 
 
 @commands.command("import")
@@ -43,33 +41,29 @@ def import_file(
     sheet: Annotated[str | None, _option("sheet")] = None,
     max_row: Annotated[str | None, _option("max_row")] = None,
     random_questions: Annotated[str | None, _option("random_questions")] = None,
+    columns: Annotated[str | None, _option("columns")] = None,
+    rows: Annotated[str | None, _option("rows")] = None,
+    words: Annotated[str | None, _option("words")] = None,
+    essay_zeros: Annotated[str | None, _option("essay_zeros")] = None,
+    match_names: Annotated[str | None, _option("match_names")] = None,
+    repeated: Annotated[str | None, _option("repeated")] = None,
     overlap: Annotated[str | None, _option("overlap")] = None,
     dry_run: Annotated[bool, _option("dry_run")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")] = False,
 ) -> None:
-    """Import quiz results from Moodle, Canvas, Google Forms, DataShop or your own sheet."""
-    given = {name: value for name, value in locals().items() if name in ImportOptions.model_fields}
+    """Import quiz results from an LMS, a quiz tool or your own sheet."""
+    given = dict(locals())
     from app.intake.files.job import run
 
-    interactive = sys.stdin.isatty()
-    if interactive and not random_questions:
+    if sys.stdin.isatty() and not random_questions:
         given["random_questions"] = "ask"
-    check_bytes(file.stat().st_size)
-    data = file.read_bytes()
-    with open_database() as database:
+    with file.open("rb") as upload, open_database() as database:
         with database.read() as connection:
             course_pk = find_course(connection, course).pk
-        while True:
-            arguments = job_arguments(validated(ImportOptions, given), file.name)
-            try:
-                result = run_job(
-                    database, run, "Importing", course_pk=course_pk, arguments=arguments, upload=BytesIO(data)
-                )
-                break
-            except OptionsNeeded as asked:
-                if not interactive:
-                    raise Invalid("\n".join(map(_as_flag, asked.needs))) from None
-                given |= {need.option: _ask(need, given[need.option]) for need in asked.needs}
+        start = partial(run_job, database, run, "Importing", course_pk=course_pk, upload=upload)
+        result = until_settled(
+            ImportOptions, given, lambda told: start(arguments=job_arguments(told, file.name))
+        )
     if as_json:
         typer.echo(json.dumps(result, indent=2))
     else:
@@ -108,34 +102,6 @@ def undo_import(course: Course, import_id: Annotated[int, typer.Argument(metavar
     typer.echo(f"Undid import {import_id}: {removed:,} records removed.")
 
 
-def _as_flag(need: Need) -> str:
-    flag = f"--{need.option.replace('_', '-')}"
-    if need.kind == "points":
-        return (
-            f"{need.prompt} Add {flag} '{json.dumps(dict(list(need.suggestion.items())[:20]))}', corrected."
-        )
-    values = " or ".join(choice.value for choice in need.choices if choice.value != "true")
-    return f"{need.prompt} Add {flag}{f' with {values}' if values else ''}."
-
-
-def _ask(need: Need, before: Any) -> Any:
-    typer.echo(need.prompt, err=True)
-    if need.kind == "points":
-        known = ImportOptions(max_points=before).max_points
-        return (known if isinstance(known, dict) else {}) | {
-            choice.value: typer.prompt(choice.label, need.suggestion[choice.value], type=float, err=True)
-            for choice in need.choices
-        }
-    if len(need.choices) == 1:
-        typer.confirm(f"{need.choices[0].label}?", abort=True, err=True)
-        return need.choices[0].value
-    for choice in need.choices:
-        typer.echo(
-            f"  {choice.value}" + (f" ({choice.label})" if choice.label != choice.value else ""), err=True
-        )
-    return typer.prompt(need.option.replace("_", " ").capitalize(), err=True)
-
-
 def _print_report(report: ImportReport, course: str) -> None:
     lines = [
         f"Read as {report.format}: {report.students:,} students ({report.new_students:,} new, by "
@@ -144,6 +110,8 @@ def _print_report(report: ImportReport, course: str) -> None:
         + (f" ({report.retimed:,} of them retimed)" if report.retimed else "")
         + f", {report.regraded:,} regraded, {report.skipped_count:,} skipped.",
     ]
+    if ignored := [name for name, role in report.columns.items() if role == "ignore"]:
+        lines.append(f"  Columns not read: {listed(ignored, 12)}")
     for reason, count in report.skipped_by_reason.items():
         rows = list(dict.fromkeys(str(skip.row) for skip in report.skipped if skip.reason == reason))
         where = f" (row {', '.join(rows[:5])}{', ...' if len(rows) > 5 else ''})" if rows else ""

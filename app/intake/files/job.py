@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from app.access import audit
 from app.courses.compiled import CompiledCourse, compiled_version, load_compiled
 from app.courses.questions import Description, describe_questions, map_questions
-from app.courses.tables import questions
 from app.courses.versions import lock_course, reserve_times
 from app.errors import NotFound, Unavailable
 from app.evidence.claims import MARK, OLDER_MARK
@@ -62,13 +61,11 @@ def run(job: Job) -> work.Ending:
 
 @_collector_paused()
 def _import(job: Job, course_pk: int, options: ImportOptions) -> work.Result:
-    with job.database.read() as connection:
-        compiled = load_compiled(connection, course_pk)
-        known = set(connection.scalars(select(questions.c.name).where(questions.c.course_pk == course_pk)))
-    results = reading.read_file(job.upload.read(), options, compiled, questions=known)
+    results = reading.read_file(job.database, course_pk, job.upload, options)
     job.progress(_READING_SHARE / 2)
     with job.database.read() as connection:
-        plan = plan_import(connection, job.caller, load_compiled(connection, course_pk), results, options)
+        compiled = load_compiled(connection, course_pk)
+        plan = plan_import(connection, job.caller, compiled, results, options)
     if options.dry_run:
         return plan.report.model_dump(mode="json")
 
@@ -82,6 +79,7 @@ def _import(job: Job, course_pk: int, options: ImportOptions) -> work.Result:
         answered = {answer.question for answer in results.answers} if results.question_texts else ()
         texts = {name: Description(text) for name, text in results.question_texts.items() if name in answered}
         describe_questions(connection, course_pk, texts)
+        reading.keep_details(connection, course_pk, results)
         if import_id:
             history.finish_import(connection, course, report, titles=_titles(compiled, results))
             audit.record(

@@ -98,7 +98,9 @@ def to_claims(
         test, attempt = names(answer.attempt)
         at = microseconds(answer.at) if answer.at else received
         record_id = identify(student, question, item, answer.attempt)
-        record = Record(student, question, item, answer.score, None, None, at, record_id, attempt)
+        record = Record(
+            student, question, item, answer.score, None, None, at, record_id, attempt, answer.points
+        )
         claims.append(Claim(record, FILE, kind, answer.at is not None, span, test, import_id))
     return claims
 

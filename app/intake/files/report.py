@@ -58,6 +58,7 @@ def describe(
         dry_run=dry_run,
         format=results.format,
         student_column=results.student_column,
+        columns=results.columns,
         students=students,
         new_students=new_students,
         first_at=min(moments, default=None),

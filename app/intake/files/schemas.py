@@ -1,35 +1,17 @@
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import orjson
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import BaseModel, Field
 
-from app.kit.fields import Body, Id
-
-Points = Annotated[float, Field(ge=0, le=1e9, strict=True)]
+from app.formats.results import Options
+from app.kit.fields import Id
 
 
-class ImportOptions(Body):
+class ImportOptions(Options):
     """All optional. An import that lacks one fails with `needs`, which names it."""
 
     quiz: Annotated[Id, Field(max_length=200)] | None = Field(
         None, description="Question ids become `QUIZ/ID`.", examples=["week-3"]
-    )
-    timezone: Id | None = Field(None, description="For times that have none.", examples=["Europe/London"])
-    student_column: Id | None = Field(None, description="A column's name, or several joined by `+`.")
-    max_points: Points | dict[str, Points] | None = Field(
-        None, description="JSON: one maximum for all questions that lack one, or a maximum for each."
-    )
-    kc_model: Id | None = Field(None, description="The DataShop skill model that maps steps to items.")
-    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(None, description="`dmy`, `mdy` or `ymd`.")
-    language: Id | None = Field(None, description="The language of month names, such as `pl`.")
-    date: Id | None = Field(None, description="When the answers in a sheet without dates were given.")
-    sheet: Id | None = Field(None, description="The sheet to read, in a workbook with several.")
-    max_row: Literal["maxima", "student"] | None = Field(
-        None, description='Whether a row "Max" is `maxima` or `student`.'
-    )
-    random_questions: Id | None = Field(
-        None, description="Moodle: `no`, the positions to leave out (`3, 7-9`), or `ask` to be asked."
     )
     not_in_xapi: bool = Field(False, description="Has no effect: a file and a feed are matched.")
     overlap: Id | None = Field(
@@ -37,23 +19,6 @@ class ImportOptions(Body):
         description="Beside an earlier import: `same` or `another` quiz, `newer` or `older` file.",
     )
     dry_run: bool = Field(False, description="Report what would be stored, and store nothing.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_blanks(cls, given: Any) -> Any:
-        """Forms send a field that was left empty."""
-        if not isinstance(given, dict):
-            return given
-        trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
-        return {name: value for name, value in trimmed.items() if value not in ("", None)}
-
-    @field_validator("max_points", mode="before")
-    @classmethod
-    def _from_json(cls, given: Any) -> Any:
-        try:
-            return orjson.loads(given) if isinstance(given, str) else given
-        except orjson.JSONDecodeError:
-            raise ValueError('give a number, or JSON such as {"Q1": 2, "Q2": 5}') from None
 
 
 class Counts(BaseModel):
@@ -97,6 +62,7 @@ class ImportReport(Counts):
     dry_run: bool
     format: str
     student_column: str
+    columns: dict[str, str] = Field({}, description="The role that each column was read in.")
     students: int
     new_students: int
     first_at: datetime | None

@@ -1,4 +1,4 @@
-"""Queueing an import. Routes use this, and so never load the readers."""
+"""Queueing an import."""
 
 import re
 from io import SEEK_END
@@ -14,7 +14,10 @@ from app.kit.db.database import Database
 
 def job_arguments(options: ImportOptions, file_name: str | None) -> dict[str, Any]:
     name = "".join(filter(str.isprintable, re.split(r"[/\\]", file_name or "")[-1][:200]))
-    return {"options": options.model_dump(include=set(ImportOptions.model_fields)), "file_name": name or None}
+    return {
+        "options": options.model_dump(mode="json", include=set(ImportOptions.model_fields)),
+        "file_name": name or None,
+    }
 
 
 def start_import(

@@ -6,16 +6,18 @@ from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow
 from app.courses.compiled import load_compiled
 from app.errors import Invalid, validated
+from app.formats.errors import FormatError
 from app.intake.files import history, undoing
+from app.intake.files.previewing import preview_file
 from app.intake.files.schemas import ImportOptions
 from app.intake.files.starting import start_import
 from app.web.pages.jobs import follow
 from app.web.rendering import course_url, redirect, render
 from app.web.routing import Fields, page_router
+from app.web.sheets import ask_about, questions, sheet_options
 
 router = page_router("/courses/{course}/results")
 TEACHER = allow("teacher")
-_POINTS = "max_points:"
 
 
 @router.get("", openapi_extra=TEACHER)
@@ -35,9 +37,25 @@ def upload_results(
     database: Db,
     caller: CurrentCaller,
 ) -> Response:
-    options = validated(ImportOptions, {"random_questions": "ask"} | _with_points_gathered(fields))
-    started = start_import(database, caller, course_pk, file.file, options=options, file_name=file.filename)
-    return follow(request, started)
+    given = {"random_questions": "ask"} | sheet_options(fields)
+    if "dry_run" not in given:
+        options = validated(ImportOptions, given)
+        return follow(
+            request,
+            start_import(database, caller, course_pk, file.file, options=options, file_name=file.filename),
+        )
+    try:
+        preview = preview_file(database, caller, course_pk, file.file, given, file_name=file.filename or "")
+    except (FormatError, Invalid) as error:
+        return ask_about(request, error, fields)
+    return render(
+        request,
+        "outcomes/import_preview.html",
+        results=preview.results,
+        report=preview.report,
+        students=preview.students,
+        asking=questions(fields, preview.assumed),
+    )
 
 
 @router.post("/{import_id}/undo", openapi_extra=TEACHER)
@@ -46,13 +64,3 @@ def undo_import(
 ) -> Response:
     undoing.undo_import(database, caller, course_pk, import_id)
     return redirect(request, course_url(request, "results", done="undone"))
-
-
-def _with_points_gathered(fields: dict[str, str]) -> dict[str, object]:
-    """The form has a field for each question's maximum, where the API takes one object."""
-    options: dict[str, object] = {name: text for name, text in fields.items() if not name.startswith(_POINTS)}
-    try:
-        points = {name.removeprefix(_POINTS): float(fields[name]) for name in fields if name not in options}
-    except ValueError:
-        raise Invalid("Each maximum must be a number.") from None
-    return options | ({"max_points": points} if points else {})

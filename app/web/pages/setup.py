@@ -1,4 +1,4 @@
-"""A course's set-up: its items, its roster, its copy for next term and its end."""
+"""A course's set-up: its items, its copy for next term and its end."""
 
 from typing import Annotated
 
@@ -13,18 +13,15 @@ from app.courses.schemas import Calibration
 from app.courses.setup import copying, course_files
 from app.evidence.course_edits import removed_items
 from app.formats.sheets.own_sheets import read_file
-from app.kit.fields import Id, Text
+from app.kit.fields import Text
 from app.kit.http.replies import download
-from app.students.rosters.loading import load_roster
 from app.web.messages import about, refusal
 from app.web.outline import chapters
-from app.web.pages import edit_item, inbox
 from app.web.rendering import course_url, redirect, render, url
 from app.web.routing import Fields, page_router
 from app.web.steps import read_steps
 
 router = page_router("/courses/{course}")
-router.routes.extend([*edit_item.router.routes, *inbox.router.routes])
 TEACHER = allow("teacher")
 
 
@@ -93,20 +90,6 @@ def add_typed_items(
     if change.notes:
         return render(request, "outcomes/course.html", change=change, course_id=course)
     return redirect(request, course_url(request, "setup", done="saved"))
-
-
-@router.post("/roster", openapi_extra=TEACHER)
-def upload_roster(
-    request: Request,
-    course_pk: CoursePk,
-    file: UploadFile,
-    database: Db,
-    caller: CurrentCaller,
-    site: Annotated[Id | None, Form()] = None,
-    dry_run: Annotated[bool, Form()] = False,
-) -> Response:
-    change = load_roster(database, caller, course_pk, read_file(file.file), site=site, dry_run=dry_run)
-    return render(request, "outcomes/roster.html", change=change)
 
 
 @router.post("/copy", openapi_extra=TEACHER)

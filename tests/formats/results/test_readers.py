@@ -46,7 +46,7 @@ def test_every_moodle_row_is_accounted_for():
         (4, "w/Q3", "not marked yet"),
         (5, None, "the attempt is not finished"),
         (6, None, "the attempt is not finished"),
-        (7, None, "not an attempt"),
+        (7, None, "a row of totals"),
     ]
 
 
@@ -70,7 +70,7 @@ def test_random_positions_are_left_out():
 def test_names_are_never_taken_for_ids_unasked():
     text = (MOODLE + ADA).replace("Email address,", "").replace("Ada@Example.org,", "") + "1,1,0"
     need = needs(text, quiz="w", timezone="UTC")["student_column"]
-    assert marks(text, quiz="w", timezone="UTC", student_column=need.choices[-1].value)[0][0] == "Ada Quill"
+    assert marks(text, quiz="w", timezone="UTC", student_column=need.choices[0].value)[0][0] == "Ada Quill"
 
 
 def test_a_bad_date_names_its_row():
@@ -143,7 +143,7 @@ def test_datashop_asks_between_skill_models():
         ("Anon Student Id\tOutcome\ns\tCORRECT", "By Student-Step"),
         ("section,section_id,submitted,7001: Why?,1.0\nA,11,2026-03-02 16:00:00 UTC,x,1", "anonymous"),
         ('{\n "statements": []\n}', "is JSON"),
-        ("Dear parents\nThe test is on Monday", "not a table of marks"),
+        ("Dear parents\nThe test is on Monday", "No column holds marks"),
         ("Student,Total\nada,7", "a total is not enough"),
         ("student,q1,Q1\nada,1,0", "2 columns are named"),
         ('student,question,score,max\nada,q1,800,"1,000"', "thousands"),
@@ -277,7 +277,6 @@ def test_a_topic_and_a_total_do_not_hide_the_questions():
     ("text", "cause"),
     [
         ("Student,q1,q2\nada,1,0\n\nStudent,q3,q4\nada,0,1", "Row 4 begins another table"),
-        ("Student,Question,Got\nada,q1,1\nada,q2,0", "Name that column Score"),
         ("Student,Question,Score\nbo,q1,1\nada,q1,0,5", "Row 3 has a mark beyond"),
         ("Student,q1,q2\nQuill, Ada,1,0\nbo,1,1", "Row 2 has a mark beyond"),
     ],
@@ -287,8 +286,17 @@ def test_marks_never_land_on_another_question(text, cause):
         read(text, quiz="w")
 
 
-def test_marks_without_a_heading_are_reported():
-    assert "no heading" in read("Name,q1,,q2\nada,1,0,1").warnings[0]
+@pytest.mark.parametrize(
+    ("text", "suggestion"),
+    [
+        ("Name,q1,,q2\nada,1,0,1", {"column 3": "mark"}),
+        ("Student,Question,Got\nada,q1,1\nada,q2,0", {"Got": "mark"}),
+        ("Name,Locker,Effort,q1\nada,10457,4,1", {"Locker": "ignore", "Effort": "mark"}),
+        ("Name,Joined,q1\nada,2025-09-01,1", {"Joined": "date"}),
+    ],
+)
+def test_a_column_that_is_not_certain_is_asked_about(text, suggestion):
+    assert needs(text)["columns"].suggestion == suggestion
 
 
 def test_a_misspelt_name_in_max_points_is_asked_about():
