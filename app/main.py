@@ -47,6 +47,7 @@ PERIODIC: dict[str, float] = {
     "app.mastery.calibration.starting:attend_to_changes": 3,
     "app.courses.deletion:finish_deletions": 2,
     "app.intake.files.undoing:clear_abandoned": 30,
+    "app.intake.xapi.deciding:follow_ties": 5,
     "app.jobs.uploads:tidy_up": 3600,
 }
 

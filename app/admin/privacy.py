@@ -22,6 +22,7 @@ from app.evidence.schemas import RecordDocument
 from app.evidence.verdicts import every_record
 from app.intake.files.history import forget_student
 from app.intake.inbox.tables import rejections
+from app.intake.xapi.undecided import forget_waiting
 from app.jobs.purging import purge_or_queue
 from app.jobs.schemas import JobStarted
 from app.jobs.tables import job_inputs, jobs
@@ -79,7 +80,13 @@ def export_everywhere(database: Database, name: str) -> WholeExport:
 
 def erase_everywhere(database: Database, caller: Caller, name: str) -> Erasure:
     def erase_all(connection: Connection) -> Erasure:
-        known = courses_knowing(connection, name)
+        try:
+            known = courses_knowing(connection, name)
+        except NotFound:
+            if not forget_waiting(connection, [name]):
+                raise
+            known = {}
+        forget_waiting(connection, [name])
         erasure = Erasure(courses=list(known.values()), elsewhere=_namesakes(connection, name, known))
         for course_pk in known:
             _erase(connection, caller, course_pk, name)
@@ -107,6 +114,7 @@ def _erase(connection: Connection, caller: Caller, course_pk: int, name: str) ->
     forget_student(connection, course_pk, family_rows(connection, student), words)
     _forget_jobs(connection, course_pk, list(filter(None, [*ids, student.display_name])))
     connection.execute(delete(students).where(students.c.id == student.pk))
+    forget_waiting(connection, ids, course_pk=course_pk)
     remember_erasure(connection, course_pk, ids)
     renew_version(connection, course)
     audit.record(connection, caller, "student.erase", course=course.id)

@@ -9,6 +9,7 @@ from app.courses.compiled import load_compiled
 from app.courses.schemas import CourseDocument, CoursePage, ItemName, QuestionPage, Questions, RemovedItems
 from app.courses.versions import find_course
 from app.evidence import course_edits
+from app.intake.xapi.deciding import follow_ties
 from app.kit.fields import COURSE_ID_PATTERN, Id
 
 router = api_router("/v1/courses", "Courses")
@@ -37,6 +38,8 @@ def put_course(
     """Create a course or replace it. A replacement keeps all evidence; that on a removed item is held."""
     if documents.save_course(database, caller, course, document):
         response.status_code = 201
+    if document.external_ids:
+        follow_ties(database)
     with database.read() as connection:
         return documents.read_course(connection, find_course(connection, course).pk)
 

@@ -3,10 +3,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from app.access.guard import allow
+from app.access.dependencies import CoursePk, CurrentCaller, Db
+from app.access.guard import allow, api_router
 from app.access.services import services
 from app.errors import Conflict, Problem, problem_document
 from app.formats.xapi import read_statements, statement_id
+from app.intake.xapi import deciding
 from app.intake.xapi.intake import Batch, intake_of
 from app.intake.xapi.protocol import (
     HEADERS,
@@ -18,11 +20,13 @@ from app.intake.xapi.protocol import (
     reply_headers,
 )
 from app.intake.xapi.receiving import CONFLICT
+from app.intake.xapi.schemas import Decision, MetLmsCourses
 from app.kit.http.problems import problem_reply
 from app.kit.http.replies import JsonReply
 
 router = APIRouter(prefix="/xapi", tags=["xAPI"], route_class=XapiRoute)
 public = APIRouter(prefix="/xapi", tags=["xAPI"])
+admins = api_router("/v1", "xAPI")
 
 _EXAMPLE = {
     "actor": {"mbox": "mailto:ada@example.org"},
@@ -97,4 +101,19 @@ async def refuse_the_rest(resource: str) -> Response:
     return problem_reply(problem_document(404, detail), HEADERS)
 
 
-router.routes.extend(public.routes)
+@admins.get("/lms-courses")
+def list_waiting_answers(database: Db) -> MetLmsCourses:
+    """The LMS courses whose answers wait because they came to a course that was tied to none."""
+    with database.read() as connection:
+        return deciding.list_undecided(connection)
+
+
+@admins.post("/courses/{course}/lms-courses", status_code=204)
+def decide_on_lms_courses(
+    decision: Decision, course_pk: CoursePk, database: Db, caller: CurrentCaller
+) -> None:
+    """Tie LMS courses to the course, which lets their waiting answers in, or discard those answers."""
+    deciding.decide(database, caller, course_pk, decision)
+
+
+router.routes.extend([*public.routes, *admins.routes])

@@ -1,9 +1,10 @@
 """Which of a key's courses each statement belongs to. An LMS has one xAPI address for its whole site."""
 
 from collections import defaultdict
+from operator import itemgetter
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 
 from app.access.callers import Caller, within_reach
 from app.courses.tables import courses, external_ids
@@ -11,6 +12,8 @@ from app.errors import NotFound
 from app.evidence.history import IS_RECORD
 from app.evidence.tables import evidence
 from app.formats.xapi import Answered, Statement, Unused, Void
+from app.intake.xapi.tables import met_lms_courses
+from app.intake.xapi.undecided import FOLLOWED, hold_back_others, stop_following
 from app.kit.db.database import chunks
 
 # A statement for no course is noted in the inboxes of the newest courses, where set-up is still under way.
@@ -19,7 +22,8 @@ MAX_TOLD_OF_STRAYS = 20
 _UNLISTED = "No course of this key lists this LMS course in its `external_ids`."
 _UNNAMED = "The statement names no LMS course, and this key reaches several."
 
-_REACHED = select(courses.c.id, external_ids.c.external_id).outerjoin(external_ids).distinct()
+_FOLLOWS = exists().where(met_lms_courses.c.course_pk == courses.c.id, met_lms_courses.c.state == FOLLOWED)
+_REACHED = select(courses.c.id, external_ids.c.external_id, _FOLLOWS).outerjoin(external_ids).distinct()
 
 
 class Place(NamedTuple):
@@ -33,7 +37,8 @@ Delivery = list[tuple[Place, Statement]]
 def route(connection: Connection, caller: Caller, statements: Delivery) -> dict[int, Delivery]:
     reached, listing = _courses_of(connection, caller)
     if len(reached) == 1 and not listing:
-        return {reached[0]: statements}
+        shown = hold_back_others(connection, reached[0], [statement for _, statement in statements])
+        return {reached[0]: [(place, one) for (place, _), one in zip(statements, shown, strict=True)]}
     receivers = reached if len(reached) == 1 else sorted(set().union(*listing.values()))
     holders = _holders(connection, receivers, [s.target for _, s in statements if isinstance(s, Void)])
 
@@ -66,10 +71,12 @@ def _courses_of(connection: Connection, caller: Caller) -> tuple[list[int], dict
         # A failure makes the sender keep its statements and try again, where success would lose them.
         raise NotFound("This key reaches no course. Create the course, and send the statements again.")
     listing = defaultdict(list)
-    for course_pk, external_id in rows:
+    for course_pk, external_id, follows in sorted(rows, key=itemgetter(0)):
         if external_id is not None:
             listing[external_id].append(course_pk)
-    return sorted({course_pk for course_pk, _ in rows}, reverse=True), listing
+            if follows:  # It has only just been tied, and the old feed must end before the new one begins.
+                stop_following(connection, course_pk)
+    return sorted({row[0] for row in rows}, reverse=True), listing
 
 
 def _holders(connection: Connection, course_pks: list[int], record_ids: list[str]) -> dict[str, list[int]]:

@@ -10,6 +10,7 @@ from app.courses.setup import course_files
 from app.errors import validated
 from app.formats.courses.moodle_xml import ItemsFrom
 from app.formats.sheets.own_sheets import read_file
+from app.intake.xapi.deciding import list_undecided
 from app.kit.db.migrate import SEED_DATA
 from app.kit.fields import Body, Text
 from app.kit.http.replies import download
@@ -34,7 +35,10 @@ def courses_page(request: Request, database: Db, caller: CurrentCaller, page: Pa
     if caller.role == "student":
         return redirect(request, url("me"))
     with database.read() as connection:
-        return render(request, "courses.html", listed=list_courses(connection, caller, page=page))
+        waiting = caller.role == "admin" and list_undecided(connection).lms_courses
+        return render(
+            request, "courses.html", listed=list_courses(connection, caller, page=page), waiting=waiting
+        )
 
 
 @router.get("/new-course", openapi_extra=allow("teacher"))
