@@ -155,3 +155,48 @@ def learning_curve(tutor, learner, *, most):
         right = learner.answer(item)
         curve.append(learner.learnt)
     return np.pad(curve, (0, most + 1 - len(curve)), mode="edge"), len(curve) - 1
+
+
+def random_graph(size, rng):
+    """Each item builds on one or two of the six before it."""
+    return [
+        sorted({int(other) for other in n - 1 - rng.integers(6, size=2) if other >= 0}) for n in range(size)
+    ]
+
+
+class Memory:
+    """A success lengthens an item's half-life, most when recall was low. A miss shortens it."""
+
+    def __init__(self, size, seed):
+        self.rng = np.random.default_rng(seed)
+        self.half_life, self.seen = self.rng.lognormal(np.log(40), 0.8, size), np.zeros(size)
+
+    def recall(self, day):
+        return 0.5 ** (np.maximum(day - self.seen, 0) / self.half_life)
+
+    def answer(self, item, day):
+        recall = self.recall(day)[item]
+        recalled = self.rng.random() < recall
+        self.half_life[item] *= 1 + 3 * (1 - recall) if recalled else 0.9
+        self.seen[item] = day
+        return int(self.rng.random() < (0.92 if recalled else 0.25))
+
+
+def retention(compiled, seed, *, a_day, days=60):
+    """Mean recall `days` after a course of one item a day: with no review, a random one, and ours."""
+    size, session = len(compiled.items), Session(compiled)
+    memories = [Memory(size, seed) for _ in range(3)]
+    ours = memories[2]
+    for item in range(size):
+        for n in range(5):
+            right = int(ours.rng.random() < 0.92)
+            session.tell(f"i{item}/{n}", right, START + item * DAY + n * 60 * SECOND)
+    for memory in memories:
+        memory.seen[:] = np.arange(size)
+    for day in range(size, size + days):
+        for turn in range(a_day):
+            now = START + day * DAY + turn * 60 * SECOND
+            if not (step := session.ask(now, purpose="review")).done:
+                session.tell(step.question, ours.answer(int(step.items[0][1:]), day), now)
+                memories[1].answer(memories[1].rng.integers(size), day)
+    return [memory.recall(size + days).mean() for memory in memories]

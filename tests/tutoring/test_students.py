@@ -45,7 +45,9 @@ def test_predictions_are_what_replay_expects_of_the_next_answer(server, course):
     body = {"evidence": past + [answer("ada", p["question"], 1, 9) for p in found]}
     replayed = ok(server.admin.post(f"{course}/replay", json=body))["predictions"][3:]
     assert [p["p_correct"] for p in found] == pytest.approx(replayed, abs=1e-9)
-    assert ask(server, course, candidates=["q3"])["p_correct"] == pytest.approx(replayed[2], abs=1e-9)
+    assert ask(server, course, candidates=["q3"], at=past[-1]["at"])["p_correct"] == pytest.approx(
+        replayed[2], abs=1e-9
+    )
 
 
 def test_predictions_can_be_filtered_and_paged(server, course):

@@ -11,17 +11,18 @@ from app.learner.advice.standing import SECURE_FROM, Figures, Flags, Indices, St
 from app.learner.advice.tracing import to_steps, trace
 from app.learner.conditional_tables import Floats
 from app.learner.model import StudentModel
+from app.learner.parameters import DAY
 from app.learner.records import Records
 
-# An item is confirmed by this chance of being learnt, with this many right answers given without hints.
-CONFIRMED_FROM, RIGHT_ANSWERS = 0.85, 2
-# Nothing waits on an item that has no dependents, so the last checks on it can come at the end.
-_LEAF_CONFIRMED_FROM = 0.7
-FINISHED_FROM = 0.95
+# An item is confirmed once it is probably learnt, and has this many right answers given without hints.
+RIGHT_ANSWERS = 2
+_PROMISING, FINISHED_FROM = 0.7, 0.95
 # After so many tries the prerequisites are asked again, a teacher is called, and the item rests.
-RECHECK_AFTER, TEACHER_AFTER, REST_AFTER = 8, 14, 40
-REVIEW_BELOW = 0.85
-_NOT_NOW = 5
+RECHECK_AFTER, TEACHER_AFTER, REST_AFTER = 10, 15, 40
+_FIRST_INTERVAL, _GROWTH, _INTERVALS = 7.0, 1.5, (2, 120)
+_DAYS = 1 << 20
+# The order in which items are practised.
+_RECHECK, _READY, _STUCK, _LAST_CHECK, _PRESUMED, _NOT_NOW = range(6)
 # Practice aims at this chance of success: enough to keep going, with something left to learn.
 PRACTICE_CHANCE = 0.7
 _RIGHT = 0.6
@@ -35,7 +36,8 @@ class Progress(NamedTuple):
     recheck: Flags  # Prerequisites that have not been asked since the student got stuck on an item.
     needs_teacher: Flags
     resting: Flags  # Tried too often today to be asked again.
-    slipped: Flags  # Done well before the latest sitting, in which the last answer was wrong.
+    slipped: Flags  # Done well on an earlier day, and the last answer was wrong.
+    interval: Floats  # The days that it may go unseen. Each day on which it goes well adds to them.
 
 
 def assess_progress(
@@ -44,16 +46,17 @@ def assess_progress(
     """From records in time order. `guesses` has each question's stated chance of a guess, or NaN."""
     graph, size = course_graph(model), len(model.items)
     steps = to_steps(model, records, guesses=guesses)
-    (learnt, tries), item = trace(model, steps), steps["item"]
+    (learnt, tries, enough), item = trace(model, steps), steps["item"]
 
     def count(weights: Floats | Flags) -> Floats:
         return np.asarray(np.bincount(item, weights, size), float)
 
     right, rated_well = steps["score"] >= _RIGHT, steps["mastered"] > 0.5
     rights = count((right & (steps["hints"] == 0)) * steps["weight"] + RIGHT_ANSWERS * rated_well)
-    needed = np.where(graph.unlocks > 0, CONFIRMED_FROM, _LEAF_CONFIRMED_FROM)
+    # Nothing waits on an item that has no dependents, so the last checks on it can come at the end.
+    needed = np.where(graph.unlocks > 0, enough, enough**2)
     confirmed = (learnt >= needed) & (rights >= RIGHT_ANSWERS) & (figures.standing != Standing.WEAK)
-    tries[learnt >= _LEAF_CONFIRMED_FROM] = 0
+    tries[learnt >= _PROMISING] = 0
 
     last = _from_the_end(item, 1, size=size)
     missed_last = np.append(steps["score"] < _RIGHT, False)[last]
@@ -64,14 +67,18 @@ def assess_progress(
         graph.parents[(tries[graph.children] >= RECHECK_AFTER) & (overdue | missed_last[graph.parents])]
     ] = True
 
-    earlier = steps["at"] <= steps["at"][last[item]] - RESTING_TIME
+    # Each day's result on an item, the days of one item together.
+    days, of_day = np.unique(item * _DAYS + steps["at"] // DAY % _DAYS, return_inverse=True)
+    well = np.bincount(of_day, right | rated_well, len(days)) >= np.bincount(of_day, minlength=len(days)) / 2
+    good_days, poor_days = (np.bincount(days // _DAYS, kind, size) for kind in (well, ~well))
     return Progress(
         learnt=learnt,
         confirmed=confirmed,
         recheck=recheck,
         needs_teacher=tries >= TEACHER_AFTER,
         resting=np.minimum(tries, count(steps["at"] > now - RESTING_TIME)) >= REST_AFTER,
-        slipped=(count((right | rated_well) & earlier) >= RIGHT_ANSWERS) & missed_last,
+        slipped=(rights >= RIGHT_ANSWERS) & (good_days > 0) & (good_days + poor_days > 1) & missed_last,
+        interval=np.clip(_FIRST_INTERVAL * _GROWTH ** (good_days - 1 - poor_days), *_INTERVALS),
     )
 
 
@@ -106,24 +113,21 @@ def choose_to_practise(
     )
     blocked = graph.above(holding) & ~progress.confirmed
 
-    # In order: rechecks, ready items, last checks, presumed items, and those that wait for a teacher.
-    stage = np.select(
-        [
-            progress.resting,
-            progress.recheck & progress.confirmed,
-            presumed,
-            blocked,
-            progress.needs_teacher,
-            holding,
-            unfinished,
-        ],
-        [_NOT_NOW, 0, 3, _NOT_NOW, 4, 1, 2],
-        _NOT_NOW,
-    )
-    stage[progress.recheck & presumed] = 0
-    stage[~wanted] = _NOT_NOW
+    # Each item is at the first of these stages that fits it.
+    stages = [
+        (~wanted | progress.resting, _NOT_NOW),
+        (progress.recheck & ~holding, _RECHECK),
+        (presumed, _PRESUMED),
+        (blocked, _NOT_NOW),
+        (progress.needs_teacher, _STUCK),
+        (holding, _READY),
+        (unfinished, _LAST_CHECK),
+    ]
+    stage = np.select([fits for fits, _ in stages], [name for _, name in stages], _NOT_NOW)
     # Within a stage, an item that is begun comes first, and then the one on which most of the course builds.
-    within = np.where(stage == 2, progress.learnt, (figures.evidence == 0) - graph.unlocks / len(stage))
+    within = np.where(
+        stage == _LAST_CHECK, progress.learnt, (figures.evidence == 0) - graph.unlocks / len(stage)
+    )
     rank = np.lexsort((graph.depth, within.round(9), stage)).argsort()
     # A question on several items waits for the last of them that is still to be learnt.
     open_ = stage < _NOT_NOW
@@ -136,11 +140,14 @@ def choose_to_practise(
 
 
 def most_at_risk(figures: Figures, progress: Progress, *, now: int) -> Indices:
-    """Items that were learnt and are fading, or were just missed in review. The most at risk come first."""
-    was_learnt = (figures.fresh >= SECURE_FROM) | progress.confirmed
-    fading = (figures.mastered < REVIEW_BELOW) & (figures.last_seen <= now - RESTING_TIME)
-    due = np.flatnonzero((figures.evidence > 0) & ((was_learnt & fading) | progress.slipped))
-    return due[np.argsort(figures.mastered[due].round(9), kind="stable")]
+    """Items that were learnt and are due for review. The most overdue, and the least sure, come first."""
+    was_learnt = (figures.fresh >= SECURE_FROM) | progress.confirmed | progress.slipped
+    seen = np.flatnonzero((figures.evidence > 0) & was_learnt)
+    days = (now - figures.last_seen[seen]) / DAY
+    overdue = days / (progress.interval[seen] * np.maximum(figures.fresh[seen], 0.5))
+    faded = (figures.mastered[seen] < SECURE_FROM) & (figures.fresh[seen] >= SECURE_FROM)
+    due = (overdue >= 1) | faded
+    return seen[due][np.argsort(-overdue[due].round(9), kind="stable")]
 
 
 def choose_to_review(

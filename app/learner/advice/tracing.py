@@ -11,15 +11,17 @@ and weighs them by how well they explain the student's answers.
 
 import math
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from app.inference.jit import helper, kernel
+from app.inference.jit import bare_kernel, inlined
 from app.learner.advice.graph import course_graph
 from app.learner.advice.links import items_of_records
 from app.learner.advice.standing import Indices, mastered
 from app.learner.conditional_tables import Floats
 from app.learner.model import StudentModel
+from app.learner.parameters import DAY
 from app.learner.records import Records
 
 _LEARNT = 3
@@ -28,7 +30,6 @@ _RUNGS = (0.0, 0.45, 0.72, 1.0)
 _READY, _BLOCKED = 0, 1
 # The share of the pace of learning that is left while a prerequisite is not learnt.
 _BLOCKED_PACE = 0.15
-_DAY = 86_400e6
 # The chance of losing a learnt skill, at each answer and for each day since the last one.
 _LOSS, _DAILY_LOSS, _MOST_LOSS = 0.001, 0.002, 0.4
 _RATING_DOUBT = 0.01
@@ -38,13 +39,22 @@ _LOOKS_LEARNT = 0.95
 Links = tuple[Indices, Indices]
 
 # `pace` is the chance of moving up at an answer: by one rung if `gradual`, and otherwise to the top.
+# `enough` is the chance of being learnt at which such a student does best to move on. One who seldom guesses
+# right shows at once that it was too soon, and one who learns gradually looks sure before they are.
 _HABITS = np.array(
     [
-        (guess, slip, pace, gradual, -1.0 if gradual else 0.0)
-        for guess, slip in product((0.15, 0.3, 0.5), (0.06, 0.18))
+        (guess, slip, pace, gradual, 0.93 if gradual else enough, -1.5 if gradual else 0.0)
+        for (guess, enough), slip in product(((0.15, 0.7), (0.3, 0.82), (0.5, 0.87)), (0.06, 0.18))
         for pace, gradual in ((0.12, False), (0.28, False), (0.35, True), (0.6, True))
     ],
-    [("guess", "f8"), ("slip", "f8"), ("pace", "f8"), ("gradual", "?"), ("log_prior", "f8")],
+    [
+        ("guess", "f8"),
+        ("slip", "f8"),
+        ("pace", "f8"),
+        ("gradual", "i8"),
+        ("enough", "f8"),
+        ("log_prior", "f8"),
+    ],
 )
 # One record on one item. A rating has no `score`, and `mastered` is then the chance that it gives.
 STEP = np.dtype(
@@ -53,6 +63,12 @@ STEP = np.dtype(
         ("mastered", "f8"),
     ]
 )  # fmt: skip
+
+
+class Traced(NamedTuple):
+    learnt: Floats  # (items,): the chance that each is learnt.
+    tries: Floats  # (items,): the answers since it last looked learnt.
+    enough: float  # The chance at which this student may move on.
 
 
 def to_steps(model: StudentModel, records: Records, *, guesses: Floats) -> Records:
@@ -69,67 +85,67 @@ def to_steps(model: StudentModel, records: Records, *, guesses: Floats) -> Recor
     return steps
 
 
-def trace(model: StudentModel, steps: Records) -> tuple[Floats, Floats]:
-    """Each item's chance of being learnt, and its tries since it looked so. `steps` are in time order."""
+def trace(model: StudentModel, steps: Records) -> Traced:
+    """`steps` are in time order."""
     graph, size = course_graph(model), len(model.items)
     # What a class does well a student may know already, though less surely than the class's figure says.
     start = np.clip(mastered(model.prior), 0.1, 0.9) ** 2.3
     by_parent = np.argsort(graph.parents, kind="stable")
     parents = np.searchsorted(graph.children, np.arange(size + 1)), graph.parents
     children = np.searchsorted(graph.parents[by_parent], np.arange(size + 1)), graph.children[by_parent]
-    learnt, tries, log_weights = _trace(steps, _HABITS, start, parents, children)
+    learnt, tries = np.tile(start, (len(_HABITS), 1)), np.zeros((len(_HABITS), size))
+    # P(rung | the prerequisites are all learnt), and P(rung | they are not).
+    skill, last_at = np.empty((size, 2, _LEARNT + 1)), np.empty(size, np.int64)
+    log_weights = _HABITS["log_prior"] + [
+        _follow(steps, _HABITS[n : n + 1], parents, children, skill, last_at, learnt[n], tries[n])
+        for n in range(len(_HABITS))
+    ]
     weights = np.exp(log_weights - log_weights.max())
     weights /= weights.sum()
-    return weights @ learnt, (weights @ tries).round()
+    return Traced(weights @ learnt, (weights @ tries).round(), float(weights @ _HABITS["enough"]))
 
 
-@kernel
-def _trace(
-    steps: Records, habits: Records, start: Floats, parents: Links, children: Links
-) -> tuple[Floats, Floats, Floats]:
-    tries = np.zeros((len(habits), len(start)))
-    learnt, log_weights = np.empty((len(habits), len(start))), np.empty(len(habits))
-    # P(rung | the prerequisites are all learnt), and P(rung | they are not).
-    skill, last_at = np.empty((len(start), 2, _LEARNT + 1)), np.empty(len(start), np.int64)
-    for number in range(len(habits)):
-        habit, own = habits[number], learnt[number]
-        log_weights[number] = habit["log_prior"]
-        for item in range(len(start)):
-            own[item], last_at[item] = start[item], 0
-            _reset(skill[item], start[item], start[item] / 4)
-        for step in steps:
-            item = step["item"]
-            rating = math.isnan(step["score"])
-            if rating:
-                own[item] = min(max(step["mastered"], _RATING_DOUBT), 1 - _RATING_DOUBT)
-                _reset(skill[item], own[item], own[item])
-            else:
-                days = (step["at"] - last_at[item]) / _DAY if last_at[item] else 0.0
-                _forget(skill[item], min(_LOSS + _DAILY_LOSS * days, _MOST_LOSS))
-                before = parents[1][parents[0][item] : parents[0][item + 1]]
-                chance, ready = _observe(step, habit, skill, own, before)
-                log_weights[number] += np.log(chance)
-                after = children[1][children[0][item] : children[0][item + 1]]
-                _learn(item, habit, skill, own, ready, after)
-            last_at[item] = step["at"]
-            tries[number, item] = 0 if rating or own[item] >= _LOOKS_LEARNT else tries[number, item] + 1
-    return learnt, tries, log_weights
+@bare_kernel
+def _follow(
+    steps: Records, habits: Records, parents: Links, children: Links, skill: Floats, last_at: Indices,
+    learnt: Floats, tries: Floats,
+) -> float:  # fmt: skip
+    """Bring `learnt` and `tries` up to date under one habit. Gives the log-likelihood of the answers."""
+    habit, log_likelihood = habits[0], 0.0
+    for item in range(len(learnt)):
+        last_at[item] = 0
+        _reset(skill[item], learnt[item], learnt[item] / 4)
+    for step in steps:
+        item, rating = step["item"], math.isnan(step["score"])
+        if rating:
+            learnt[item] = min(max(step["mastered"], _RATING_DOUBT), 1 - _RATING_DOUBT)
+            _reset(skill[item], learnt[item], learnt[item])
+        else:
+            days = (step["at"] - last_at[item]) / DAY if last_at[item] else 0.0
+            _forget(skill[item], min(_LOSS + _DAILY_LOSS * days, _MOST_LOSS))
+            before = parents[1][parents[0][item] : parents[0][item + 1]]
+            chance, ready = _observe(step, habit, skill, learnt, before)
+            log_likelihood += math.log(chance)
+            _learn(item, habit, skill, learnt, ready, children[1][children[0][item] : children[0][item + 1]])
+        last_at[item] = step["at"]
+        tries[item] = 0 if rating or learnt[item] >= _LOOKS_LEARNT else tries[item] + 1
+    return log_likelihood
 
 
-@helper
+@inlined
 def _reset(skill: Floats, if_ready: float, if_blocked: float) -> None:
     for case, chance in ((_READY, if_ready), (_BLOCKED, if_blocked)):
         skill[case, 0], skill[case, 1], skill[case, 2], skill[case, _LEARNT] = 1 - chance, 0, 0, chance
 
 
-@helper
+@inlined
 def _forget(skill: Floats, loss: float) -> None:
     for case in (_READY, _BLOCKED):
         skill[case, 0] += loss * skill[case, _LEARNT]
         skill[case, _LEARNT] *= 1 - loss
 
 
-@helper
+@inlined
 def _normalise(rungs: Floats) -> float:
     total: float = rungs[0] + rungs[1] + rungs[2] + rungs[3]
     for rung in range(len(rungs)):
@@ -137,7 +153,7 @@ def _normalise(rungs: Floats) -> float:
     return total
 
 
-@helper
+@inlined
 def _observe(
     step: np.void, habit: np.void, skill: Floats, learnt: Floats, parents: Indices
 ) -> tuple[float, float]:
@@ -170,7 +186,7 @@ def _observe(
     return chance, ready * if_ready / chance
 
 
-@helper
+@inlined
 def _learn(item: int, habit: np.void, skill: Floats, learnt: Floats, ready: float, children: Indices) -> None:
     """Let the practice teach."""
     before = ready * skill[item, _READY, _LEARNT] + (1 - ready) * skill[item, _BLOCKED, _LEARNT]
@@ -189,6 +205,6 @@ def _learn(item: int, habit: np.void, skill: Floats, learnt: Floats, ready: floa
             skill[child, _READY, rung] += newly * (skill[child, _BLOCKED, rung] - skill[child, _READY, rung])
 
 
-@helper
+@inlined
 def _clipped(chance: float) -> float:
     return min(max(chance, 1e-6), 1 - 1e-6)
