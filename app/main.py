@@ -26,7 +26,8 @@ from app.web import unknown_address
 SUBJECTS = (
     "evidence", "mastery", "intake.xapi", "courses", "students", "tutoring", "mastery.calibration",
     "intake.files", "intake.inbox", "courses.setup", "students.rosters", "courses.networks", "grades",
-    "grades.forecast", "intake.cohorts", "jobs", "access", "admin", "admin.health", "web",
+    "grades.forecast", "intake.cohorts", "intake.moodle", "lti", "jobs", "access", "admin",
+    "admin.health", "web",
 )  # fmt: skip
 
 # By name, so that only the child process that runs a job pays for its imports.
@@ -37,17 +38,21 @@ JOB_HANDLERS = {
     "comparison": "app.grades.comparisons.contest:run",
     "forecast": "app.grades.forecast.forecasts:run",
     "import": "app.intake.files.job:run",
+    "lti-roster": "app.lti.roster:run",
+    "lti-scores": "app.lti.scores:run",
+    "moodle-sync": "app.intake.moodle.job:run",
     "purge": "app.jobs.purging:run",
     "training": "app.grades.job:run",
 }
 # Job kinds that nobody waits for. Each has a slot of its own.
-BACKGROUND_JOBS: tuple[str, ...] = ("self-calibration", "purge")
+BACKGROUND_JOBS: tuple[str, ...] = ("lti-roster", "lti-scores", "moodle-sync", "self-calibration", "purge")
 # Functions of the database that every server calls, with the seconds between calls.
 PERIODIC: dict[str, float] = {
     "app.mastery.calibration.starting:attend_to_changes": 3,
     "app.courses.deletion:finish_deletions": 2,
     "app.intake.files.undoing:clear_abandoned": 30,
     "app.intake.xapi.deciding:follow_ties": 5,
+    "app.intake.lms.links:start_due": 60,
     "app.jobs.uploads:tidy_up": 3600,
 }
 

@@ -48,9 +48,15 @@ def enqueue(
 
 def enqueue_once(connection: Connection, caller: Caller, kind: str, *, course_pk: int) -> JobStarted:
     """Queue a job, or give the course's job of this kind that is under way. The course must be locked."""
+    return under_way(connection, kind, course_pk=course_pk) or enqueue(
+        connection, caller, kind, course_pk=course_pk
+    )
+
+
+def under_way(connection: Connection, kind: str, *, course_pk: int) -> JobStarted | None:
     same = select(jobs.c.id).where(_UNDER_WAY, jobs.c.kind == kind, jobs.c.course_pk == course_pk)
     job_id = connection.scalar(same.limit(1))
-    return JobStarted(job=job_id) if job_id else enqueue(connection, caller, kind, course_pk=course_pk)
+    return JobStarted(job=job_id) if job_id else None
 
 
 def find_repeated(

@@ -1,7 +1,7 @@
 """Finding, making and listing the students of a course. Those outside the caller's limit are unknown."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
@@ -195,6 +195,12 @@ def save_profile(
         moves.set_active(connection, [student.pk], profile.active, since=since)
     audit.record(connection, caller, "student.save", course=course.id)
     return find_student(connection, course_pk, name)
+
+
+def set_display_names(connection: Connection, names: Mapping[int, str]) -> None:
+    """By `pk`. A name that is set is the student's own, so no split takes it away."""
+    if rows := [{"pk": pk, "display_name": name, "borrowed_name": False} for pk, name in names.items()]:
+        connection.execute(update(students).where(students.c.id == bindparam("pk")), rows)
 
 
 def revise(connection: Connection, rows: Collection[int]) -> None:

@@ -11,6 +11,7 @@ from app.web.rendering import IN_PLACE, course_url, redirect, render, url
 from app.web.routing import page_router
 
 router = page_router()
+_OF_A_COURSE = ("import", "calibration", "cohort", "lti-roster", "lti-scores", "moodle-sync")
 
 
 def follow(request: Request, started: JobStarted) -> Response:
@@ -29,7 +30,7 @@ def job_page(request: Request, job: str, database: Db, caller: CurrentCaller) ->
         state = read_job(connection, caller, job)
     if state.kind == "forecast":
         return redirect(request, course_url(request, "forecast") if "course" in request.path_params else "/")
-    if (state.kind in ("import", "calibration", "cohort")) != ("course" in request.path_params):
+    if (state.kind in _OF_A_COURSE) != ("course" in request.path_params):
         raise NotFound(f"There is no job {job!r} here.")
     if state.problem is not None:
         template = "outcomes/needs.html" if "needs" in state.problem else "problem.html"
@@ -38,6 +39,8 @@ def job_page(request: Request, job: str, database: Db, caller: CurrentCaller) ->
         return render(
             request, "outcomes/waiting.html", address=request.scope["path"], progress=state.progress
         )
+    if state.kind in ("lti-roster", "moodle-sync"):
+        return redirect(request, course_url(request, "lms"))
     if state.kind == "training":
         return redirect(request, url("grades", "models", state.result["model"]))
     if state.kind == "comparison":

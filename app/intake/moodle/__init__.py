@@ -1,0 +1,1 @@
+"""The sync that fetches a Moodle course's students and quiz marks through its web services."""
