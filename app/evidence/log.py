@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count, groupby
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, update
 
@@ -14,7 +14,7 @@ from app.courses.compiled import CompiledCourse, compiled_version
 from app.courses.questions import question_rows
 from app.courses.versions import lock_course, renew_version, reserve_times
 from app.errors import Conflict, Invalid, NotFound, Problem
-from app.evidence.claims import POST, RECORD_KINDS, WITHDRAWAL, Claim, latest_mark, same_content
+from app.evidence.claims import MARK, POST, RECORD_KINDS, WITHDRAWAL, Claim, latest_mark, same_content
 from app.evidence.history import claims_by_id
 from app.evidence.precedence import Outcome
 from app.evidence.records import Record
@@ -35,9 +35,9 @@ __all__ = [
     "move_item",
 ]
 
-_COLUMNS = list(evidence.c)[1:]
 _COURSE = attrgetter("course_pk")
 _DETAILS = attrgetter("attempt", "points", "hints")
+_STORED = (Outcome.ACCEPTED, Outcome.HELD, Outcome.REGRADED)
 History = Mapping[str, Sequence[Claim]]
 
 
@@ -111,18 +111,30 @@ def append_claims(
         places = [place for place, claim in enumerate(claims) if claim.record.student in rivalled]
         for effect in foresee(connection, compiled, [claims[place] for place in places]):
             outcomes[places[effect.claim.row - UNSTORED]] = effect.outcome
-    rows = [
-        (
-            *(course_pk, record.id, kind, students[record.student]),
-            *(record.question and questions[record.question], record.item),
-            *(record.score, record.state, json_text(record.likelihood), record.at, at_sent, import_id),
-            *(record.attempt, record.points, record.hints, source, span, test),
-        )
-        for record, source, kind, at_sent, span, test, import_id, _ in claims
-    ]
-    insert_rows(connection, _COLUMNS, rows)
+    _insert(connection, course_pk, claims, students, questions)
     mark_contested(connection, [students[name] for name in rivalled])
     return outcomes
+
+
+def _insert(
+    connection: Connection,
+    course_pk: int,
+    claims: Sequence[Claim],
+    student_pks: Mapping[str, int],
+    question_pks: Mapping[str, int],
+) -> None:
+    columns: dict[str, Sequence[Any]] = dict(zip(Claim._fields[:-1], zip(*claims, strict=True), strict=False))
+    columns |= zip(Record._fields, zip(*columns.pop("record"), strict=True), strict=True)
+    columns |= {
+        "course_pk": [course_pk] * len(claims),
+        "record_id": columns.pop("id"),
+        "student_pk": list(map(student_pks.get, columns.pop("student"))),
+        "question_pk": list(map(question_pks.get, columns.pop("question"))),
+        "likelihood": [weights and json_text(weights) for weights in columns["likelihood"]],
+    }
+    # Most columns are empty in any one batch, and a null costs the drivers more than a value does.
+    filled = {name: values for name, values in columns.items() if values.count(None) < len(claims)}
+    insert_rows(connection, [evidence.c[name] for name in filled], list(zip(*filled.values(), strict=True)))
 
 
 def move_item(connection: Connection, course_pk: int, old: str, new: str) -> None:
@@ -218,13 +230,10 @@ def _plan(
                 # The course's clock never repeats, so it also gives ids that are unique and sort by arrival.
                 at = record.at if at_sent else received
                 stored = Record(*record[:6], at, record.id or f"mm-{received:x}", *record[8:])
-            plan.claims[place] = claim = Claim(stored, submission.source, at_sent=at_sent)
+            plan.claims[place] = claim = Claim(stored, submission.source, MARK, at_sent)
             if record.id:
                 plan.latest[record.id] = claim
     return plan
-
-
-_STORED = (Outcome.ACCEPTED, Outcome.HELD, Outcome.REGRADED)
 
 
 def _meet_again(

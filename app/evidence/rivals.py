@@ -4,82 +4,82 @@ Most answers have one claim. The test here is quick and errs towards yes. It spa
 the work of `identity`, on writing and on reading.
 """
 
+import functools
 import secrets
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from operator import attrgetter
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Select, bindparam, exists, false, func, select
 
 from app.courses.compiled import CompiledCourse
 from app.evidence.attempts import CLOCK_SLACK
-from app.evidence.claims import FEED, POST, SOURCES, Claim
-from app.evidence.history import OF_OWNERS, claims_by_student
+from app.evidence.claims import FEED, POST, SOURCES, SYNC, Claim
+from app.evidence.history import claims_by_student, numbers
 from app.evidence.identity import group_by_answer
 from app.evidence.precedence import Effect, effects
 from app.evidence.tables import contested_students, evidence
 from app.kit import times
 from app.kit.db.database import chunks, upsert
-from app.students.directory import OWNER, find_students, revise
+from app.students.directory import find_students, revise
 from app.students.tables import students
 
 # Claims that are not stored yet are numbered from here, after every row of the log.
 UNSTORED = 2**62
+_AT = attrgetter("record.at")
 
-_OTHER_IMPORT = func.coalesce(evidence.c.import_id, -1) != bindparam("import")
-_OTHER_SENDER = (
-    (evidence.c.source != bindparam("source"))
-    | evidence.c.student_pk.not_in(bindparam("senders", expanding=True))
-    | evidence.c.import_id.is_not(None)
-)
-_AT_THE_TIME = (evidence.c.at < bindparam("end")) & (
-    evidence.c.at + func.coalesce(evidence.c.span, times.SECOND) > bindparam("start")
-)
-# A feed's own claims on an attempt are other answers, unless they have the same time.
-_SAME_ATTEMPT = evidence.c.attempt.in_(bindparam("attempts", expanding=True)) & (
-    (evidence.c.source != bindparam("source")) | (evidence.c.source != FEED) | _AT_THE_TIME
-)
-_RIVALLED = (
-    select(OWNER)
-    .select_from(students.join(evidence))
-    .where(OF_OWNERS, evidence.c.source.in_(bindparam("sources", expanding=True)), _OTHER_IMPORT)
-    .where((_OTHER_SENDER & _AT_THE_TIME) | _SAME_ATTEMPT)
-    .distinct()
-)
+
+@functools.cache
+def _rivalled(source: int, *, with_attempts: bool) -> Select[str]:
+    """Those of the `ids` whose student has a claim that a new one from this source may meet."""
+    named = students.alias("named")
+    owner = func.coalesce(named.c.primary_id, named.c.id)
+    family = (students.c.id == owner) | (students.c.primary_id == owner)
+    ends = evidence.c.at + func.coalesce(evidence.c.span, times.SECOND)
+    at_the_time = (evidence.c.at < bindparam("end")) & (ends > bindparam("start"))
+    same_attempt = evidence.c.attempt.in_(bindparam("attempts", expanding=True)) if with_attempts else false()
+    is_own = (evidence.c.source == source) & (evidence.c.student_pk == named.c.id)
+    meets = at_the_time | same_attempt
+    # A feed's or a sync's own claims on other attempts are on other answers.
+    if source == FEED:
+        meets = (~is_own & meets) | (at_the_time & same_attempt)
+    elif source == SYNC:
+        meets = (~is_own & meets) | same_attempt
+    # Posts never meet one another: each of them counts, unless it repeats an id.
+    sources = numbers([other for other in SOURCES if other != POST or source != POST])
+    rival = exists().select_from(students.join(evidence)).where(family, evidence.c.source.in_(sources), meets)
+    rival = rival.where(func.coalesce(evidence.c.import_id, -1) != bindparam("import")).correlate(named)
+    return select(named.c.name).where(named.c.id.in_(bindparam("ids", expanding=True)), rival)
 
 
 def find_rivalled(
     connection: Connection, course_pk: int, claims: Sequence[Claim], id_pks: Mapping[str, int]
 ) -> set[str]:
     """The ids whose new claims, all from one source, may be on an answer that another claim is on."""
-    comparable = [c for c in claims if c.record.score is not None and (c.at_sent or c.record.attempt)]
+    comparable = [c for c in claims if (c.at_sent or c.record.attempt) and c.record.score is not None]
     if not comparable:
         return set()
     source, import_id = comparable[0].source, comparable[0].import_id
-    known = find_students(connection, course_pk, {claim.record.student for claim in comparable})
-    rivalled: set[int] = set()
+    rivalled: set[str] = set()
     for some in chunks(comparable):
-        names, moments = {claim.record.student for claim in some}, [claim.at for claim in some]
+        moments = list(map(_AT, some))
+        attempts = list({claim.record.attempt for claim in some} - {None})
         parameters = {
-            "owners": list({known[name].pk for name in names}),
-            # Posts never meet one another: each of them counts, unless it repeats an id.
-            "sources": [other for other in SOURCES if other != POST or source != POST],
-            "senders": [] if source == POST else [id_pks[name] for name in names],
-            "source": source,
+            "ids": [id_pks[name] for name in {claim.record.student for claim in some}],
             "import": import_id or 0,
             "start": min(moments) - times.SECOND - CLOCK_SLACK,
             "end": max(moments) + (some[0].span or times.SECOND) + CLOCK_SLACK,
-            "attempts": list({claim.record.attempt for claim in some if claim.record.attempt}),
+            "attempts": attempts,
         }
-        rivalled.update(connection.scalars(_RIVALLED, parameters))
-    if source != POST:
+        rivalled.update(connection.scalars(_rivalled(source, with_attempts=bool(attempts)), parameters))
+    if source != POST and len(id_pks) > 1:
+        known = find_students(connection, course_pk, id_pks)
         ids = Counter(student.pk for student in known.values())
-        rivalled.update(student_pk for student_pk, count in ids.items() if count > 1)
+        rivalled.update(name for name, student in known.items() if ids[student.pk] > 1)
     if source == FEED:
         asked = Counter((c.record.student, c.record.attempt, c.record.question, c.at) for c in comparable)
-        rivalled.update(
-            known[name].pk for (name, attempt, *_), count in asked.items() if attempt and count > 1
-        )
-    return {name for name, student in known.items() if student.pk in rivalled}
+        rivalled.update(name for (name, attempt, *_), count in asked.items() if attempt and count > 1)
+    return rivalled
 
 
 def mark_contested(connection: Connection, id_pks: Collection[int]) -> None:

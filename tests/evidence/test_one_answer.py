@@ -47,6 +47,12 @@ def mark(score, student="ada", at="09:14:07"):
     return sheet((student, "q1", score, at))
 
 
+def read_truth(name):
+    """Moodle's own record of the marks of finished attempts."""
+    with (data_path("moodle-5.1/exports") / name).open(encoding="utf-8") as file:
+        return [row for row in csv.DictReader(file) if row["attempt_state"] == "finished" and row["fraction"]]
+
+
 def counts(report):
     return report["accepted"] + report["held"], report["duplicates"], report["regraded"]
 
@@ -112,8 +118,7 @@ def test_a_statement_that_is_voided_and_sent_anew_leaves_the_files_mark(school):
 def test_a_real_moodles_reports_and_its_feed_give_the_true_marks(school, mapped):
     """The statements are simulated from Moodle's own record of each attempt."""
     folder = data_path("moodle-5.1/exports")
-    with (folder / "truth.csv").open(encoding="utf-8") as file:
-        truth = [r for r in csv.DictReader(file) if r["attempt_state"] == "finished" and r["fraction"]]
+    truth = read_truth("truth.csv")
     fed = [r for r in truth if r["qtype"] in ("multichoice", "truefalse", "match", "numerical")]
     quizzes = {"week-1": 1, "week-2": 2, "week-3": 3}
 
@@ -201,6 +206,45 @@ def test_a_file_saved_again_without_seconds(school):
     report = school.upload(sheet(*((*row[:3], row[3][:5]) for row in rows)))
     assert (counts(report), report["retimed"]) == ((0, 3, 0), 0)
     assert school.records() == before
+
+
+def test_a_file_that_names_an_item_by_its_former_title(school):
+    text = "student,date,Fractions,b\nada,2026-03-02,1,0"
+    school.retitle(a="Fractions")
+    school.upload(text)
+    school.retitle(a="Adding fractions")
+    for again in (text, text.replace("Fractions", "Adding fractions")):
+        assert counts(school.upload(again)) == (0, 2, 0)
+
+
+def test_a_download_with_fewer_decimals_regrades_nothing_but_a_changed_mark_does(school):
+    folder = data_path("moodle-5.1/exports")
+
+    def upload(name):
+        return school.upload((folder / name).read_bytes(), quiz="w", timezone="Europe/London")
+
+    upload("week-1-grades-before.csv")
+    # By Moodle's own record, 20 essays were marked in between, and these marks were changed.
+    before, after = (
+        {(r["attemptid"], r["slot"]): r["fraction"] for r in read_truth(name) if r["quiz"] == "week-1"}
+        for name in ("truth-before.csv", "truth.csv")
+    )
+    changed = sum(fraction != after[answer] for answer, fraction in before.items())
+    assert counts(upload("week-1-grades.csv")) == (20, len(before) - changed, changed)
+    exact = school.scores()
+    for name in ("v-1-decimal.csv", "v-max-100.csv", "v-max-1.csv"):
+        assert counts(upload(name)) == (0, len(after), 0)
+    assert school.scores() == exact
+
+
+def test_a_canvas_question_whose_points_changed_keeps_its_earlier_marks(school):
+    def report(maximum, *earned):
+        rows = (f"S,{n},2026-03-0{n} 09:00:00 UTC,x{n},{points}" for n, points in enumerate(earned, 1))
+        return "\n".join([f"name,id,submitted,7001: Half of ten?,{maximum}", *rows])
+
+    school.upload(report(1.0, 1))
+    assert counts(school.upload(report(5.0, 1, 5))) == (1, 1, 0)
+    assert school.scores() == {"1": [1], "2": [1]}
 
 
 def test_undoing_the_first_download_leaves_the_later_one_and_the_corrections(school):
@@ -331,10 +375,11 @@ def test_the_same_file_under_another_name(school, name):
     [
         (moodle_report((ADA, 40, [0, 0, 1])), "mine"),
         (moodle_report((BO, 14, [0, 1])), "mine"),
+        (moodle_report((BO, 14, [0, 0, 1])).replace("3 /1.00", "3 /4.00"), "mine"),
         (moodle_report((BO, 14, [0, 0, 1])).replace("2 March", "2 June"), "mine"),
         (moodle_report((BO, 14, [0, 0, 1])), "theirs"),
     ],
-    ids=["other-attempts", "other-questions", "other-term", "other-teacher"],
+    ids=["other-attempts", "other-questions", "other-points", "other-term", "other-teacher"],
 )
 def test_another_quiz_under_a_used_name(school, text, teacher):
     school.upload(QUIZ, quiz="w", by=Caller("mine", "teacher", "teacher"))

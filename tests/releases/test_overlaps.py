@@ -49,7 +49,7 @@ def test_overlapping_records_of_the_first_release(new_database_url, tmp_path):
         school = Course(database, "old")
         assert school.scores() == EXPECTED
 
-        school.retitle(a="Fractions")
+        school.retitle(a="Adding fractions")
         school.feed(EARLY_VOID, *STATEMENTS)
         reports = [school.upload(REPORT, quiz="w"), school.upload(MARK_BOOK), school.upload(DATED.format(1))]
         reports.append(school.upload(DATED.format(0), overlap="older"))

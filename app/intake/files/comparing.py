@@ -1,7 +1,9 @@
 """What a file's answers would do beside the claims that a course has. Nothing here writes."""
 
+import functools
+import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count, groupby
 
@@ -50,6 +52,7 @@ def compare(
     """`enrolled` has the student of each id that the course knows. Only their answers can meet another."""
     answers, found = results.answers, Comparison()
     new = Counter((answer.question, answer.item) for answer in answers)
+    is_same = _same_mark_test(results)
     span, kind = time_span(answers), OLDER_MARK if is_older else MARK
     for places in _whole_students(answers, enrolled):
         some = (answers[place] for place in places)
@@ -59,7 +62,7 @@ def compare(
         for effect in foresee(connection, compiled, claims):
             place = places[effect.claim.row - UNSTORED]
             new[answers[place].question, answers[place].item] -= 1
-            _note(found, effect, results, place, compiled)
+            _note(found, effect, answers[place], place, compiled, is_same)
     for (question, item), total in new.items():
         found.outcomes[
             Outcome.HELD if compiled.holds(question=question, item=item) else Outcome.ACCEPTED
@@ -79,10 +82,17 @@ def _whole_students(answers: Sequence[Answer], enrolled: Mapping[str, Student]) 
     yield batch
 
 
-def _note(found: Comparison, effect: Effect, results: Results, place: int, compiled: CompiledCourse) -> None:
-    answer, (claim, outcome, standing, earlier, moves) = results.answers[place], effect
+def _note(
+    found: Comparison,
+    effect: Effect,
+    answer: Answer,
+    place: int,
+    compiled: CompiledCourse,
+    is_same: Callable[[Answer, Claim], bool],
+) -> None:
+    claim, outcome, standing, earlier, moves = effect
     marks = [other for other in earlier if other.kind in MARKS and other.source != FEED]
-    alike = [other for other in marks if _is_same_mark(answer, other, results.format)]
+    alike = [other for other in marks if is_same(answer, other)]
     is_changed = standing is not None and standing.record.score != answer.score
     if standing and is_changed and standing.kind in MARKS and standing.row in {other.row for other in alike}:
         found.kept[place] = (standing.record.score or 0, standing.record.points)
@@ -121,5 +131,20 @@ def _note(found: Comparison, effect: Effect, results: Results, place: int, compi
     )
 
 
-def _is_same_mark(answer: Answer, stored: Claim, format: str) -> bool:
-    return answer.score == stored.record.score
+def _same_mark_test(results: Results) -> Callable[[Answer, Claim], bool]:
+    """Tells whether a stored mark is the file's own, but for its rounding or a changed maximum."""
+    shown = functools.cache(lambda: {(answer.question, answer.score) for answer in results.answers})
+
+    def is_same(answer: Answer, stored: Claim) -> bool:
+        score, points = stored.record.score, stored.record.points
+        if score is None or score == answer.score:
+            return score is not None
+        # Canvas shows old attempts' points under today's maximum.
+        if results.format == "canvas-classic" and points and answer.points and points != answer.points:
+            return math.isclose(score * points, answer.score * answer.points)
+        # If the file could have shown the stored mark and shows another, it has changed.
+        return (
+            abs(score - answer.score) <= min(answer.rounding, 0.5) and (answer.question, score) not in shown()
+        )
+
+    return is_same

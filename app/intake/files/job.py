@@ -25,6 +25,7 @@ from app.jobs import work
 from app.jobs.queue import LeaseLost
 from app.jobs.work import Job
 from app.kit.db.database import chunks
+from app.students.directory import student_rows
 
 _READING_SHARE = 0.3
 
@@ -103,6 +104,8 @@ def _store(job: Job, course_pk: int, results: Results, plan: Plan) -> int:
     def store(connection: Connection, answers: Sequence[Answer]) -> None:
         course, receipts = reserve_times(connection, course_pk, count=len(answers))
         history.require_unfinished(connection, import_id)
+        for name in plan.joining.keys() & {answer.student for answer in answers}:
+            student_rows(connection, course_pk, [name], section=plan.joining[name])
         claims = to_claims(
             answers, receipts, course=course.id, quiz=plan.quiz, span=span, kind=kind, import_id=import_id
         )

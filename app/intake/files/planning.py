@@ -1,6 +1,6 @@
 """What importing a file's results would do. A dry run and the import itself both begin here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from app.access.callers import Caller
+from app.access.limits import lifted
 from app.courses.compiled import CompiledCourse, load_compiled
 from app.courses.schemas import QuestionDocument
 from app.evidence.precedence import Outcome
@@ -19,6 +20,7 @@ from app.intake.files.schemas import ImportOptions, ImportReport
 from app.kit.db.database import Database
 from app.students.directory import find_students, out_of_reach
 from app.students.erased import erased_ids
+from app.students.limits import may_fill
 
 _ERASED = "the student was erased from this course"
 _OUT_OF_REACH = "the student is not in your sections"
@@ -28,7 +30,7 @@ class Plan(NamedTuple):
     quiz: str | None
     is_older: bool
     mappings: Sequence[QuestionDocument]
-    comparison: Comparison
+    joining: Mapping[str, str]
     is_needed: bool  # False if the file is empty, or repeats an import in force
     report: ImportReport
 
@@ -48,9 +50,10 @@ def plan_import(
     """It only reads the database, but changes `results` to hold the answers as they are to be stored."""
     course_pk, replies = compiled.course.pk, quizzes.read_replies(options.overlap)
     names = {answer.student for answer in results.answers}
-    refused = dict.fromkeys(erased_ids(connection, course_pk, names), _ERASED)
+    erased, hidden = erased_ids(connection, course_pk, names), out_of_reach(connection, course_pk, names)
+    joining = _joining(connection, course_pk, results, hidden - erased)
     drop_unstorable(
-        results, refused | dict.fromkeys(out_of_reach(connection, course_pk, names), _OUT_OF_REACH)
+        results, dict.fromkeys(erased, _ERASED) | dict.fromkeys(hidden - joining.keys(), _OUT_OF_REACH)
     )
     names = {answer.student for answer in results.answers}
     enrolled = find_students(connection, course_pk, names)
@@ -80,8 +83,8 @@ def plan_import(
         students=len(names - enrolled.keys()) + len(set(enrolled.values())),
         new_students=len(names) - len(enrolled),
     )
-    for place, (score, _) in found.kept.items():
-        results.answers[place] = results.answers[place]._replace(score=score)
+    for place, (score, points) in found.kept.items():
+        results.answers[place] = results.answers[place]._replace(score=score, points=points)
     # A student's records lie together in every index, so this order touches the fewest pages.
     if len(results.answers) > BATCH:
         results.answers.sort(key=attrgetter("student"))
@@ -89,7 +92,15 @@ def plan_import(
     is_repeat = found.outcomes[Outcome.DUPLICATE] + found.outcomes[Outcome.OVERRULED] == total and any(
         number in earlier and earlier[number].answers == total for number in found.repeated or ()
     )
-    return Plan(upload.quiz, is_older, mappings, found, total > 0 and not is_repeat, described)
+    return Plan(upload.quiz, is_older, mappings, joining, total > 0 and not is_repeat, described)
+
+
+def _joining(connection: Connection, course_pk: int, results: Results, hidden: set[str]) -> dict[str, str]:
+    """The new students whom the file puts in a section of a limited caller's own, each with that section."""
+    with lifted(connection):
+        new = hidden - find_students(connection, course_pk, hidden).keys()
+    sections = {name: results.people[name].section for name in new & results.people.keys()}
+    return {name: section for name, section in sections.items() if section and may_fill(connection, section)}
 
 
 def _with_mappings(compiled: CompiledCourse, mappings: Sequence[QuestionDocument]) -> CompiledCourse:

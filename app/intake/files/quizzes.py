@@ -132,7 +132,7 @@ def rename_quiz(results: Results, old: str | None, new: Quiz) -> None:
 
     @functools.cache
     def attempt(key: str) -> str:
-        return AttemptKey.read(key, old).write(new.name) if _is_own_sheet(results) else key
+        return AttemptKey.read(key, old).write(new.name) if "|" in key or _is_own_sheet(results) else key
 
     results.answers = [
         a._replace(question=a.question and question(a.question), attempt=attempt(a.attempt))
@@ -231,7 +231,9 @@ def _other_quiz_of_this_name(connection: Connection, upload: Upload) -> StoredIm
 
 
 def _same_points(answers: Collection[Answer], claims: Collection[Claim]) -> bool:
-    return True
+    stored = {claim.record.question: claim.record.points for claim in claims if claim.record.points}
+    own = {answer.question: answer.points for answer in answers if answer.points}
+    return all(stored.get(question, points) == points for question, points in own.items())
 
 
 def _same_week(answers: Collection[Answer], claims: Collection[Claim]) -> bool:

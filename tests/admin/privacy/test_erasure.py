@@ -107,7 +107,11 @@ def test_nothing_brings_an_erased_student_back_until_a_teacher_admits_them(
     assert "erased" in refusal(
         server.admin.post(f"{course}/students/bo/aliases", json={"aliases": [alias]}), 409
     )
-    assert students() == ["bo", "cy"]
+    roster = f"student,name\n{alias},Zelda\ndee,Dee\n"
+    assert (
+        len(ok(server.admin.post(f"{course}/roster", files={"file": ("class.csv", roster)}))["skipped"]) == 1
+    )
+    assert students() == ["bo", "cy", "dee"]
     stored = everything_stored(server, request)
     assert f"zelda-{course_id}".encode() not in stored
 

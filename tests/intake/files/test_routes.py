@@ -194,3 +194,25 @@ def test_the_commands(sqlite_server, course_id, tmp_path):
     assert "moodle-grades-en.csv" in sqlite_server.command("imports", "list", course_id).stdout
     undone = sqlite_server.command(*done.stdout.split("To undo: masterymap ")[1].split())
     assert "7 records removed" in undone.stdout
+
+
+def test_a_teacher_of_one_section_imports_and_sees_only_their_own(server, course, course_id, run):
+    ok(server.admin.put(f"{course}/students/bo", json={"section": "9B"}))
+    whole = run(SHEET.format(0))
+    key = {"name": "9A", "role": "teacher", "courses": [course_id], "sections": ["9A"]}
+    teacher = server.client(ok(server.admin.post("/v1/keys", json=key))["key"])
+    sheet = "student,section,parts\ncy,9A,1\nbo,9A,1\ndee,9B,1\n"
+    report = server.result(teacher.post(f"{course}/imports", files={"file": ("mine.csv", sheet)}))
+    assert (report["accepted"], report["skipped_by_reason"]) == (
+        1,
+        {"the student is not in your sections": 2},
+    )
+    assert [entry["id"] for entry in ok(teacher.get(f"{course}/imports"))["imports"]] == [report["id"]]
+    refusal(teacher.get(f"{course}/imports/{whole['id']}"), 404)
+    inbox = ok(teacher.get(f"{course}/inbox"))
+    assert (inbox["counting"], inbox["held"], inbox["arrivals"]) == (1, 0, [])
+    ok(teacher.delete(f"{course}/imports/{report['id']}"))
+    assert [student["id"] for student in ok(server.admin.get(f"{course}/students"))["students"]] == [
+        "ada",
+        "bo",
+    ]
