@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, insert, select, update
 
 from app.access import audit
 from app.access.callers import Caller
+from app.access.limits import limit_of
 from app.courses.schemas import Calibration
 from app.courses.tables import courses, parameter_versions
 from app.courses.versions import Course, lock_course, renew_version
@@ -46,3 +47,8 @@ def set_calibration(connection: Connection, caller: Caller, course_pk: int, mode
     course = renew_version(connection, lock_course(connection, course_pk))
     connection.execute(update(courses).where(courses.c.id == course_pk).values(calibration=mode))
     audit.record(connection, caller, "calibration.mode", course=course.id, detail=mode)
+
+
+def visible_report(connection: Connection, report: Mapping[str, Any]) -> dict[str, Any]:
+    """A fit's totals are of the whole course, and would tell a limited caller of the other sections."""
+    return {**report, **dict.fromkeys(("students", "answers", "effect") if limit_of(connection) else ())}

@@ -5,7 +5,7 @@ from sqlalchemy import Connection, insert, literal, select, update
 from app.access import audit
 from app.access.callers import Caller
 from app.courses.compiled import load_compiled
-from app.courses.parameters import activate_parameters, add_parameters
+from app.courses.parameters import activate_parameters, add_parameters, visible_report
 from app.courses.questions import store_questions, stored_questions
 from app.courses.schemas import CourseDocument
 from app.courses.setup.creating import Created, create_course, put_new_course
@@ -52,7 +52,8 @@ def _copy_contents(connection: Connection, caller: Caller, source: Course, copy:
         parameter_versions.c.course_pk == course_pk, parameter_versions.c.active
     )
     if fitted := connection.execute(in_use).first():
-        number = add_parameters(connection, copy.pk, parameters=fitted.parameters, report=fitted.report)
+        report = visible_report(connection, fitted.report)
+        number = add_parameters(connection, copy.pk, parameters=fitted.parameters, report=report)
         activate_parameters(connection, caller, copy.pk, number=number)
     audit.record(connection, caller, "course.copy", course=copy.id, detail=f"from {source.id}")
     return copy.pk

@@ -84,11 +84,13 @@ def run_asked(job: Job) -> Ending:
             elif chosen_meanwhile and load_compiled(connection, course_pk).calibration == "manual":
                 verdict = "is kept but not in use, because another version was put to use while it was fitted"
             else:
-                verdict = f"is now in use. It moved {effect.moved:,} of {effect.standings:,} standings"
+                moved = f". It moved {effect.moved:,} of {effect.standings:,} standings"
+                verdict = "is now in use" + ("" if job.caller.is_limited else moved)
                 stored.activate_parameters(connection, job.caller, course_pk, number=number)
                 noted["fitted"] = number
         summary = f"Version {number} {verdict}."
-        return {"version": number, "active": "fitted" in noted, "summary": summary, **report.model_dump()}
+        shown = stored.visible_report(connection, report.model_dump())
+        return {"version": number, "active": "fitted" in noted, "summary": summary, **shown}
 
     return store
 

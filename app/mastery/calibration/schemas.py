@@ -40,12 +40,12 @@ class Effect(BaseModel):
 
 
 class Report(BaseModel):
-    students: int
-    answers: int
+    students: int | None = Field(description="Like `answers`, null for a caller who is limited to sections.")
+    answers: int | None
     replace_tables: bool
     automatic: bool = Field(default=False, description="True if nobody asked for it.")
     retired: bool = Field(default=False, description="Fitted by release 0.1.0, for a model that is gone.")
-    effect: Effect | None = Field(default=None, description="Null if retired.")
+    effect: Effect | None = Field(default=None, description="Null if retired, or if `students` is.")
 
 
 class Calibration(Report):

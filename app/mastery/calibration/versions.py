@@ -5,7 +5,7 @@ from sqlalchemy import Connection, delete, select
 
 from app.access.callers import Caller
 from app.courses.compiled import learner_items, load_compiled
-from app.courses.parameters import activate_parameters, set_calibration
+from app.courses.parameters import activate_parameters, set_calibration, visible_report
 from app.courses.tables import parameter_versions
 from app.errors import Conflict, NotFound
 from app.kit import times
@@ -44,7 +44,12 @@ def list_versions(connection: Connection, course_pk: int, *, page: Page | None =
         calibration=load_compiled(connection, course_pk).calibration,
         active=active_version(connection, course_pk),
         versions=[
-            Calibration(version=number, active=active, created_at=times.to_datetime(created_at), **report)
+            Calibration(
+                version=number,
+                active=active,
+                created_at=times.to_datetime(created_at),
+                **visible_report(connection, report),
+            )
             for number, active, created_at, report in rows
         ],
         next=cursor,

@@ -148,8 +148,8 @@ class School:
             "section": "secret-section",
         }
 
-    def _add_section(self, side):
-        pupils = [f"{side}-{self.course}-{number}" for number in range(CLASS_SIZE)]
+    def _add_section(self, side, first=0):
+        pupils = [f"{side}-{self.course}-{number}" for number in range(first, first + CLASS_SIZE)]
         for pupil in pupils:
             profile = {"display_name": f"{side}-name", "section": f"{side}-section"}
             ok(self.admin.put(f"{self.api}/students/{pupil}", json=profile))
@@ -158,7 +158,27 @@ class School:
             for number, pupil in enumerate(pupils)
             for minute in range(12)
         ]
-        post(self.admin, self.api, *answers, answer(pupils[0], "q1", 1, 20, id=f"{side}-record"))
+        named = answer(pupils[0], "q1", 1, 20, id=f"{side}-record{first or ''}")
+        post(self.admin, self.api, *answers, named, answer(pupils[0], "unmapped", 1, 21))
+
+    def change_the_other_section(self):
+        """Give it more of everything, by every way in, on questions and a day that the course has already."""
+        self._add_section("secret", first=CLASS_SIZE)
+        student, newcomer = self.hidden["student"], f"secret-{self.fresh()}"
+        post(self.admin, self.api, answer(newcomer, "q2", 1, 1), answer(student, "unmapped", 1, 2))
+        post(
+            self.admin,
+            self.api,
+            {"student": student, "item": "time", "state": "N", "at": "2026-03-02T09:00:00Z"},
+        )
+        sheet = MARKS.format(student=student, fresh="q1")
+        self.server.result(
+            self.admin.post(f"{self.api}/imports", files={"file": ("secret-marks.csv", sheet)})
+        )
+        ok(self.admin.delete(f"{self.api}/evidence/{self.hidden['record']}"))
+        ok(self.admin.put(f"{self.api}/students/{student}", json={"section": "secret-third-section"}))
+        ok(self.admin.put(f"{self.api}/students/secret-{self.course}-1", json={"active": False}))
+        ok(self.admin.post(f"{self.api}/reteachings", json={"item": "parts", "section": "secret-section"}))
 
     def other_section(self):
         student = self.hidden["student"]

@@ -4,10 +4,15 @@ An allowed call must work, and any other must be refused with the right status. 
 While you work on a few routes, set ROUTES to a pattern that picks them.
 """
 
+import io
 import os
 import re
+import time
+from difflib import unified_diff
+from itertools import product
 
 import httpx
+import openpyxl
 
 from app.main import create_app
 from tests.admin.privacy.calls import OPEN, READERS, TEACHERS, Call, all_calls
@@ -26,7 +31,7 @@ def refusal_due(visitor, route, call):
     """The status that must refuse this visitor, or None if the call must work."""
     if visitor.role is None:
         return 401
-    if not visitor.inside and re.search("{course}|/v1/jobs/", route):
+    if not visitor.inside and ("{course}" in route or ("/v1/jobs/" in route and visitor.role != "student")):
         return 404
     who = call.who or (READERS if route.startswith("GET") else TEACHERS)
     if not visitor.has_role(who, in_course="{course}" in route):
@@ -101,23 +106,69 @@ def fault_outside_the_limit(school, route, call, values):
     return None
 
 
+def chosen_routes():
+    return list(filter(re.compile(os.environ.get("ROUTES", "")).search, every_route()))
+
+
+def test_every_route_that_changes_something_is_listed(sqlite_server):
+    routes, calls = set(every_route()), all_calls()
+    documented = ok(sqlite_server.anonymous.get("/openapi.json"))["paths"]
+    assert {f"{method.upper()} {path}" for path in documented for method in documented[path]} <= routes
+    assert sorted(set(calls) - routes) == [], "these routes are gone"
+    assert sorted(route for route in routes - set(calls) if not route.startswith("GET")) == []
+
+
 def test_each_route_works_for_exactly_who_it_should(server, course_id):
-    routes, calls = list(every_route()), all_calls()
-    documented = ok(server.anonymous.get("/openapi.json"))["paths"]
-    assert {f"{method.upper()} {path}" for path in documented for method in documented[path]} <= set(routes)
-    assert set(calls) <= set(routes), "these routes are gone"
-    assert [route for route in routes if route not in calls and not route.startswith("GET")] == []
-    school, faults = School(server, course_id), []
-    # Reads come first, since an erasure also deletes jobs, and signing out comes last.
-    routes.sort(key=lambda route: (not route.startswith("GET"), route == "POST /logout", "/xapi/" in route))
+    school, calls, faults = School(server, course_id), all_calls(), []
     school.values |= school.spare_import()
-    for route in filter(re.compile(os.environ.get("ROUTES", "")).search, routes):
-        if (call := calls.get(route, Call())) is not OPEN:
-            for visitor in school.visitors:
-                school.visitor = visitor
-                if visitor.client_for(route.split()[1]) and (fault := fault_in(school, route, call)):
-                    faults.append(f"{route} as {school.visitor}: {fault}")
+    # Roles are judged alike on both databases. The limit is SQL, and so is tried on each.
+    on_sqlite = server.database_url.startswith("sqlite")
+    visitors = [v for v in school.visitors if on_sqlite or (v.limited and v.inside and v.role != "viewer")]
+    # Reads come first, since an erasure also deletes jobs, and signing out comes last.
+    for route in sorted(chosen_routes(), key=lambda r: (not r.startswith("GET"), r == "POST /logout")):
+        call, started = calls.get(route, Call()), time.monotonic()
+        for visitor in visitors if call is not OPEN else ():
+            school.visitor = visitor
+            if visitor.client_for(route.split()[1]) and (fault := fault_in(school, route, call)):
+                faults.append(f"{route} as {visitor}: {fault}")
+        print(f"TIME {time.monotonic() - started:.1f} {route}")
     assert not faults, "\n".join(faults)
+
+
+def test_nothing_that_a_limited_caller_reads_depends_on_another_section(server, course_id):
+    """This finds counts, averages and pages that leak without naming anyone.
+
+    The course is calibrated by hand, since every section's answers rightly go into a calibration.
+    """
+    school, calls = School(server, course_id), all_calls()
+    ok(server.admin.put(school.api, json=ok(server.admin.get(school.api)) | {"calibration": "manual"}))
+    values = school.values | school.spare_import()
+    server.result(server.admin.post(f"{school.api}/calibration"))
+    readers = [v for v in school.visitors if v.limited and v.inside and v.role in ("teacher", "student")]
+
+    def read_everything():
+        replies = {}
+        for route, visitor in product(chosen_routes(), readers):
+            call, path = calls.get(route, Call()), route.split()[1]
+            if route.startswith("GET") and visitor.client_for(path) and call is not OPEN:
+                reply = visitor.send("GET", path, call, values)
+                is_text = not reply.content.startswith(b"PK")
+                replies[route, repr(visitor)] = reply.text if is_text else workbook_cells(reply.content)
+        return replies
+
+    before = read_everything()
+    school.change_the_other_section()
+    after, faults = read_everything(), []
+    for key in before:
+        lines = unified_diff(*(re.split(r"[,\n]", str(side[key])) for side in (before, after)), n=0)
+        faults += [f"{key}: {line[:200]}" for line in list(lines)[3:7]]
+    assert not faults, "\n".join(faults)
+    latest = ok(readers[0].api.get(f"{school.api}/calibration"))["versions"][0]
+    assert (latest["students"], latest["answers"], latest["effect"]) == (None, None, None)
+
+
+def workbook_cells(content):
+    return [list(sheet.values) for sheet in openpyxl.load_workbook(io.BytesIO(content))]
 
 
 def test_jobs_and_imports_stay_inside_their_course(server, course_id):
