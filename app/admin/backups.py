@@ -12,12 +12,14 @@ from sqlalchemy import JSON, ColumnElement, Connection, Table, Text, cast, delet
 
 from app.access import audit
 from app.access.callers import COMMAND_LINE
-from app.access.tables import keys
+from app.access.tables import audit_log, keys
+from app.admin import withdrawals
 from app.admin.schema import whole_schema
 from app.courses.tables import courses
 from app.courses.versions import Course, renew_version
 from app.errors import Conflict, Invalid
 from app.grades.tables import grade_models
+from app.jobs.purging import purge_or_queue
 from app.kit.db.bulk import insert_rows
 from app.kit.db.database import Database, driver
 from app.kit.db.migrate import migrate
@@ -55,7 +57,7 @@ def restore(database: Database, path: Path, progress: Progress, *, replace: bool
             migrate(backup)
             with backup.read() as source:
                 database.write(lambda target: _replace_all(source, target, progress, replace=replace))
-    database.purge()
+    purge_or_queue(database, COMMAND_LINE)
 
 
 def _check_backup(path: Path) -> None:
@@ -82,9 +84,13 @@ def _replace_all(source: Connection, target: Connection, progress: Progress, *, 
     if not replace and any(target.execute(select(t.c.id).limit(1)).first() for t in (courses, grade_models)):
         raise Conflict("The database holds courses or grade models. Pass --replace to discard them.")
     configured = target.execute(select(keys).where(keys.c.from_settings)).first()
+    present = withdrawals.read_present(source, target)
+    # The target's own audit log holds the backup's, and what was done since.
+    kept = (audit_log.name,) if present else ()
     for table in reversed(tables):
-        target.execute(delete(table))
-    _copy(source, target, progress)
+        if table.name not in kept:
+            target.execute(delete(table))
+    _copy(source, target, progress, without=kept)
     # The admin key in force is the one in this deployment's settings, and not the backup's.
     if configured:
         target.execute(delete(keys).where(keys.c.from_settings | (keys.c.digest == configured.digest)))
@@ -98,11 +104,15 @@ def _replace_all(source: Connection, target: Connection, progress: Progress, *, 
             target.execute(
                 select(func.setval(sequence, func.greatest(func.max(column), func.nextval(sequence))))
             )
+    if present:
+        withdrawals.keep_withdrawals(target, present)
     audit.record(target, COMMAND_LINE, "database.restore")
 
 
-def _copy(source: Connection, target: Connection, progress: Progress) -> None:
-    tables = [table for table in whole_schema().sorted_tables if table.name not in _LEFT_OUT]
+def _copy(
+    source: Connection, target: Connection, progress: Progress, *, without: tuple[str, ...] = ()
+) -> None:
+    tables = [table for table in whole_schema().sorted_tables if table.name not in _LEFT_OUT + without]
     total = sum(source.execute(select(func.count()).select_from(table)).scalar_one() for table in tables)
     copied = 0
     for table in tables:

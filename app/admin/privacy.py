@@ -66,7 +66,7 @@ def export_student(database: Database, connection: Connection, course_pk: int, n
 
 def erase(database: Database, caller: Caller, course_pk: int, name: str) -> JobStarted | None:
     """Erase a student under all their ids. A job is given if the disk cannot be cleared of them at once."""
-    database.write(lambda connection: _erase(connection, caller, course_pk, name))
+    database.write(lambda connection: erase_within(connection, caller, course_pk, name))
     return purge_or_queue(database, caller)
 
 
@@ -89,7 +89,7 @@ def erase_everywhere(database: Database, caller: Caller, name: str) -> Erasure:
         forget_waiting(connection, [name])
         erasure = Erasure(courses=list(known.values()), elsewhere=_namesakes(connection, name, known))
         for course_pk in known:
-            _erase(connection, caller, course_pk, name)
+            erase_within(connection, caller, course_pk, name)
         return erasure
 
     erasure = database.write(erase_all)
@@ -98,7 +98,8 @@ def erase_everywhere(database: Database, caller: Caller, name: str) -> Erasure:
     return erasure
 
 
-def _erase(connection: Connection, caller: Caller, course_pk: int, name: str) -> None:
+def erase_within(connection: Connection, caller: Caller, course_pk: int, name: str) -> None:
+    """`erase`, inside a transaction. The caller then purges the database."""
     course = lock_course(connection, course_pk)
     student = find_student(connection, course_pk, name)
     with_upload = (

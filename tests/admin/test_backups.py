@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.access.accounts import id_of, invite, join, member, try_password
 from tests.conftest import COURSE
 from tests.durability.traffic import Traffic, all_evidence
 from tests.helpers import answer, assert_same_mastery, mastery, post
@@ -69,3 +70,46 @@ def test_a_newer_releases_database_and_a_stray_file_are_refused(sqlite_server, t
     assert "newer release" in sqlite_server.command("restore", newer, "--replace").stderr
     with pytest.raises(RuntimeError, match="newer release"), Server(f"sqlite:///{newer}"):
         pass
+
+
+def test_a_restore_brings_back_data_and_no_access(new_database_url, tmp_path):
+    with Server(new_database_url()) as server:
+        admin, gone = server.admin, "/v1/courses/gone"
+        for path in (PATH, gone):
+            ok(admin.put(path, json=COURSE))
+        post(admin, PATH, *(answer(name, "q1", 1, id=name) for name in ("ada", "bo", "zelda")))
+        ok(admin.post(f"{PATH}/students/bo/aliases", json={"aliases": ["zelda"]}))
+        revoked, narrowed = (
+            ok(admin.post("/v1/keys", json={"name": "Old", "role": "teacher", "courses": ["c", "gone"]}))
+            for _ in "12"
+        )
+        token = server.client(ok(admin.post(f"{PATH}/students/ada/tokens"))["key"])
+        removed, demoted = (member(server, "c", "owner")[0] for _ in "12")
+        used = invite(server, "late@school.example")
+        assert server.command("backup", tmp_path / "backup").returncode == 0
+
+        ok(admin.delete(f"/v1/keys/{revoked['id']}"))
+        ok(admin.patch(f"/v1/keys/{narrowed['id']}", json={"remove_courses": ["c"]}))
+        ok(admin.delete(f"{PATH}/students/ada/tokens"))
+        ok(admin.delete(f"/v1/people/{id_of(server, removed)}"))
+        ok(admin.put(f"{PATH}/members/{id_of(server, demoted)}", json={"role": "viewer"}))
+        ok(admin.post(f"/v1/people/{id_of(server, demoted)}/password-reset"))
+        join(server, used)
+        ok(admin.delete(f"{PATH}/students/bo/aliases/zelda"))
+        ok(admin.delete(f"{PATH}/students/zelda"))
+        ok(admin.delete(f"{PATH}/evidence/ada"))
+        ok(admin.delete(gone))
+        newer = server.client_as("lms", "c")
+        restored = server.command("restore", tmp_path / "backup", "--replace")
+        assert restored.returncode == 0, restored.stderr
+
+        assert [record["id"] for record in ok(admin.get(f"{PATH}/evidence"))["evidence"]] == ["ada", "bo"]
+        assert post(newer, PATH, answer("zelda", "q1", 1))["accepted"] == 0
+        assert server.client(revoked["key"]).get(PATH).status_code == 401
+        assert [server.client(narrowed["key"]).get(path).status_code for path in (PATH, gone)] == [404, 200]
+        assert token.get(f"{PATH}/students/ada/mastery").status_code == 401
+        assert server.anonymous.get(used).status_code == 404
+        tries = [try_password(server.client(), email) for email in (removed, demoted, "late@school.example")]
+        assert [reply.status_code for reply in tries] == [401, 401, 303]
+        assert [one["role"] for one in ok(admin.get(f"{PATH}/members"))["members"]] == ["viewer"]
+        assert "key.revoke" in [entry["action"] for entry in ok(admin.get("/v1/audit"))["entries"]]

@@ -84,10 +84,10 @@ def test_from_the_first_start_to_two_colleagues(browser):
 
         follow(head, "Students")
         head.get_by_label("Bo Diddley bo").check()
-        head.get_by_label("Section", exact=True).last.fill("9B")
+        head.get_by_label("Section", exact=True).last.fill("9b")
         head.get_by_label("From the day").fill("2026-04-01")
         press(head, "Save the change")
-        expect(head.locator(".roll")).to_contain_text("9A before 1 Apr 2026")
+        expect(head.locator(".roll")).to_contain_text(re.compile(r"9B\s+9A before 1 Apr 2026"))
 
         follow(head, "Record of Ada Lovelace")
         press(head, "Make a link")
@@ -108,6 +108,8 @@ def test_from_the_first_start_to_two_colleagues(browser):
         press(head, "Erase for good")
         expect(head.locator("main")).to_contain_text("3 students")
 
+        head.goto("/feeds")
+        assert_accessible(head)
         follow(head, "People")
         assert_accessible(head)
         head.goto("/audit")

@@ -15,9 +15,11 @@ from app.errors import validated
 from app.intake.cohorts.moving import start_move
 from app.intake.cohorts.schemas import CohortMove
 from app.kit import times
+from app.kit.db.database import Database
 from app.kit.fields import Body, Text
 from app.kit.paging import EVERYTHING
 from app.students import changes, directory, moves
+from app.students.rosters.known import spell_sections
 from app.students.schemas import GroupChange, NewStudent
 from app.web import wording
 from app.web.messages import refusal
@@ -79,6 +81,7 @@ def add_student(
 ) -> Response:
     typed = {name: text.strip() for name, text in fields.items() if text.strip()}
     new = validated(NewStudent, typed)
+    new.section = _as_spelt(database, course_pk, new.section)
     database.write(lambda connection: changes.add_student(connection, caller, course_pk, new))
     return redirect(request, course_url(request, "students", done="changed"))
 
@@ -91,9 +94,16 @@ def move_students(
     if not names:
         raise refusal("", "Tick at least one student.")
     change = validated(GroupChange, {"students": names, **_read_move(form)})
+    if change.section:
+        change.section = _as_spelt(database, course_pk, change.section)
     database.write(lambda connection: changes.change_students(connection, caller, course_pk, change))
     back = ["students", names[0], "record"] if "alone" in form else ["students"]
     return redirect(request, course_url(request, *back, done="changed"))
+
+
+def _as_spelt(database: Database, course_pk: int, section: str | None) -> str | None:
+    with database.read() as connection:
+        return spell_sections(connection, course_pk, [section])[section]
 
 
 def _read_move(form: FormData) -> dict[str, Any]:

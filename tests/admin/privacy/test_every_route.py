@@ -153,7 +153,9 @@ def test_nothing_that_a_limited_caller_reads_depends_on_another_section(server, 
             if route.startswith("GET") and visitor.client_for(path) and call is not OPEN:
                 reply = visitor.send("GET", path, call, values)
                 is_text = not reply.content.startswith(b"PK")
-                replies[route, repr(visitor)] = reply.text if is_text else workbook_cells(reply.content)
+                # Pages have the time of day, and a fresh id for each form.
+                text = re.sub(r'datetime="[^"]+"|value="\w{32}"', "", reply.text)
+                replies[route, repr(visitor)] = text if is_text else workbook_cells(reply.content)
         return replies
 
     before = read_everything()
