@@ -21,10 +21,15 @@ services:
     stop_grace_period: 30s
     deploy:
       replicas: ${MASTERYMAP_REPLICAS:-1}
+    env_file:
+      - path: .env
+        required: false
     environment:
       MASTERYMAP_DATABASE_URL: postgresql://masterymap@database/masterymap
       PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
       MASTERYMAP_ADMIN_KEY: ${MASTERYMAP_ADMIN_KEY:?Set MASTERYMAP_ADMIN_KEY in .env}
+      MASTERYMAP_SECRET: ${MASTERYMAP_SECRET:?Set MASTERYMAP_SECRET in .env}
+      MASTERYMAP_PUBLIC_URL: ${MASTERYMAP_PUBLIC_URL:-http://127.0.0.1:8000}
       # Only the proxy reaches this port, and it sets the forwarded address itself.
       FORWARDED_ALLOW_IPS: "*"
     volumes:

@@ -1,6 +1,8 @@
+import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -25,3 +27,34 @@ def test_the_adaptive_quiz_runs_with_only_an_lms_key(sqlite_server, course_id):
     assert [record["score"] for record in records] == [1, 0] * 10
     assert len({record["question"] for record in records}) == 20
     assert "Work on “" in run.stdout
+
+
+def test_a_client_generated_from_openapi_runs_the_same_quiz(sqlite_server, course_id, tmp_path, monkeypatch):
+    server, student = sqlite_server, "https://lms.example.org/user/7"
+    document = sim.course_document(sim.generated_course(30, np.random.default_rng(0)))
+    ok(server.admin.put(f"/v1/courses/{course_id}", json=document))
+    openapi = ok(server.anonymous.get("/openapi.json"))
+    names = [one["operationId"] for path in openapi["paths"].values() for one in path.values()]
+    assert [name for name in names if names.count(name) > 1 or len(name) > 30] == []
+    (tmp_path / "openapi.json").write_text(json.dumps(openapi))
+    (tmp_path / "config.json").write_text('{"post_hooks": []}')
+    options = "--path openapi.json --config config.json --meta none --output-path generated --fail-on-warning"
+    command = [Path(sys.executable).with_name("openapi-python-client"), "generate", *options.split()]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
+
+    monkeypatch.syspath_prepend(tmp_path)
+    from generated import AuthenticatedClient, models
+    from generated.api.evidence import add_evidence
+    from generated.api.tutoring import choose_next_question, read_next_steps
+
+    key, asked = server.new_key("lms", course_id), []
+    with AuthenticatedClient(server.url, key, httpx_args={"trust_env": False}) as client:
+        for score in (1, 0) * 5:
+            step = choose_next_question.sync(course_id, student, client=client, body=models.NextRequest())
+            record = models.RecordDocument(student=student, question=step.question, score=score)
+            receipt = add_evidence.sync(course_id, client=client, body=models.EvidenceBody([record]))
+            assert receipt.accepted == 1
+            asked.append(step.question)
+        assert len(set(asked)) == 10
+        assert "Work on “" in read_next_steps.sync(course_id, student, client=client).summary

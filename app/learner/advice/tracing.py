@@ -41,20 +41,28 @@ Links = tuple[Indices, Indices]
 # `pace` is the chance of moving up at an answer: by one rung if `gradual`, and otherwise to the top.
 # `enough` is the chance of being learnt at which such a student does best to move on. One who seldom guesses
 # right shows at once that it was too soon, and one who learns gradually looks sure before they are.
+# `behind` is the power of the class's figure that gives the chance of knowing an item before any answer.
 _HABITS = np.array(
     [
-        (guess, slip, pace, gradual, 0.93 if gradual else enough, -1.5 if gradual else 0.0)
+        (
+            guess,
+            slip,
+            pace,
+            gradual,
+            behind,
+            0.93 if gradual else enough,
+            -1.5 if gradual or behind < 1 else 0,
+        )
         for (guess, enough), slip in product(((0.15, 0.7), (0.3, 0.82), (0.5, 0.87)), (0.06, 0.18))
-        for pace, gradual in ((0.12, False), (0.28, False), (0.35, True), (0.6, True))
+        for pace, gradual, behind in (
+            (0.12, 0, 2.3),
+            (0.28, 0, 2.3),
+            (0.28, 0, 0.6),
+            (0.35, 1, 2.3),
+            (0.6, 1, 2.3),
+        )
     ],
-    [
-        ("guess", "f8"),
-        ("slip", "f8"),
-        ("pace", "f8"),
-        ("gradual", "i8"),
-        ("enough", "f8"),
-        ("log_prior", "f8"),
-    ],
+    [(name, "f8") for name in ("guess", "slip", "pace", "gradual", "behind", "enough", "log_prior")],
 )
 # One record on one item. A rating has no `score`, and `mastered` is then the chance that it gives.
 STEP = np.dtype(
@@ -88,12 +96,11 @@ def to_steps(model: StudentModel, records: Records, *, guesses: Floats) -> Recor
 def trace(model: StudentModel, steps: Records) -> Traced:
     """`steps` are in time order."""
     graph, size = course_graph(model), len(model.items)
-    # What a class does well a student may know already, though less surely than the class's figure says.
-    start = np.clip(mastered(model.prior), 0.1, 0.9) ** 2.3
     by_parent = np.argsort(graph.parents, kind="stable")
     parents = np.searchsorted(graph.children, np.arange(size + 1)), graph.parents
     children = np.searchsorted(graph.parents[by_parent], np.arange(size + 1)), graph.children[by_parent]
-    learnt, tries = np.tile(start, (len(_HABITS), 1)), np.zeros((len(_HABITS), size))
+    learnt = np.clip(mastered(model.prior), 0.1, 0.9) ** _HABITS["behind"][:, None]
+    tries = np.zeros_like(learnt)
     # P(rung | the prerequisites are all learnt), and P(rung | they are not).
     skill, last_at = np.empty((size, 2, _LEARNT + 1)), np.empty(size, np.int64)
     log_weights = _HABITS["log_prior"] + [
