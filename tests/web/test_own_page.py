@@ -11,7 +11,7 @@ from tests.web.browser import PHONE, assert_accessible, visit
 VIDEO = {"title": "Watch <this> first", "url": "https://videos.example.org/compare?a=1&b=2"}
 ITEMS = [
     {"id": "parts", "title": "Parts of a whole", "chapter": "Fractions"},
-    {"id": "compare", "title": "Compare", "chapter": "Fractions", "prerequisites": ["parts"], "resources": [VIDEO]},
+    {"id": "compare", "title": "Compare", "prerequisites": ["parts"], "resources": [VIDEO]},
     {"id": "add", "title": "Add fractions", "chapter": "Fractions", "prerequisites": ["compare"]},
     {"id": "time", "title": "Telling the time", "chapter": "Measures"},
 ]  # fmt: skip
