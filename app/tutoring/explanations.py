@@ -21,10 +21,10 @@ from app.tutoring.schemas.students import (
     CoursePoint,
     Explanation,
     Figure,
-    Influence,
     ItemHistory,
     ItemPoint,
     OwnRecord,
+    RelatedItem,
 )
 from app.tutoring.views import (
     WHOLE,
@@ -134,7 +134,7 @@ def _through_time(view: StudentView, moments: Indices) -> Iterator[tuple[int, Fi
         yield moment, judge(mastery).of(0), mastery.probabilities[0]
 
 
-def _influences(view: StudentView, place: int, breakdown: Breakdown) -> list[Influence]:
+def _influences(view: StudentView, place: int, breakdown: Breakdown) -> list[RelatedItem]:
     graph = course_graph(view.compiled.model)
     itself = np.arange(len(graph.before)) == place
     below, above = graph.below(itself), graph.above(itself)
@@ -145,11 +145,11 @@ def _influences(view: StudentView, place: int, breakdown: Breakdown) -> list[Inf
         figure = to_figure(view.compiled, view.figures, other)
         relation = "prerequisite" if below[other] else "builds_on" if above[other] else "related"
         reason = f"Evidence on “{figure.title}”, {_RELATIONS[relation]}, {moved(shift)}."
-        found.append(Influence(**dict(figure), relation=relation, moved=shift, reason=reason))
+        found.append(RelatedItem(**dict(figure), relation=relation, moved=shift, reason=reason))
     return found
 
 
-def _tell(figure: Figure, breakdown: Breakdown, own: Records, influences: list[Influence]) -> str:
+def _tell(figure: Figure, breakdown: Breakdown, own: Records, influences: list[RelatedItem]) -> str:
     sentences = [f"“{figure.title}” is {verdict(figure)}."]
     if not figure.evidence and not figure.inferred:
         return f"{sentences[0]} There is no evidence on it or near it."

@@ -16,13 +16,13 @@ from app.tutoring.classes.api import router as class_router
 from app.tutoring.next_question import next_question
 from app.tutoring.schemas.students import (
     CourseHistory,
+    ExpectedScores,
     Explanation,
     Gap,
     ItemHistory,
     NextQuestion,
     NextRequest,
     NextSteps,
-    Predictions,
 )
 from app.tutoring.views import read_student
 
@@ -51,7 +51,7 @@ def read_predictions(
     page: Paging,
     item: Id | None = None,
     question: Annotated[list[Id] | None, Query(description="Only these. Repeat it for several.")] = None,
-) -> Predictions:
+) -> ExpectedScores:
     """The chance of a right answer on each question, were it asked next."""
     view = read_student(database, course_pk, student)
     return students.predictions(view, item=item, questions=question, page=page)

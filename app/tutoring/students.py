@@ -12,10 +12,10 @@ from app.learner.advice.graph import course_graph
 from app.learner.advice.links import on_items, questions_on
 from app.learner.advice.standing import Figures, Flags, Standing
 from app.tutoring.schemas.students import (
+    ExpectedScore,
+    ExpectedScores,
     Gap,
     NextSteps,
-    Prediction,
-    Predictions,
     Suggestion,
 )
 from app.tutoring.views import WHOLE, StudentView, find_item, name_item, page_of, to_figure
@@ -26,7 +26,7 @@ _MOST_SUSPECTS = 3
 
 def predictions(
     view: StudentView, *, item: str | None = None, questions: Sequence[str] | None = None, page: Page = WHOLE
-) -> Predictions:
+) -> ExpectedScores:
     """The chance of a right answer on each question, were it asked next."""
     compiled, model = view.compiled, view.compiled.model
     wanted = among_questions(compiled, questions, field="question")
@@ -37,7 +37,7 @@ def predictions(
     assessed = on_items(model, view.figures.evidence > 0, np.logical_and).tolist()
     inferred = on_items(model, view.figures.inferred, np.logical_or).tolist()
     found = [
-        Prediction(
+        ExpectedScore(
             question=model.questions[place],
             items=list(compiled.questions[model.questions[place]]),
             p_correct=chances[place],
@@ -46,7 +46,7 @@ def predictions(
         )
         for place in places
     ]
-    return Predictions(student=view.student.id, predictions=found, next=cursor)
+    return ExpectedScores(student=view.student.id, predictions=found, next=cursor)
 
 
 def next_steps(view: StudentView, *, limit: int = 10) -> NextSteps:

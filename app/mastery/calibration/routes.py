@@ -15,7 +15,7 @@ from app.mastery.calibration.schemas import (
     CalibrationOptions,
     CalibrationPage,
     CalibrationParameters,
-    Predictions,
+    ReplayedScores,
 )
 
 router = api_router("/v1/courses/{course}", "Calibration")
@@ -61,7 +61,7 @@ def activate_calibration(
     )
 
 
-@router.post("/replay", response_model=Predictions, openapi_extra=allow("teacher", "viewer"))
+@router.post("/replay", response_model=ReplayedScores, openapi_extra=allow("teacher", "viewer"))
 def replay_evidence(body: EvidenceBody, course_pk: CoursePk, database: Db) -> Response:
     """Each scored record's expected score, given only its student's strictly earlier records in this request.
 

@@ -89,5 +89,5 @@ class CalibrationParameters(BaseModel):
     questions: dict[str, QuestionParameters]
 
 
-class Predictions(BaseModel):
+class ReplayedScores(BaseModel):
     predictions: list[float | None] = Field(examples=[[0.56, 0.61, None, None]])

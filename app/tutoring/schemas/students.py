@@ -28,7 +28,7 @@ class Figure(NamedItem):
     stale: bool = Field(description="True if that is so long ago that the figure has aged noticeably.")
 
 
-class Prediction(BaseModel):
+class ExpectedScore(BaseModel):
     question: str = Field(examples=["quiz-1/Q1"])
     items: list[str]
     p_correct: float = Field(examples=[0.6])
@@ -36,9 +36,9 @@ class Prediction(BaseModel):
     inferred: bool = Field(description="True if the figure of one of its items is only inferred.")
 
 
-class Predictions(BaseModel):
+class ExpectedScores(BaseModel):
     student: str
-    predictions: list[Prediction]
+    predictions: list[ExpectedScore]
     next: str | None
 
 
@@ -87,7 +87,7 @@ class OwnRecord(RecordDocument):
     text: str | None = Field(default=None, description="The question's text, where it is known.")
 
 
-class Influence(Figure):
+class RelatedItem(Figure):
     relation: Literal["prerequisite", "builds_on", "related"]
     moved: float = Field(description="The explained figure, less what it would be without this evidence.")
     reason: str
@@ -105,7 +105,7 @@ class Explanation(Figure):
     moved_by_related: float
     moved_by_ability: float = Field(description="By results in general. Zero until a course is calibrated.")
     moved_by_time: float = Field(description="By the days since the item's last record.")
-    influences: list[Influence] = Field(description="The nearest items with evidence, largest move first.")
+    influences: list[RelatedItem] = Field(description="The nearest items with evidence, largest move first.")
     moved_by_distant: float = Field(description="The same as `moved`, for all further items together.")
     records: list[OwnRecord] = Field(description="The student's records on the item, newest first.")
     next: str | None
