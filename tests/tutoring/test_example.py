@@ -37,7 +37,9 @@ def test_a_client_generated_from_openapi_runs_the_same_quiz(sqlite_server, cours
     names = [one["operationId"] for path in openapi["paths"].values() for one in path.values()]
     assert [name for name in names if names.count(name) > 1 or len(name) > 30] == []
     (tmp_path / "openapi.json").write_text(json.dumps(openapi))
-    (tmp_path / "config.json").write_text('{"post_hooks": []}')
+    workbook = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+    config = {"post_hooks": [], "content_type_overrides": {workbook: "application/octet-stream"}}
+    (tmp_path / "config.json").write_text(json.dumps(config))
     options = "--path openapi.json --config config.json --meta none --output-path generated --fail-on-warning"
     command = [Path(sys.executable).with_name("openapi-python-client"), "generate", *options.split()]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -28,6 +28,7 @@ router = APIRouter(prefix="/xapi", tags=["xAPI"], route_class=XapiRoute)
 public = APIRouter(prefix="/xapi", tags=["xAPI"])
 admins = api_router("/v1", "xAPI")
 
+_ONE = {"type": "object"}
 _EXAMPLE = {
     "actor": {"mbox": "mailto:ada@example.org"},
     "verb": {"id": "http://adlnet.gov/expapi/verbs/answered"},
@@ -45,7 +46,11 @@ def _takes(schema: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-@router.post("/statements", response_model=list[str], openapi_extra=_takes({"type": ["object", "array"]}))
+@router.post(
+    "/statements",
+    response_model=list[str],
+    openapi_extra=_takes({"anyOf": [_ONE, {"type": "array", "items": _ONE}]}),
+)
 async def post_statements(request: Request) -> Response:
     """Take a statement or an array, and give their ids. The key may also be the Basic password.
 
@@ -54,7 +59,7 @@ async def post_statements(request: Request) -> Response:
     return JsonReply(await _receive(request, await read_body(request)))
 
 
-@router.put("/statements", status_code=204, openapi_extra=_takes({"type": "object"}))
+@router.put("/statements", status_code=204, openapi_extra=_takes(_ONE))
 async def put_statement(
     request: Request, named: Annotated[str, Query(alias="statementId", json_schema_extra={"format": "uuid"})]
 ) -> Response:
