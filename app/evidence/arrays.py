@@ -7,7 +7,7 @@ import numpy as np
 
 from app.courses.compiled import CompiledCourse
 from app.evidence.records import Record
-from app.learner.records import RECORD, Records
+from app.learner.records import Records, blank_records
 
 
 def to_array(compiled: CompiledCourse, records: Sequence[Record]) -> Records:
@@ -34,18 +34,22 @@ def fill_array(
     hints: Sequence[int | None],
 ) -> Records:
     index = compiled.model.item_index
-    records = np.empty(len(at), dtype=RECORD)
+    records = blank_records(len(at))
     records["at"] = at
     records["question"] = question_places
-    records["item"] = [index.get(item or "", -1) for item in items]
     records["score"] = np.array(scores, dtype=np.float64)  # None becomes NaN
-    records["state"] = [-1 if state is None else state for state in states]
-    hashes = {attempt: _hash(attempt) if attempt else 0 for attempt in set(attempts)}
-    records["attempt"] = list(map(hashes.__getitem__, attempts))
-    records["points"] = [available or 1 for available in points]
-    records["hints"] = [taken or 0 for taken in hints]
-    records["likelihood"] = np.nan
-    for place, likelihood in enumerate(likelihoods):
+    # Most of the other fields are absent from every record, and are then left blank.
+    if any(items):
+        records["item"] = [index.get(item or "", -1) for item in items]
+        records["state"] = [-1 if state is None else state for state in states]
+    if any(attempts):
+        hashes = {attempt: _hash(attempt) if attempt else 0 for attempt in set(attempts)}
+        records["attempt"] = list(map(hashes.__getitem__, attempts))
+    if any(points):
+        records["points"] = [available or 1 for available in points]
+    if any(hints):
+        records["hints"] = [taken or 0 for taken in hints]
+    for place, likelihood in enumerate(likelihoods if any(likelihoods) else ()):
         if likelihood is not None:
             # Only the ratios matter, and at this scale no product of them overflows.
             records["likelihood"][place] = np.divide(likelihood, max(likelihood))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Select, Text, cast, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, select
 
 from app.courses.compiled import CompiledCourse, load_compiled
 from app.courses.tables import questions
@@ -84,7 +84,7 @@ def to_trails(
     )
     index = compiled.question_index
     places = [index.get(row, -1) for row in question_rows]
-    likelihoods = [text and orjson.loads(text) for text in texts]
+    likelihoods = [text and orjson.loads(text) for text in texts] if any(texts) else texts
     records = fill_array(compiled, at, places, items, scores, states, likelihoods, *details)
     owner, row_ids = np.array(owners, dtype=np.int64), np.array(ids, dtype=np.int64)
     order = np.lexsort((row_ids, records["at"], owner))
@@ -122,7 +122,7 @@ def list_evidence(
     """The records that count, held ones included, in the order in which they were stored."""
     query = CLAIMS.where(IS_RECORD)
     if student_pk is None:
-        query = query.where(evidence.c.course_pk == compiled.course.pk, visible(connection))
+        query = query.where(_by_row(compiled.course.pk), visible(connection))
     else:
         family = connection.scalars(select(students.c.id).where(OF_OWNERS), {"owners": [student_pk]})
         query = query.where(evidence.c.student_pk.in_(family.all()))
@@ -157,7 +157,7 @@ def count_records(connection: Connection, course_pk: int) -> Counter[Target]:
     """How many records count on each question, mapped or not, and on each item."""
     counted = (
         select(*evidence.c["question_pk", "item"], func.count().label("records"))
-        .where(evidence.c.course_pk == course_pk, IS_RECORD, IN_FORCE)
+        .where(_by_row(course_pk), IS_RECORD, IN_FORCE)
         .where(of_visible(connection, evidence.c.student_pk))
         .group_by(*evidence.c["question_pk", "item"])
         .subquery()
@@ -185,10 +185,21 @@ def count_by_item(connection: Connection, course_pk: int) -> dict[str, int]:
 
 def used_questions(connection: Connection, course_pk: int, *, after: int = 0) -> set[int]:
     """The `pk` of each question that any row of the log, or any row after `after`, refers to."""
-    query = select(evidence.c.question_pk).where(evidence.c.course_pk == course_pk, evidence.c.id > after)
+    query = select(evidence.c.question_pk).where(_by_row(course_pk, after))
     return set(filter(None, connection.scalars(query.distinct())))
 
 
 def newest_row(connection: Connection, course_pk: int) -> int:
-    newest = select(evidence.c.id).where(evidence.c.course_pk == course_pk).order_by(evidence.c.id.desc())
+    newest = select(evidence.c.id).where(_by_row(course_pk)).order_by(evidence.c.id.desc())
     return connection.scalar(newest.limit(1)) or 0
+
+
+def has_more_rows(connection: Connection, course_pk: int, count: int) -> bool:
+    return (
+        connection.scalar(select(evidence.c.id).where(_by_row(course_pk)).offset(count).limit(1)) is not None
+    )
+
+
+def _by_row(course_pk: int, after: int = 0) -> ColumnElement[bool]:
+    """A course's rows. Without the bound on the row, SQLite would take the index of times and then sort."""
+    return (evidence.c.course_pk == course_pk) & (evidence.c.id > after)

@@ -8,12 +8,14 @@ from functools import partial
 from sqlalchemy import Connection
 
 from app.access import audit
+from app.access.callers import Caller
 from app.courses.compiled import CompiledCourse, compiled_version, load_compiled
 from app.courses.questions import Description, describe_questions, map_questions
 from app.courses.versions import lock_course, reserve_times
 from app.errors import NotFound, Unavailable
 from app.evidence.claims import MARK, OLDER_MARK
 from app.evidence.log import append_claims
+from app.evidence.reading import has_more_rows
 from app.formats.results import Answer, Results
 from app.intake.files import history, reading, undoing
 from app.intake.files.comparing import BATCH
@@ -22,12 +24,13 @@ from app.intake.files.records import time_span, to_claims
 from app.intake.files.schemas import Counts, ImportOptions
 from app.intake.inbox.log import Kind, count_arrivals
 from app.jobs import work
-from app.jobs.queue import LeaseLost
+from app.jobs.queue import LeaseLost, enqueue_once
 from app.jobs.work import Job
 from app.kit.db.database import chunks
 from app.students.directory import student_rows
 
 _READING_SHARE = 0.3
+_MOST_FITTED_AT_ONCE = 100_000
 
 
 @contextmanager
@@ -53,10 +56,7 @@ def run(job: Job) -> work.Ending:
             undoing.take_back(job.database, course_pk, earlier_run.id)
         report = _import(job, course_pk, options)
     if report["id"]:
-        # The fit needs numba, which a dry run is spared.
-        from app.mastery.calibration.refit import refit
-
-        refit(job.database, course_pk)
+        _refit(job, course_pk)
     return report
 
 
@@ -94,6 +94,24 @@ def _import(job: Job, course_pk: int, options: ImportOptions) -> work.Result:
         return report.model_dump(mode="json")
 
     return job.write(finish)
+
+
+def _refit(job: Job, course_pk: int) -> None:
+    """The figures are final when the job ends, unless the fit would keep the teacher waiting for seconds."""
+    with job.database.read() as connection:
+        is_large = has_more_rows(connection, course_pk, _MOST_FITTED_AT_ONCE)
+    if is_large and job.lease:
+        job.write(partial(_queue_refit, caller=job.caller, course_pk=course_pk))
+        return
+    # The fit needs numba, which a dry run is spared.
+    from app.mastery.calibration.refit import refit
+
+    refit(job.database, course_pk)
+
+
+def _queue_refit(connection: Connection, *, caller: Caller, course_pk: int) -> None:
+    lock_course(connection, course_pk)
+    enqueue_once(connection, caller, "self-calibration", course_pk=course_pk)
 
 
 def _store(job: Job, course_pk: int, results: Results, plan: Plan) -> int:
