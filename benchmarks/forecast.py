@@ -1,18 +1,25 @@
 """The forecast beside the simple rules: learn from one year, and forecast the next one's exam.
 
-python -m benchmarks.forecast
+python -m benchmarks.forecast [simulated] [open-university] [speed]
 """
+
+import sys
+import time
+from statistics import median
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from app.admin.demo.school_year import simulate_year
+from app.admin.demo.school_year import START, WEEK, simulate_year
 from app.bayes import log_losses
 from app.grades.forecast.classifier import Regression
 from app.grades.forecast.features import last_quiz_scores, mean_scores
 from app.grades.forecast.learning import bands_of_scores, examples_at, forecast
 from benchmarks.grades import print_table
+from tests.grades.forecast.school import mark_sheet, post, upload
 from tests.grades.forecast.years import SCHEME, OpenUniversity, simulated
+from tests.server import ADMIN_KEY, Server, ok
+from tests.web.browser import sign_in
 
 METHODS = ("Forecast", "Band of the last exam", "Linear regression", "Logistic regression")
 POINTS = {"1/3": 1 / 3, "2/3": 2 / 3}
@@ -94,6 +101,52 @@ def open_university_rows():
         yield row("All four", point, runs)
 
 
+def speed():
+    """300 students on 200 items, two thirds of the way through the year."""
+    last, this = (
+        simulate_year(n, items=200, quiz_length=10, start=START + (n - 1) * 52 * WEEK) for n in (0, 1)
+    )
+    answers = {"last": list(last.evidence()), "this": list(this.evidence(until=this.end_of(27)))}
+    with Server() as server:
+        admin, browser, path = server.admin, sign_in(server, ADMIN_KEY), "/courses/this/forecast"
+        for course, records in answers.items():
+            ok(admin.put(f"/v1/courses/{course}", json=this.course_document()))
+            for start in range(0, len(records), 10_000):
+                post(admin, course, records[start : start + 10_000])
+
+        def timed(call, *, times=5, changed=False):
+            seconds = []
+            for _ in range(times):
+                if changed:
+                    post(admin, "this", [{"student": "sim-01", "item": "item-001", "score": 1}])
+                started = time.perf_counter()
+                call()
+                seconds.append(time.perf_counter() - started)
+            return f"{1000 * median(seconds):,.0f}"
+
+        def page():
+            assert "outlooks" in browser.get(path).text
+
+        rows = [
+            ["Upload 300 final marks", timed(lambda: ok(upload(admin, "last", mark_sheet(last))))],
+            [
+                "The job, to its result",
+                timed(
+                    lambda: server.result(admin.post(f"/v1{path}", json={"learn_from": ["last"]})), times=3
+                ),
+            ],
+            ["The page", timed(page)],
+            ["`GET`", timed(lambda: ok(admin.get(f"/v1{path}")))],
+            ["The page after a new answer", timed(page, changed=True)],
+            ["`GET` after a new answer", timed(lambda: ok(admin.get(f"/v1{path}")), changed=True)],
+        ]
+    print_table([f"{len(answers['last']):,} and {len(answers['this']):,} answers", "Median, ms"], rows)
+
+
 if __name__ == "__main__":
-    for rows in (simulated_rows(), open_university_rows()):
-        print_table(["Data", "Point", "Students", *METHODS, "Forecast less linear"], list(rows))
+    parts = sys.argv[1:] or ["simulated", "open-university", "speed"]
+    for name, rows in (("simulated", simulated_rows), ("open-university", open_university_rows)):
+        if name in parts:
+            print_table(["Data", "Point", "Students", *METHODS, "Forecast less linear"], list(rows()))
+    if "speed" in parts:
+        speed()

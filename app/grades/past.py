@@ -25,7 +25,7 @@ MAX_ROWS = 500_000
 ROLE_LABELS = {
     "target": "Final mark",
     "earlier_grade": "Earlier grade",
-    "attribute": "Other predictor",
+    "attribute": "Predictor",
     "name": "Name or id",
     "student": "Student, in a long table",
     "time": "Time, in a long table",

@@ -169,9 +169,9 @@ def _numeric_scheme(target: Cells, options: SchemeOptions) -> Scheme:
         fits = scale == [0, 20] if scale else 10 < np.nanquantile(target.numbers, 0.99, method="lower") <= 20
         if header_key(target.name) != "g3" or not fits or options.lowest_is_best:
             raise FormatError(
-                f"The target {quoted(target.name)} holds marks from {np.nanmin(target.numbers):g} to "
+                f"The column {quoted(target.name)} holds marks from {np.nanmin(target.numbers):g} to "
                 f"{np.nanmax(target.numbers):g}, so it needs `bands`: each band's lowest mark, best first, "
-                'as in {"A": 80, "B": 65, "Fail": 0}.'
+                "as in A=80, B=65, Fail=0."
             )
         bands, scale = UCI_BANDS, [0.0, 20.0]
     marks = list(bands.values())

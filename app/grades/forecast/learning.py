@@ -17,6 +17,8 @@ from app.grades.scheme import Scheme
 
 FOLDS = 5
 MAX_REASONS = 3
+# A chapter's score must be this far from the average to be given as a reason.
+_NOTICEABLE = 0.03
 
 
 class TooLittleToLearnFrom(Exception):
@@ -115,7 +117,7 @@ def _reasons(described: Features, slopes: Floats, scheme: Scheme) -> list[list[d
     )
     gain = -effect if scheme.lowest_is_best else effect
     # Recent answers weigh more, so the two can differ in sign. Such a chapter would explain nothing.
-    (clear,) = np.nonzero((gain * (score - usual) > 0) & (np.abs(score - usual) >= 0.01))
+    (clear,) = np.nonzero((gain * (score - usual) > 0) & (np.abs(score - usual) >= _NOTICEABLE))
     ranked = clear[np.lexsort((-np.abs(effect[clear]), student[clear]))]
     places = np.arange(len(ranked)) - student[ranked].searchsorted(student[ranked])
     reasons: list[list[dict[str, Any]]] = [[] for _ in range(year.students)]

@@ -12,7 +12,7 @@ from app.formats.sheets.cells import student_id
 from app.formats.sheets.people import Known, KnownStudents, counts_rows, find_people, in_name_order, joined
 from app.formats.sheets.sheet import Layout, Sheet, read_sheet
 from app.grades.forecast import marks
-from app.grades.forecast.schemas import FinalMarksReport, SkippedRow
+from app.grades.forecast.schemas import FinalMarksReport, MatchedRow, SkippedRow
 from app.grades.markbook import MarkBook, find_target, kind_of_sheet
 from app.grades.options import FinalMarkOptions
 from app.grades.scheme import Scheme, read_scheme, target_marks
@@ -21,7 +21,7 @@ from app.students.rosters.known import known_students
 
 MAX_ROWS = 100_000
 _ROLE_LABELS = {"student": "Student id", "name": "Name", "target": "Final mark"}
-_MOST_SKIPPED_LISTED = 1000
+_MOST_SKIPPED_LISTED, _EXAMPLES = 1000, 5
 
 
 class Uploaded(NamedTuple):
@@ -31,7 +31,7 @@ class Uploaded(NamedTuple):
 
 class _Matched(NamedTuple):
     marks: dict[str, marks.Mark]  # By the id in the file, or the student's own if the file has only a name.
-    by_name: int
+    rows: list[MatchedRow]
     skipped: list[SkippedRow]
 
 
@@ -57,7 +57,8 @@ def upload_marks(
         return FinalMarksReport(
             **scheme.describe(),
             stored=len(matched.marks),
-            matched_by_name=matched.by_name,
+            matched_by_name=sum(row.by_name for row in matched.rows),
+            examples=sorted(matched.rows, key=lambda row: not row.by_name)[:_EXAMPLES],
             removed=removed,
             band_counts=marks.count_by_band(scheme, [each.mark for each in matched.marks.values()]),
             skipped=matched.skipped[:_MOST_SKIPPED_LISTED],
@@ -100,9 +101,10 @@ def _match(sheet: Sheet, book: MarkBook, scheme: Scheme, known: KnownStudents) -
     skipped = [SkippedRow(row=line, reason=f"Set aside: {reason}.") for line, reason in sheet.skipped()]
     found: dict[str, marks.Mark] = {}
     first_rows: dict[Known, tuple[int, float]] = {}
-    by_name, written = 0, book.columns[scheme.target].texts
-    for line, row, mark, text in zip(
-        book.row_numbers, book.rows, target_marks(book, scheme).tolist(), written, strict=True
+    rows, values = [], target_marks(book, scheme)
+    written, bands = book.columns[scheme.target].texts, scheme.bands_of(values).tolist()
+    for line, row, mark, text, band in zip(
+        book.row_numbers, book.rows, values.tolist(), written, bands, strict=True
     ):
         key, name = student_id(joined(row, ids)), joined(row, names)
         students = _candidates(known, key, name)
@@ -117,8 +119,17 @@ def _match(sheet: Sheet, book: MarkBook, scheme: Scheme, known: KnownStudents) -
         elif first[0] != line:
             reason = f"It repeats row {first[0]}."
         else:
-            by_name += key not in known.by_id
-            found[key if key in known.by_id else students[0].id] = marks.Mark(mark, text[:100])
+            rows.append(
+                MatchedRow(
+                    student=students[0].id,
+                    name=students[0].name,
+                    row=line,
+                    by_name=not key,
+                    mark=mark if scheme.scale else None,
+                    band=scheme.bands[band],
+                )
+            )
+            found[key or students[0].id] = marks.Mark(mark, text[:100])
             continue
         skipped.append(SkippedRow(row=line, reason=reason))
     if not found:
@@ -126,7 +137,7 @@ def _match(sheet: Sheet, book: MarkBook, scheme: Scheme, known: KnownStudents) -
             "No row has both a final mark and a student of this course. Check the columns, and import the "
             "course's quiz results or its class list first."
         )
-    return _Matched(found, by_name, sorted(skipped, key=lambda each: each.row))
+    return _Matched(found, rows, sorted(skipped, key=lambda each: each.row))
 
 
 def _candidates(known: KnownStudents, key: str, name: str) -> list[Known]:

@@ -85,6 +85,12 @@ class SkippedRow(BaseModel):
     reason: str
 
 
+class MatchedRow(FinalMark):
+    row: int
+    name: str | None
+    by_name: bool
+
+
 class FinalMarksReport(BaseModel):
     target: str
     scale: list[float] | None
@@ -94,6 +100,7 @@ class FinalMarksReport(BaseModel):
     matched_by_name: int = Field(description="Those of them whom it gave by name alone.")
     removed: int = Field(description="Earlier marks that were dropped because they were on another scale.")
     band_counts: dict[str, int]
+    examples: list[MatchedRow] = Field(description="A few rows as understood, those matched by name first.")
     skipped: list[SkippedRow] = Field(description="The first 1,000.")
     skipped_count: int
     notes: list[str]
