@@ -23,6 +23,8 @@ UCI_BANDS = {"A": 16.0, "B": 14.0, "C": 12.0, "D": 10.0, "E": 0.0}
 _USUAL_TOPS = (6, 10, 20, 30, 50, 100)
 # Bonus points may take a percentage this high.
 _TOP_WITH_BONUS = 120
+# Among fewer marks than this, a high one is no sign of a code.
+_FEW_MARKS = 10
 _LETTER = re.compile(r"([a-gu])([*+-]?)")
 _FAILING = ("unsatisfactory", "insufficient", "not passed", "fail", "failed", "withdrawn", "dropout")
 _RANKED_WORDS = (
@@ -143,7 +145,8 @@ def usual_scale(marks: Floats, *, reaching: Sequence[float] = ()) -> list[float]
     """The smallest usual scale that holds `reaching` and the marks, less codes such as 999 or -1."""
     known = marks[np.isfinite(marks)]
     low, high = np.quantile(known, 0.03, method="higher"), np.quantile(known, 0.97, method="lower")
-    plausible = known[(known <= high + 0.6 * (high - min(low, 0))) & ((known >= 0) | (low < -1))]
+    ceiling = max(high + 0.6 * (high - min(low, 0)), 100 if len(known) < _FEW_MARKS else 0)
+    plausible = known[(known <= ceiling) & ((known >= 0) | (low < -1))]
     lowest, highest = (
         min([0, *reaching, plausible.min(initial=0)]),
         max([*reaching, plausible.max(initial=0)]),

@@ -111,7 +111,7 @@ def test_a_schools_own_model_of_labels_names_students_by_its_id_column(admin, co
     assert "pass, fail" in read(admin, f"/grades?subject={course_id}")
     now = {"file": ("now.csv", "Name,Mock\nAda,45\nBo,3\nCy,\n")}
     text = submit(admin, "/grades", files=now, subject=course_id).text
-    assert re.findall(r'<th scope="row">(\w+)', text) == ["Bo", "Cy", "Ada"]
+    assert re.findall(r'class="who"><strong>(\w+)', text) == ["Bo", "Cy", "Ada"]
     assert text.count("Nothing is known of this student") == 1
 
 

@@ -12,7 +12,7 @@ from app.formats.sheets.cells import student_id
 from app.formats.sheets.people import Known, KnownStudents, counts_rows, find_people, in_name_order, joined
 from app.formats.sheets.sheet import Layout, Sheet, read_sheet
 from app.grades.forecast import marks
-from app.grades.forecast.schemas import FinalMarksReport, MatchedRow, SkippedRow
+from app.grades.forecast.schemas import FinalMarksReport, MatchedRow, UnusedRow
 from app.grades.markbook import MarkBook, find_target, kind_of_sheet
 from app.grades.options import FinalMarkOptions
 from app.grades.scheme import Scheme, read_scheme, target_marks
@@ -32,7 +32,7 @@ class Uploaded(NamedTuple):
 class _Matched(NamedTuple):
     marks: dict[str, marks.Mark]  # By the id in the file, or the student's own if the file has only a name.
     rows: list[MatchedRow]
-    skipped: list[SkippedRow]
+    skipped: list[UnusedRow]
 
 
 def upload_marks(
@@ -55,7 +55,7 @@ def upload_marks(
         if not options.dry_run:
             marks.store_marks(connection, caller, course_pk, scheme, matched.marks)
         return FinalMarksReport(
-            **scheme.describe(),
+            **marks.fitted_to_stored(connection, course_pk, scheme).describe(),
             stored=len(matched.marks),
             matched_by_name=sum(row.by_name for row in matched.rows),
             examples=sorted(matched.rows, key=lambda row: not row.by_name)[:_EXAMPLES],
@@ -98,7 +98,7 @@ def _propose_roles(sheet: Sheet, book: MarkBook, known: KnownStudents, *, target
 
 def _match(sheet: Sheet, book: MarkBook, scheme: Scheme, known: KnownStudents) -> _Matched:
     ids, names = sheet.having("student")[:1], in_name_order(sheet, sheet.having("name"))
-    skipped = [SkippedRow(row=line, reason=f"Set aside: {reason}.") for line, reason in sheet.skipped()]
+    skipped = [UnusedRow(row=line, reason=f"Set aside: {reason}.") for line, reason in sheet.skipped()]
     found: dict[str, marks.Mark] = {}
     first_rows: dict[Known, tuple[int, float]] = {}
     rows, values = [], target_marks(book, scheme)
@@ -131,7 +131,7 @@ def _match(sheet: Sheet, book: MarkBook, scheme: Scheme, known: KnownStudents) -
             )
             found[key or students[0].id] = marks.Mark(mark, text[:100])
             continue
-        skipped.append(SkippedRow(row=line, reason=reason))
+        skipped.append(UnusedRow(row=line, reason=reason))
     if not found:
         raise FormatError(
             "No row has both a final mark and a student of this course. Check the columns, and import the "

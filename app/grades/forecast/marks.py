@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -75,10 +75,23 @@ def list_marks(connection: Connection, course_pk: int, *, page: Page) -> FinalMa
     )
 
 
+def fitted_to_stored(connection: Connection, course_pk: int, scheme: Scheme) -> Scheme:
+    """With the same bands it is the same exam, although one section's marks may suggest a shorter scale."""
+    stored = read_scheme(connection, course_pk)
+    if stored and stored.scale and scheme.scale and stored.agrees_with(scheme):
+        ends = [*stored.scale, *scheme.scale]
+        return replace(scheme, scale=[min(ends), max(ends)])
+    return scheme
+
+
 def outdated_by(connection: Connection, course_pk: int, scheme: Scheme) -> int:
     """How many stored marks would lose their meaning under `scheme`: all of them, or none."""
     stored, marks = read_scheme(connection, course_pk), read_marks(connection, course_pk).values()
-    if stored is None or (stored.scale, stored.ranks) != (scheme.scale, scheme.ranks):
+    if (
+        stored is None
+        or stored.ranks != scheme.ranks
+        or (stored.scale != scheme.scale and not stored.agrees_with(scheme))
+    ):
         return len(marks)
     return len(marks) if min(marks, default=np.inf) < min(scheme.lowest_marks) else 0
 
@@ -90,6 +103,7 @@ def store_marks(
     course = lock_course(connection, course_pk)
     if outdated_by(connection, course_pk, scheme):
         _forget_marks(connection, course_pk)
+    scheme = fitted_to_stored(connection, course_pk, scheme)
     connection.execute(delete(final_mark_schemes).where(final_mark_schemes.c.course_pk == course_pk))
     connection.execute(insert(final_mark_schemes), {"course_pk": course_pk, "scheme": asdict(scheme)})
     if len(find_students(connection, course_pk, marks)) < len(marks):

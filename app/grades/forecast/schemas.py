@@ -80,7 +80,7 @@ class FinalMarkPage(BaseModel):
     next: str | None
 
 
-class SkippedRow(BaseModel):
+class UnusedRow(BaseModel):
     row: int
     reason: str
 
@@ -101,7 +101,7 @@ class FinalMarksReport(BaseModel):
     removed: int = Field(description="Earlier marks that were dropped because they were on another scale.")
     band_counts: dict[str, int]
     examples: list[MatchedRow] = Field(description="A few rows as understood, those matched by name first.")
-    skipped: list[SkippedRow] = Field(description="The first 1,000.")
+    skipped: list[UnusedRow] = Field(description="The first 1,000.")
     skipped_count: int
     notes: list[str]
     dry_run: bool

@@ -167,6 +167,12 @@ def test_a_sheet_is_matched_by_id_or_name_and_says_what_it_skips(school):
     assert (report["removed"], school.marks()) == (3, {"sim-07": None})
 
 
+def test_a_weak_sections_marks_leave_the_others_in_place(school):
+    for rows in ("sim-01,70\nsim-02,30", "sim-03,45\nsim-04,20"):
+        report = ok(upload(school.admin, school.past, f"Student,Exam\n{rows}\n", bands="Pass=40, Fail=0"))
+    assert (report["scale"], list(school.marks().values())) == ([0, 100], [70, 30, 45, 20])
+
+
 def test_the_commands_store_marks_and_print_the_forecast(school, tmp_path):
     (path := tmp_path / "marks.csv").write_text(mark_sheet(last_year()))
     flags = [part for name, value in FIELDS.items() for part in (f"--{name}", value)]
