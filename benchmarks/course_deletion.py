@@ -5,12 +5,21 @@ python -m benchmarks.course_deletion [--database sqlite|postgresql] [--answers 5
 
 import argparse
 import random
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from functools import partial
 
 import numpy as np
+from sqlalchemy import select
 
+from app.access.callers import COMMAND_LINE
+from app.courses.tables import courses
+from app.courses.versions import find_course
+from app.evidence.log import Submission, add_evidence
+from app.evidence.records import Record
+from app.kit.db.database import Database
 from tests.conftest import COURSE
 from tests.helpers import answer, post
 from tests.postgres import Postgres
@@ -22,14 +31,29 @@ LARGE, OTHER = "/v1/courses/large", "/v1/courses/other"
 def fill(server, answers):
     generator = random.Random(0)
     for course in (LARGE, OTHER):
-        ok(server.admin.put(course, json=COURSE))
-    for _ in range(answers // 10_000):
-        records = [
-            answer(f"s{generator.randrange(2000)}", f"q{generator.randint(1, 3)}", generator.randint(0, 1))
-            for _ in range(10_000)
-        ]
-        post(server.admin, LARGE, *records)
+        ok(server.admin.put(course, json=COURSE | {"calibration": "manual"}))
+    with closing(Database(server.database_url)) as database:
+        with database.read() as connection:
+            course_pk = find_course(connection, "large").pk
+        for _ in range(answers // 50_000):
+            records = [
+                Record(
+                    f"s{generator.randrange(2000)}", f"q{generator.randint(1, 3)}", score=generator.random()
+                )
+                for _ in range(50_000)
+            ]
+            database.write(partial(add_evidence, submission=Submission(COMMAND_LINE, course_pk, records)))
     post(server.admin, OTHER, answer("ada", "q1", 1), mastery=True)
+
+
+def delete(server):
+    ok(server.admin.delete(LARGE))
+    with closing(Database(server.database_url)) as database:
+        while True:
+            with database.read() as connection:
+                if not connection.scalar(select(courses.c.id).where(courses.c.deleted)):
+                    return
+            time.sleep(0.2)
 
 
 def timed_until(deletion, request):
@@ -47,6 +71,7 @@ def main():
     parser.add_argument("--database", choices=["sqlite", "postgresql"], default="sqlite")
     parser.add_argument("--answers", type=int, default=500_000)
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped too.
     with ExitStack() as stack:
         url = stack.enter_context(Postgres()).new_database() if options.database == "postgresql" else None
         server, pool = stack.enter_context(Server(url)), stack.enter_context(ThreadPoolExecutor(3))
@@ -57,7 +82,7 @@ def main():
             "Reading mastery": lambda: ok(reader.get(f"{OTHER}/students/ada/mastery")),
         }
         started = time.perf_counter()
-        deletion = pool.submit(lambda: ok(server.admin.delete(LARGE)))
+        deletion = pool.submit(delete, server)
         timings = {name: pool.submit(timed_until, deletion, request) for name, request in requests.items()}
         deletion.result()
         print(f"{options.answers:,} answers deleted in {time.perf_counter() - started:.1f} s")

@@ -1,6 +1,5 @@
 """Deleting a course: it is hidden at once, and then emptied in writes that hold up no other course."""
 
-import math
 import threading
 import time
 from functools import partial
@@ -16,13 +15,14 @@ from app.jobs.tables import jobs
 from app.kit.db.database import Database, metadata
 
 _SERVICE = Caller(None, "course deletion", "admin")
-_ROWS_AT_ONCE = 200
-_WRITE_SECONDS = 0.02
+_ROWS_AT_ONCE = 400
+_WRITE_SECONDS = 0.03
+_REST_SECONDS = 0.015
 # Two threads that took turns at it would leave no pause for other writes.
 _emptying = threading.Lock()
 
 
-def delete_course(database: Database, caller: Caller, course_pk: int, *, wait: float = math.inf) -> None:
+def delete_course(database: Database, caller: Caller, course_pk: int, *, wait: float) -> None:
     """Delete a course with all that it holds. What is left after `wait` seconds goes in the background."""
 
     def hide(connection: Connection) -> None:
@@ -49,12 +49,12 @@ def finish_deletions(database: Database) -> None:
 
 def _empty(database: Database, course_pk: int, *, until: float) -> None:
     statements = _deletions()
-    while (started := time.monotonic()) < until:
+    while time.monotonic() < until:
         with _emptying:
             if database.write(partial(_delete_some, course_pk=course_pk, statements=statements)):
                 purge_or_queue(database, _SERVICE)
                 return
-            time.sleep(min(time.monotonic() - started, _WRITE_SECONDS))
+            time.sleep(_REST_SECONDS)
 
 
 def _deletions() -> list[Delete]:

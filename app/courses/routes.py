@@ -53,7 +53,8 @@ def read_course(course_pk: CoursePk, database: Db) -> CourseDocument:
 @router.delete("/{course}", status_code=204, openapi_extra=allow("owner"))
 def delete_course(course_pk: CoursePk, database: Db, caller: CurrentCaller) -> None:
     """Delete a course with its students and all their evidence. It cannot be undone."""
-    deletion.delete_course(database, caller, course_pk)
+    # A proxy commonly gives up on a reply after 60 seconds.
+    deletion.delete_course(database, caller, course_pk, wait=50)
 
 
 @router.post("/{course}/questions", status_code=204, openapi_extra=allow("teacher", "lms"))
