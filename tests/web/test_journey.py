@@ -38,6 +38,7 @@ def test_from_a_key_to_the_evidence_behind_a_figure(server, browser, course_id):
         follow(page, "New course")
         page.get_by_role("textbox", name="Title", exact=True).fill(course_id.upper())
         upload(page, "Course file", SHEET)
+        press(page, "Preview")
         press(page, "Create course")
         expect(page.get_by_role("heading", name="What to do first")).to_be_visible()
 

@@ -1,12 +1,15 @@
 """Making and changing courses, imports, the question map and calibration."""
 
+import io
+
+import openpyxl
 import pytest
 from playwright.sync_api import expect
 
 from tests.conftest import COURSE
 from tests.helpers import answer, post
 from tests.server import ok
-from tests.web.browser import assert_accessible, follow, press, sign_in, submit, upload, visit
+from tests.web.browser import PHONE, assert_accessible, follow, press, sign_in, submit, upload, visit
 
 
 @pytest.fixture
@@ -47,6 +50,33 @@ def test_a_typed_course_keeps_its_text_through_a_refusal(sqlite_server, page, co
         "Add, then check": {"chapter": "Number"},
         "Solve x < 3": {"chapter": "Algebra", "prerequisites": ["Add, then check", "Tidy up"]},
         "Tidy up": {"chapter": "Algebra"},
+    }
+
+
+def test_a_new_course_from_a_workbook_is_asked_about_and_shown_first(sqlite_server, page, course_id):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for tab, topic in ((book.active, "Count"), (book.create_sheet("Spring"), "Halve")):
+        for row in (["Topic", "Notes"], [topic, "Week 1"], ["Add", "Week 2"]):
+            tab.append(row)
+    book.save(saved)
+    page.set_viewport_size(PHONE)
+    follow(page, "New course")
+    page.get_by_role("textbox", name="Title", exact=True).fill(course_id)
+    file = {"name": "plan.xlsx", "mimeType": "application/octet-stream", "buffer": saved.getvalue()}
+    page.get_by_label("Course file").set_input_files(file)
+    press(page, "Preview")
+    page.locator("[name=sheet]").select_option("Spring")
+    press(page, "Continue")
+    page.get_by_label("Role of the column Notes").select_option("chapter")
+    press(page, "Update the preview")
+    expect(page.locator(".outcome .if-current")).to_be_visible()
+    assert_accessible(page)
+    assert sqlite_server.admin.get(f"/v1/courses/{course_id}").status_code == 404
+    press(page, "Create course")
+    expect(page.get_by_role("status")).to_have_text("The course is ready.")
+    assert items_of(sqlite_server, course_id) == {
+        "Halve": {"chapter": "Week 1"},
+        "Add": {"chapter": "Week 2"},
     }
 
 
@@ -155,7 +185,8 @@ def test_a_suggestion_counts_only_once_it_is_chosen_and_saved(sqlite_server, pag
     post(sqlite_server.admin, api, answer("ada", "new", 1))
     page.goto(f"/courses/{course_id}/questions")
     upload(page, "Question map,", "question,text,items\nnew,Compare these two fractions,\n")
-    press(page, "Upload")
+    press(page, "Preview")
+    press(page, "Apply the file")
     follow(page, "See the questions")
     press(page, "Fill them in, to check")
     expect(page.get_by_label("Item for new")).to_have_value("compare")

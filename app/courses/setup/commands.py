@@ -1,18 +1,21 @@
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from app.access.callers import COMMAND_LINE
+from app.admin.asking import flag, until_settled
 from app.admin.terminal import open_database
 from app.courses.compiled import CompiledCourse, compiled_version
 from app.courses.setup import copying, course_files, question_map
-from app.courses.setup.schemas import CopyRequest
+from app.courses.setup.schemas import CopyRequest, CourseFileOptions, MapOptions
 from app.courses.versions import find_course
 from app.errors import name_some, validated
 from app.formats.courses.moodle_xml import ItemsFrom
 from app.formats.courses.sentence_model import download_sentence_model
+from app.formats.sheets.choices import Choices
 from app.formats.sheets.own_sheets import read_file
 from app.intake.inbox.reading import waiting_questions
 
@@ -38,25 +41,22 @@ def load(
     title: str | None = None,
     external_id: ExternalIds = None,
     items_from: Annotated[ItemsFrom | None, typer.Option(help="What becomes items in Moodle XML.")] = None,
+    columns: Annotated[str | None, flag(Choices, "columns")] = None,
+    rows: Annotated[str | None, flag(Choices, "rows")] = None,
+    sheet: Annotated[str | None, flag(Choices, "sheet")] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Create or update a course from JSON, a sheet, an edge list, a framework or Moodle XML."""
+    given = dict(locals(), external_ids=external_id)
     file = file / "edges.csv" if file.is_dir() else file
     if nodes is None and file.name == "edges.csv" and file.with_name("nodes.csv").exists():
         nodes = file.with_name("nodes.csv")
     data, listed = read_path(file), None if nodes is None else read_path(nodes)
     with open_database() as database:
-        change = course_files.load_course_file(
-            database,
-            COMMAND_LINE,
-            course,
-            data,
-            nodes=listed,
-            title=title,
-            external_ids=external_id,
-            items_from=items_from,
-            dry_run=dry_run,
+        attempt = partial(
+            course_files.load_course_file, database, COMMAND_LINE, course, data, nodes=listed, dry_run=dry_run
         )
+        change = until_settled(CourseFileOptions, given, attempt).change
     verb = "create" if change.created else "update"
     done = f"Would {verb}" if dry_run else f"{verb.title()}d"
     print(
@@ -96,16 +96,20 @@ def map_(
     course: CourseId,
     file: Annotated[Path, typer.Argument(help="A filled-in question map, Moodle XML or a Responses report.")],
     quiz: Annotated[str | None, typer.Option(help="Makes the file's question ids QUIZ/ID.")] = None,
+    columns: Annotated[str | None, flag(Choices, "columns")] = None,
+    rows: Annotated[str | None, flag(Choices, "rows")] = None,
+    sheet: Annotated[str | None, flag(Choices, "sheet")] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Say which items questions test, so that their held evidence counts."""
-    data = read_path(file)
+    given, data = dict(locals()), read_path(file)
     with open_database() as database:
         with database.read() as connection:
             course_pk = find_course(connection, course).pk
-        change = question_map.load_question_map(
-            database, COMMAND_LINE, course_pk, data, quiz=quiz, dry_run=dry_run
+        attempt = partial(
+            question_map.load_question_map, database, COMMAND_LINE, course_pk, data, dry_run=dry_run
         )
+        change, _ = until_settled(MapOptions, given, attempt)
     print(
         f"{'Dry run. ' if dry_run else ''}Questions: {change.mapped} mapped, {change.cleared} cleared, "
         f"{change.described} with new wording, {change.unchanged} unchanged."

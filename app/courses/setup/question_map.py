@@ -17,7 +17,7 @@ from app.courses.questions import (
 )
 from app.courses.schemas import MAX_ITEMS_PER_QUESTION, QuestionDocument, Questions, WaitingQuestion
 from app.courses.setup.bank import Bank, add_to_bank, merged, read_bank
-from app.courses.setup.schemas import MapChange
+from app.courses.setup.schemas import MapChange, MapOptions
 from app.courses.setup.suggesting import suggest_items
 from app.courses.versions import lock_course
 from app.errors import Invalid, name_some, validated
@@ -27,6 +27,7 @@ from app.formats.courses.question_map import MapRow, SheetRow, read_question_map
 from app.formats.courses.suggestions import Labels
 from app.formats.results import read_question_texts
 from app.formats.sheets.own_sheets import check_size
+from app.formats.sheets.sheet import Layout
 from app.kit.db.database import Database
 from app.kit.fields import ID_RULE, is_id
 
@@ -54,22 +55,22 @@ def load_question_map(
     caller: Caller,
     course_pk: int,
     data: bytes,
+    options: MapOptions,
     *,
-    quiz: str | None = None,
     dry_run: bool = False,
-) -> MapChange:
+) -> tuple[MapChange, Layout | None]:
     """Apply a filled-in sheet or a question bank, or take the wording from Moodle's Responses report."""
     check_size(data)
     if is_xml(data):
         bank = read_moodle_xml(data)
         if not dry_run:
-            return database.write(lambda connection: map_from_bank(connection, caller, course_pk, bank))
+            return database.write(lambda connection: map_from_bank(connection, caller, course_pk, bank)), None
         with database.read() as connection:
-            return _bank_mappings(connection, course_pk, bank)[1].model_copy(update={"dry_run": True})
+            return _bank_mappings(connection, course_pk, bank)[1].model_copy(update={"dry_run": True}), None
     with database.read() as connection:
         compiled = load_compiled(connection, course_pk)
         known = stored_questions(connection, compiled.course.pk)
-    kind, rows, notes = _read(data, compiled, quiz)
+    rows, notes, layout = _read(data, compiled, options)
     rows = _under_known_ids(rows, known)
 
     mappings, descriptions = [], {}
@@ -87,8 +88,8 @@ def load_question_map(
     if not dry_run:
         database.write(store)
     touched = dict.fromkeys([*(question.id for question in mappings), *descriptions])
-    return MapChange(
-        format=kind,
+    change = MapChange(
+        format="question-map" if layout else "moodle-responses",
         dry_run=dry_run,
         mapped=sum(bool(question.items) for question in mappings),
         cleared=sum(not question.items for question in mappings),
@@ -97,6 +98,7 @@ def load_question_map(
         new=[key for key in touched if key not in known],
         notes=notes,
     )
+    return change, layout
 
 
 def edit_questions(
@@ -153,17 +155,20 @@ def _bank_mappings(
     return mappings, MapChange(format="moodle-xml", dry_run=False, new=[], notes=notes, **counts)
 
 
-def _read(data: bytes, compiled: CompiledCourse, quiz: str | None) -> tuple[str, list[MapRow], list[str]]:
+def _read(
+    data: bytes, compiled: CompiledCourse, options: MapOptions
+) -> tuple[list[MapRow], list[str], Layout | None]:
+    quiz = options.quiz
     report = read_question_texts(data, quiz=quiz)
     if report is None:
         names = ItemNames((item.id, item.title) for item in compiled.items.values())
-        rows, _ = read_question_map(data, names=names)
+        rows, layout = read_question_map(data, names=names, choices=options)
         if quiz:
             rows = [row._replace(question=f"{quiz}/{row.question.removeprefix(f'{quiz}/')}") for row in rows]
-        return "question-map", rows, []
+        return rows, [], layout
     if not quiz:
         raise Invalid(
-            "This report names questions by position. Set `quiz` to the id that its marks are imported under."
+            "This report names questions by position. Set `quiz` to the name that you gave its marks."
         )
     rows = [MapRow(1, key, None, text) for key, text in report.texts.items() if key not in report.random]
     notes = []
@@ -172,7 +177,7 @@ def _read(data: bytes, compiled: CompiledCourse, quiz: str | None) -> tuple[str,
             f"Students got different questions at {name_some(list(report.random))}, so no wording was taken. "
             "Map such a position only if all its questions test the same items."
         )
-    return "moodle-responses", rows, notes
+    return rows, notes, None
 
 
 def _under_known_ids(rows: Sequence[MapRow], known: Collection[str]) -> list[MapRow]:

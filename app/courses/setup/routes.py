@@ -1,6 +1,7 @@
 from typing import Annotated, Any
 
 from fastapi import Form, Path, Response, UploadFile
+from pydantic import Field
 
 from app.access.dependencies import CoursePk, CurrentCaller, Db, Paging
 from app.access.guard import allow, api_router
@@ -8,17 +9,27 @@ from app.courses.compiled import load_compiled
 from app.courses.documents import read_course
 from app.courses.schemas import CourseChange, CourseDocument
 from app.courses.setup import copying, course_files, question_map, suggesting
-from app.courses.setup.schemas import CopyRequest, MapChange, SuggestionPage
-from app.formats.courses.moodle_xml import ItemsFrom
+from app.courses.setup.schemas import CopyRequest, CourseFileOptions, MapChange, MapOptions, SuggestionPage
 from app.formats.sheets.own_sheets import read_file
 from app.intake.inbox.reading import waiting_questions
-from app.kit.fields import Id, Text
 from app.kit.http.replies import download
 
 router = api_router("/v1", "Course set-up")
 
 _SHEET: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"text/csv": {}}}}}
-DryRun = Annotated[bool, Form(description="Report what would change, and store nothing.")]
+_MULTIPART = "multipart/form-data"
+_DRY_RUN = "Report what would change, and store nothing."
+
+
+class CourseFileForm(CourseFileOptions):
+    file: UploadFile
+    nodes: UploadFile | None = None
+    dry_run: bool = Field(False, description=_DRY_RUN)
+
+
+class MapForm(MapOptions):
+    file: UploadFile
+    dry_run: bool = Field(False, description=_DRY_RUN)
 
 
 @router.get("/templates/course", openapi_extra=allow("teacher"), **_SHEET)
@@ -37,31 +48,18 @@ def load_course_file(
     response: Response,
     database: Db,
     caller: CurrentCaller,
-    file: UploadFile,
-    nodes: UploadFile | None = None,
-    title: Annotated[Text | None, Form()] = None,
-    external_ids: Annotated[list[Id] | None, Form(description="The course's ids in xAPI statements.")] = None,
-    items_from: Annotated[ItemsFrom | None, Form(description="What becomes items in Moodle XML.")] = None,
-    dry_run: DryRun = False,
+    form: Annotated[CourseFileForm, Form(media_type=_MULTIPART)],
 ) -> CourseChange:
     """Create or update a course from a sheet, an edge list, a Moodle, Canvas or CASE framework, or JSON.
 
     A question bank in Moodle XML adds its tags or categories as items.
     `nodes` gives an edge list its titles and lone items.
     """
-    data, listed = read_file(file.file), read_file(nodes.file) if nodes else None
+    data, nodes = read_file(form.file.file), read_file(form.nodes.file) if form.nodes else None
     change = course_files.load_course_file(
-        database,
-        caller,
-        course,
-        data,
-        nodes=listed or None,
-        title=title,
-        external_ids=external_ids,
-        items_from=items_from,
-        dry_run=dry_run,
-    )
-    if change.created and not dry_run:
+        database, caller, course, data, form, nodes=nodes or None, dry_run=form.dry_run
+    ).change
+    if change.created and not form.dry_run:
         response.status_code = 201
     return change
 
@@ -88,14 +86,12 @@ def load_question_map(
     course_pk: CoursePk,
     database: Db,
     caller: CurrentCaller,
-    file: UploadFile,
-    quiz: Annotated[Id | None, Form(description="Makes the file's question ids `QUIZ/ID`.")] = None,
-    dry_run: DryRun = False,
+    form: Annotated[MapForm, Form(media_type=_MULTIPART)],
 ) -> MapChange:
     """Apply a filled-in map or a bank in Moodle XML, or take wording from Moodle's Responses report."""
     return question_map.load_question_map(
-        database, caller, course_pk, read_file(file.file), quiz=quiz, dry_run=dry_run
-    )
+        database, caller, course_pk, read_file(form.file.file), form, dry_run=form.dry_run
+    )[0]
 
 
 @router.get("/courses/{course}/suggestions", openapi_extra=allow("teacher"))

@@ -1,7 +1,19 @@
 from pydantic import BaseModel, Field
 
 from app.courses.schemas import WaitingQuestion
+from app.formats.courses.moodle_xml import ItemsFrom
+from app.formats.sheets.choices import Choices
 from app.kit.fields import Body, CourseId, Id, Text
+
+
+class CourseFileOptions(Choices):
+    title: Text | None = None
+    external_ids: list[Id] | None = Field(None, description="The course's ids in xAPI statements.")
+    items_from: ItemsFrom | None = Field(None, description="What becomes items in Moodle XML.")
+
+
+class MapOptions(Choices):
+    quiz: Id | None = Field(None, description="Makes the file's question ids `QUIZ/ID`.")
 
 
 class MapChange(BaseModel):

@@ -88,7 +88,7 @@ def bank_outline(
         for label, seen in chapters.items()
     ]
     other = "categories" if chosen == "tags" else "tags"
-    note = f"The bank's {chosen} became the items. When you load it, you can choose its {other} instead."
+    note = f"The items are the bank's {chosen}. You can choose its {other} instead."
     notes = (note,) if tagged and not items_from and any(question.category for question in bank) else ()
     return Outline("moodle-xml", (*map(OutlineItem, onto), *new), notes=notes)
 

@@ -7,25 +7,26 @@ from app.access.dependencies import CurrentCaller, Db, Paging
 from app.access.guard import allow
 from app.courses.documents import list_courses
 from app.courses.setup import course_files
+from app.courses.setup.schemas import CourseFileOptions
 from app.errors import validated
-from app.formats.courses.moodle_xml import ItemsFrom
+from app.formats.errors import FormatError
 from app.formats.sheets.own_sheets import read_file
 from app.intake.xapi.deciding import list_undecided
 from app.kit.db.migrate import SEED_DATA
-from app.kit.fields import Body, Text
+from app.kit.fields import Text
 from app.kit.http.replies import download
 from app.web.messages import about, refusal
 from app.web.rendering import redirect, render, url
 from app.web.routing import Fields, page_router
+from app.web.sheets import ask_about, questions, sheet_options
 
 router = page_router()
 STARTER_COURSE = SEED_DATA / "secondary_maths.csv"
 
 
-class NewCourse(Body):
-    title: Text | None = None
+class NewCourse(CourseFileOptions):
     id: Text | None = None
-    items_from: ItemsFrom | None = None
+    dry_run: bool = False
     # A page of ours to go on to, such as the one that ties the course to an LMS.
     next: str | None = Field(default=None, pattern=r"^/[A-Za-z][!-~]*$")
 
@@ -55,26 +56,33 @@ def download_template() -> Response:
 def create_course(
     request: Request, fields: Fields, database: Db, caller: CurrentCaller, file: UploadFile | None = None
 ) -> Response:
-    source = fields.get("source")
-    form = validated(
-        NewCourse, {name: fields[name].strip() for name in NewCourse.model_fields if name in fields}
-    )
+    given = sheet_options(fields)
+    source, typed = given.pop("source", "file"), given.pop("items", "")
+    if source != "file":
+        # A preview of a file may still be on the form.
+        given = {name: text for name, text in given.items() if name in ("title", "id", "next")}
+    form = validated(NewCourse, given)
     if source == "starter":
         data: bytes | str = STARTER_COURSE.read_bytes()
     elif source == "typed":
-        data = fields.get("items", "")
+        data = typed
     elif file is None or not file.filename:
         raise refusal("file", "Choose the file that lists the course's items.")
     else:
         data = read_file(file.file)
     with about("items" if source == "typed" else "file"):
-        created, change = course_files.create_course(
-            database, caller, data, title=form.title, wanted_id=form.id or None, items_from=form.items_from
-        )
+        try:
+            change, layout, created = course_files.create_course(
+                database, caller, data, form, wanted_id=form.id, dry_run=form.dry_run
+            )
+        except FormatError as error:
+            if source != "file":
+                raise
+            return ask_about(request, error, fields)
+    if created is None:
+        return render(request, "outcomes/course.html", change=change, layout=layout, asking=questions(fields))
     if form.next:
         return redirect(request, f"{form.next}{'&' if '?' in form.next else '?'}course={created.course_id}")
-    if change.notes and not created.is_repeat:
-        return render(request, "outcomes/course.html", change=change, course_id=created.course_id)
     return redirect(
         request, url("courses", created.course_id, done="repeated" if created.is_repeat else "created")
     )

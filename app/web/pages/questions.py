@@ -4,10 +4,10 @@ import hashlib
 import json
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from urllib.parse import parse_qsl
 
-from fastapi import Form, Request, Response, UploadFile
+from fastapi import Request, Response, UploadFile
 from sqlalchemy import Connection
 from starlette.datastructures import FormData
 
@@ -16,18 +16,20 @@ from app.access.guard import allow
 from app.courses.compiled import load_compiled
 from app.courses.questions import StoredQuestion, stored_questions
 from app.courses.setup import question_map
-from app.courses.setup.schemas import QuestionSuggestions
+from app.courses.setup.schemas import MapOptions, QuestionSuggestions
 from app.courses.setup.suggesting import suggest_items
+from app.errors import Invalid, validated
 from app.evidence.course_edits import delete_question, unused_questions
+from app.formats.errors import FormatError
 from app.formats.sheets.own_sheets import read_file
 from app.intake.inbox.reading import waiting_questions
 from app.kit import typed
-from app.kit.fields import Id
 from app.kit.http.replies import download
 from app.web.messages import about, refusal
 from app.web.outline import chapters
 from app.web.rendering import course_url, redirect, render
 from app.web.routing import Fields, WholeForm, page_router
+from app.web.sheets import ask_about, questions, sheet_options
 from app.web.wording import natural_order
 
 router = page_router("/courses/{course}")
@@ -140,10 +142,18 @@ def upload_map(
     file: UploadFile,
     database: Db,
     caller: CurrentCaller,
-    quiz: Annotated[Id | None, Form()] = None,
+    fields: Fields,
 ) -> Response:
-    change = question_map.load_question_map(database, caller, course_pk, read_file(file.file), quiz=quiz)
-    return render(request, "outcomes/map.html", change=change)
+    given = sheet_options(fields)
+    dry_run = bool(given.pop("dry_run", False))
+    options = validated(MapOptions, given)
+    try:
+        change, layout = question_map.load_question_map(
+            database, caller, course_pk, read_file(file.file), options, dry_run=dry_run
+        )
+    except (FormatError, Invalid) as error:
+        return ask_about(request, error, fields)
+    return render(request, "outcomes/map.html", change=change, layout=layout, asking=questions(fields))
 
 
 def _order(question_id: str) -> tuple[list[tuple[int, str]], str]:

@@ -11,7 +11,10 @@ from app.courses.compiled import load_compiled
 from app.courses.parameters import set_calibration
 from app.courses.schemas import Calibration
 from app.courses.setup import copying, course_files
+from app.courses.setup.schemas import CourseFileOptions
+from app.errors import Invalid, validated
 from app.evidence.course_edits import removed_items
+from app.formats.errors import FormatError
 from app.formats.sheets.own_sheets import read_file
 from app.kit.fields import Text
 from app.kit.http.replies import download
@@ -19,6 +22,7 @@ from app.web.messages import about, refusal
 from app.web.outline import chapters
 from app.web.rendering import course_url, redirect, render, url
 from app.web.routing import Fields, page_router
+from app.web.sheets import ask_about, questions, sheet_options
 from app.web.steps import read_steps
 
 router = page_router("/courses/{course}")
@@ -49,10 +53,18 @@ def download_items(course: str, course_pk: CoursePk, database: Db) -> Response:
 def update_from_file(
     request: Request, course: str, file: UploadFile, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
-    change = course_files.load_course_file(
-        database, caller, course, read_file(file.file), dry_run="dry_run" in fields
+    given = sheet_options(fields)
+    dry_run = bool(given.pop("dry_run", False))
+    try:
+        options = validated(CourseFileOptions, given)
+        loaded = course_files.load_course_file(
+            database, caller, course, read_file(file.file), options, dry_run=dry_run
+        )
+    except (FormatError, Invalid) as error:
+        return ask_about(request, error, fields)
+    return render(
+        request, "outcomes/course.html", **loaded._asdict(), course_id=course, asking=questions(fields)
     )
-    return render(request, "outcomes/course.html", change=change, course_id=course)
 
 
 @router.post("/title", openapi_extra=TEACHER)
@@ -86,7 +98,7 @@ def add_typed_items(
     request: Request, course: str, fields: Fields, database: Db, caller: CurrentCaller
 ) -> Response:
     with about("items"):
-        change = course_files.load_course_file(database, caller, course, fields.get("items", ""))
+        change = course_files.load_course_file(database, caller, course, fields.get("items", "")).change
     if change.notes:
         return render(request, "outcomes/course.html", change=change, course_id=course)
     return redirect(request, course_url(request, "setup", done="saved"))
