@@ -1,0 +1,1 @@
+"""Whether the mastery figure is right, all through a real server."""
