@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from app.inference.jit import bare_helper, bare_kernel
+from app.inference.jit import bare_helper, bare_kernel, inlined
 from app.learner.filters import ability_share, class_logit
 from app.learner.overlay import INFORMATION, MARKS, USUAL, WEIGHT
 from app.learner.parameters import ANCHORS, DAY, Floats, Parameters, Rows, age, days_of
@@ -31,8 +31,8 @@ FADED = (0.08, 0.17, 0.35, 0.40)
 # Drifting a tenth of the way there costs a typical class as much mastery as a fitted fall of 0.09 logits.
 _LOGITS_TO_FADED = 0.9
 
-_STEP = 0.55
-_GRID = -4.5 + _STEP * np.arange(20)
+_STEP = 0.65
+_GRID = -4.2 + _STEP * np.arange(16)
 _SHARES = np.column_stack(
     [np.interp(1 / (1 + np.exp(-_GRID)), ANCHORS[::-1], state[::-1]) for state in np.eye(4)]
 )
@@ -41,19 +41,19 @@ _UNDISCOUNTED = 2.0
 _ALMOST_NOTHING = (1e-6, 5e-7, 5e-7, 2.5e-7)
 
 
-@bare_helper
+@inlined
 def _logit(chance: float) -> float:
     return log(chance / (1 - chance))
 
 
-@bare_helper
+@inlined
 def _as_binomial(tally: Vector) -> tuple[float, float]:
     """The classmate's chance on the tally's answers, and a slope that is under 1 if they vary in ease."""
     usual = tally[USUAL] / tally[WEIGHT]
     return usual, tally[INFORMATION] / (tally[WEIGHT] * usual * (1 - usual))
 
 
-@bare_helper
+@inlined
 def _ability(tally: Vector, spread: float) -> tuple[float, float]:
     """The posterior mean and variance of the student's logit above the class."""
     if spread == 0 or tally[WEIGHT] < 1e-6:
@@ -65,14 +65,14 @@ def _ability(tally: Vector, spread: float) -> tuple[float, float]:
     return (_logit(chance) - _logit(usual)) / slope, 1 / (tally[INFORMATION] + 1 / spread**2)
 
 
-@bare_helper
+@inlined
 def _density(distance: float, variance: float) -> float:
     """Student's t with five degrees of freedom, so that a few answers can overrule any class."""
-    root = 1 / (1 + distance * distance / (5 * variance))
+    root = 1 / (5 * variance + distance * distance)
     return root * root * root
 
 
-@bare_helper
+@inlined
 def _prior(mean: float, variance: float) -> Vector:
     states = (0.0, 0.0, 0.0, 0.0)
     for point in range(len(_GRID)):
@@ -81,7 +81,7 @@ def _prior(mean: float, variance: float) -> Vector:
     return normalised(states)
 
 
-@bare_helper
+@inlined
 def _posterior(tally: Vector, centre: float, mean: float, variance: float) -> tuple[Vector, float]:
     """The states' chances and the mean logit. At `centre` the student would get the usual marks."""
     usual, slope = _as_binomial(tally)
@@ -91,7 +91,7 @@ def _posterior(tally: Vector, centre: float, mean: float, variance: float) -> tu
     odds, ratio = exp(logit), exp(slope * _STEP)
     states, moment = (0.0, 0.0, 0.0, 0.0), 0.0
     for point in range(len(_GRID)):
-        likelihood = exp(max(weight * (share * logit - log(1 + odds)), -650.0))
+        likelihood = exp(max(weight * (share * logit - log(1 + odds)), -600.0))
         density = likelihood * _density(_GRID[point] - mean, variance)
         states, moment = (
             plus(states, affine(load(_SHARES[point]), density, 0.0)),

@@ -134,15 +134,14 @@ class StudentModel:
             records = records[records["at"] <= until]
         records = in_sittings(records)
         head, cells, asked, attempts = (start or EMPTY).parts()
-        if section is not None or start is None:
-            head["section"] = self.sections.get(section or "", 0)
-        sections = self._sections_at(records, head["section"][0], moves)
+        number = start.section if start and section is None else self.sections.get(section or "", 0)
+        sections = self._sections_at(records, number, moves)
         cells, asked = absorb(
             records, sections, self.parameters, self.starts, head, cells, asked, _NO_TOUCHES
         )
-        if records["attempt"].any():
+        if np.count_nonzero(records["attempt"]):
             attempts = np.union1d(attempts, records["attempt"][records["attempt"] != 0])
-        return Overlay.of(head, cells, asked, attempts)
+        return Overlay.of(head, cells, asked, attempts, section=number)
 
     def trace(self, records: Records, section: str | None = None, moves: Moves = ()) -> Rows:
         """A TOUCH for each item of each answer in one student's records, which are `in_sittings`."""

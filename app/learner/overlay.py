@@ -55,7 +55,7 @@ HEAD = np.dtype(
     ]
 )
 ASKED = np.dtype([("question", "<i4"), ("times", "<i4")])
-_COUNTS = struct.Struct("<5q")
+_COUNTS = struct.Struct("<5q")  # The first fields of HEAD.
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +68,13 @@ class Overlay:
     data: bytes
 
     @classmethod
-    def of(cls, head: Rows, cells: Rows, asked: Rows, attempts: Indices) -> "Overlay":
-        head["version"], head["cells"], head["asked"] = MODEL_VERSION, len(cells), len(asked)
-        return cls(head.tobytes() + cells.tobytes() + asked.tobytes() + attempts.tobytes())
+    def of(cls, head: Rows, cells: Rows, asked: Rows, attempts: Indices, *, section: int) -> "Overlay":
+        counts = _COUNTS.pack(MODEL_VERSION, head["last_at"][0], section, len(cells), len(asked))
+        return cls(
+            b"".join(
+                (counts, head.tobytes()[_COUNTS.size :], cells.tobytes(), asked.tobytes(), attempts.tobytes())
+            )
+        )
 
     @property
     def is_current(self) -> bool:
@@ -100,14 +104,17 @@ class Overlay:
 
     def can_take(self, records: Records) -> bool:
         """Whether these records can be folded in: none came late, and none continues an earlier attempt."""
-        if len(records) and records["at"].min() <= self.last_at:
+        if np.count_nonzero(records["at"] <= self.last_at):
             return False
-        return not records["attempt"].any() or not np.isin(records["attempt"], self.parts()[3]).any()
+        attempts = records["attempt"]
+        return not np.count_nonzero(attempts) or set(attempts.tolist()).isdisjoint(self.parts()[3].tolist())
 
     def without(self, items: Collection[int]) -> "Overlay":
         """The overlay less the cells of `items`. What they said of general ability stays."""
         head, cells, asked, attempts = self.parts()
-        return Overlay.of(head, cells[~np.isin(cells["item"], list(items))], asked, attempts)
+        return Overlay.of(
+            head, cells[~np.isin(cells["item"], list(items))], asked, attempts, section=self.section
+        )
 
 
 EMPTY = Overlay.of(
@@ -115,6 +122,7 @@ EMPTY = Overlay.of(
     np.zeros(0, CELL),
     np.zeros(0, ASKED),
     np.zeros(0, np.int64),
+    section=0,
 )
 
 

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, exists, select
 
 from app.courses.compiled import CompiledCourse
 from app.evidence.reading import TRAIL_ROWS, Trail, query_trails, read_trails
 from app.evidence.tables import evidence
 from app.kit.db.database import Database, chunks, upsert
 from app.learner.model import Overlay
-from app.mastery.histories import read_histories, read_sections
+from app.mastery.histories import read_histories
 from app.mastery.tables import overlays
 from app.students.directory import OWNER
-from app.students.tables import students
+from app.students.moves import periods
+from app.students.tables import past_sections, students
 
 # Folding in this many records costs less than the commit that would save the result.
 _MOST_UNSAVED = 32
@@ -22,6 +23,9 @@ _MOST_UNSAVED = 32
 _HOLDS = (overlays.c.version == bindparam("version")) & (overlays.c.revision == students.c.revision)
 _STORED = (
     select(students.c.id, students.c.revision, overlays.c.last_row, overlays.c.data)
+    .add_columns(
+        students.c.section, exists().where(past_sections.c.student_pk == students.c.id).label("moved")
+    )
     .outerjoin(overlays, (overlays.c.student_pk == students.c.id) & _HOLDS)
     .where(students.c.id.in_(bindparam("owners", expanding=True)))
 )
@@ -71,7 +75,8 @@ def _bring_up_to_date(
     model, version = compiled.model, compiled.course.version
     stored = {row.id: row for row in connection.execute(_STORED, {"owners": student_pks, "version": version})}
     current: dict[int, Overlay] = {}
-    sections = read_sections(connection, student_pks)
+    moves = periods(connection, [student_pk for student_pk, row in stored.items() if row.moved])
+    sections = {pk: (row.section, moves.get(pk, ())) for pk, row in stored.items()}
 
     def save(student_pk: int, trail: Trail) -> None:
         stamp = {"student_pk": student_pk, "version": version, "revision": stored[student_pk].revision}

@@ -76,9 +76,12 @@ def class_csv(
         for student, probabilities, levels, counts in zip(
             listed, *model.mastery(overlays, at=aged_to)[:3], strict=True
         ):
-            name, columns = _csv_cell(student.id), (probabilities.tolist(), levels.tolist(), counts.tolist())
+            name, columns = (
+                _csv_cell(student.id),
+                (probabilities.tolist(), LEVELS[levels].tolist(), counts.tolist()),
+            )
             lines += (
-                f"{name},{item},{e},{f},{a},{n},{LEVELS[level] or ''},{count}\r\n"
+                f"{name},{item},{e},{f},{a},{n},{level or ''},{count}\r\n"
                 for item, (e, f, a, n), level, count in zip(items, *columns, strict=True)
             )
         yield "".join(lines)

@@ -38,7 +38,7 @@ def mean_score(records):
 
 
 def first_answers(name):
-    """Of 100 students with 60 answers or more, keep the first 1 to 6 in each cell, and foretell the next 3 to 5."""
+    """Of 100 students with 60 answers or more: a cell's first 1 to 6 answers, and then its next 3 to 5."""
     questions, train, test = untimed_log(name)
     questions = {question: on for question, on in questions.items() if len(on) == 1}
     students = [
@@ -75,7 +75,7 @@ def post_test(name):
 
 
 def rivals(trial):
-    """For each cell: its average, and the average shrunk toward the item's mean plus the student's surplus."""
+    """Each cell's average, and that average shrunk toward the item's mean plus the student's surplus."""
     given, on_item, surpluses = cells(trial.questions, trial.kept), defaultdict(list), defaultdict(list)
     for (_, item), own in given.items():
         on_item[item] += own

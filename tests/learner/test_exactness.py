@@ -70,7 +70,7 @@ def test_impossible_evidence_still_gives_probabilities_and_keeps_the_rating(give
 @pytest.mark.parametrize("scores", [[1], [0], [1, 1, 0.5]])
 def test_one_sitting_agrees_with_numerical_integration(scores):
     """The skill has a t prior, and counts toward the two states whose anchors lie around its chance."""
-    skill = np.linspace(-4.775, 6.225, 5001)
+    skill = np.linspace(-4.525, 5.875, 5001)
     chance, prior = expit(skill), t.pdf(skill, 5, loc=0.35, scale=1.5)
     shares = np.array([np.interp(chance, [0.15, 0.4, 0.75, 0.93], state[::-1]) for state in np.eye(4)])
     likelihood = shares @ (prior * chance ** sum(scores) * (1 - chance) ** (len(scores) - sum(scores)))
