@@ -103,8 +103,8 @@ def _open(cell: Any, parameters: Parameters, at: int, level: float, kept: float)
 
 
 @bare_helper
-def _weight(record: Any, width: int, repeats: int) -> float:
-    points = max(1.0, record["points"])
+def _weight(record: Any, link: Any, width: int, repeats: int) -> float:
+    points = 1 + max(0.0, record["points"] - 1) * (1 - link["all_or_nothing"])
     weight = points / (1 + _MARK_CORRELATION * (points - 1)) / sqrt(width) / (1 + record["hints"])
     return weight * _REPEAT_WEIGHT if repeats else weight  # type: ignore[no-any-return]
 
@@ -135,7 +135,7 @@ def _answer(cell: Any, parameters: Parameters, record: Any, link: Any, width: in
     credit = (1 - link["luck"]) * usual / with_luck
     # On a question of several items, a miss counts less against one that the student usually gets right.
     blame = min(1.0, cell["misses"] / (1 - sigmoid(level))) if width > 1 else 1.0
-    weight, score = _weight(record, width, repeats), record["score"]
+    weight, score = _weight(record, link, width, repeats), record["score"]
     _add(cell, weight * credit * score, weight * blame * (1 - score), usual)
     cell["lasting"][0] += score - with_luck
     cell["lasting"][1] += with_luck * (1 - with_luck)
@@ -236,7 +236,7 @@ def absorb(
                         repeats,
                         record["score"],
                     )
-                    touch["weight"] = _weight(record, end - first, repeats)
+                    touch["weight"] = _weight(record, parameters.links[link], end - first, repeats)
                     touched += 1
             stop += 1
 

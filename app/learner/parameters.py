@@ -55,6 +55,7 @@ LINK = np.dtype(
     [
         ("ease", "f8"),  # Fitted. An item's links average 0, which keeps the class's level in the item.
         ("slopes", "f8", (QUESTION_FEATURES.stop,)),
+        ("all_or_nothing", "f8"),  # How surely the question gives no part marks, however many it is worth.
         ("stated_ease", "f8"),
         ("luck", "f8"),  # The chance of a lucky guess, beyond what the anchors already allow for.
         ("item", "i8"),
@@ -83,7 +84,7 @@ class Parameters(NamedTuple):
 def default_parameters(*, items: int, links: Rows) -> Parameters:
     """Of `links`, only what the course document states is kept."""
     links = links.copy()
-    links["ease"], links["slopes"] = 0, 0
+    links["ease"], links["slopes"], links["all_or_nothing"] = 0, 0, 0
     rows = DEFAULT_ITEM.repeat(items + 1)
     return Parameters(DEFAULT_COURSE.copy(), rows, links, np.zeros(1), np.zeros(0, np.int64), np.zeros(0))
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from app.learner.course import Item
-from app.learner.parameters import TRACK_DAYS, Indices, Parameters, Rows, default_parameters, knots_of
+from app.learner.parameters import TRACK_DAYS, Floats, Indices, Parameters, Rows, default_parameters, knots_of
 
 FORMAT = 2
 
@@ -35,9 +35,12 @@ def read_parameters(
     entries = [*(stored["items"].get(item, stored["other_item"]) for item in items), stored["other_item"]]
     for field in _ITEM_FIELDS:
         parameters.items[field] = [entry[field] for entry in entries]
+    numbers = _link_numbers(parameters.links)
     for link, (item, question) in enumerate(_name_links(questions, starts=starts, links=links)):
-        if numbers := entries[item]["questions"].get(question):
-            parameters.links[link]["ease"], parameters.links[link]["slopes"] = numbers[0], numbers[1:]
+        if own := entries[item]["questions"].get(question):
+            numbers[link] = own
+    parameters.links["ease"], parameters.links["all_or_nothing"] = numbers[:, :2].T
+    parameters.links["slopes"] = numbers[:, 2:]
     sections = {name: number for number, name in enumerate(sorted(stored["sections"]), 1)}
     knots = [
         (knots_of(section * len(items) + item, day), offset)
@@ -72,7 +75,7 @@ def write_parameters(
         for row in zip(*columns, strict=True)
     ]
     links, names = parameters.links, {number: name for name, number in sections.items()}
-    numbers = np.column_stack([links["ease"], links["slopes"]]).round(_DIGITS).tolist()
+    numbers = _link_numbers(links).round(_DIGITS).tolist()
     for (item, question), own in zip(
         _name_links(questions, starts=starts, links=links), numbers, strict=True
     ):
@@ -107,6 +110,10 @@ def without_overruled_tables(items: Sequence[Item], stored: Mapping[str, Any] | 
         else item
         for item in items
     ]
+
+
+def _link_numbers(links: Rows) -> Floats:
+    return np.column_stack([links["ease"], links["all_or_nothing"], links["slopes"]])
 
 
 def _name_links(questions: Sequence[str], *, starts: Indices, links: Rows) -> Iterator[tuple[int, str]]:

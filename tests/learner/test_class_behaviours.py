@@ -174,6 +174,17 @@ def test_12_marks_have_weight():
         assert 0.2 < abs(repeated - 0.5) < abs(varied - 0.5)
 
 
+def test_12_a_question_without_part_marks_is_one_answer_whatever_it_is_worth():
+    def gain_from_points(scores):
+        students = a_class(0.6, but=[ITEM])
+        for own, score in zip(students, scores, strict=True):
+            own.append(quiz(ITEM, [score], points=10))
+        histories = [History(quiz(ITEM, [1], points=points)) for points in (1, 10)]
+        return np.diff(figures(calibrated(students)[0], histories).mastered[:, ITEM])[0]
+
+    assert gain_from_points([0, 1, 1, 0, 1] * 5) < 0.5 * gain_from_points([0.3, 1, 0.8, 0.2, 0.7] * 5)
+
+
 def test_12_an_answer_after_hints_or_open_to_a_guess_says_less():
     assert chance_after(quiz(ITEM, [1])) > chance_after(quiz(ITEM, [1], hints=1)) > chance_after(quiz(0, []))
     stated = {"guess": (None, 0.5), "easy": (0.1, None), "hard": (0.9, None)}
