@@ -1,12 +1,21 @@
-"""Draws the README's picture of the demo class: python -m scripts.class_picture"""
+"""Draws the manual's pictures of the demo: python -m scripts.class_picture"""
 
 from tests.data import ROOT
 from tests.server import Server
 from tests.web.browser import chromium, visit
 
+PICTURES = {
+    "class": ("?section=Section+B", 1290),
+    "reteaching": ("/reteaching?section=Section+A", 860),
+    "progress": ("/progress", 1040),
+}
+
 with Server(None, "--demo") as server, chromium() as browser:
-    key = server.admin.post("/v1/keys", json={"name": "Teacher", "role": "teacher", "courses": ["cpp"]})
-    size = {"viewport": {"width": 1400, "height": 1290}, "device_scale_factor": 1.5}
-    with visit(browser, server, key.json()["key"], **size) as page:
-        page.goto("/courses/cpp?section=Section+A")
-        page.screenshot(path=ROOT / "docs" / "images" / "class.png")
+    key = server.admin.post(
+        "/v1/keys", json={"name": "Teacher", "role": "teacher", "courses": ["demo-maths"]}
+    )
+    with visit(browser, server, key.json()["key"]) as page:
+        for name, (path, height) in PICTURES.items():
+            page.set_viewport_size({"width": 1400, "height": height})
+            page.goto(f"/courses/demo-maths{path}")
+            page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")

@@ -11,7 +11,7 @@ from tests.server import ADMIN_KEY, Server, ok
 from tests.tutoring.classes import get
 from tests.web.browser import PHONE, assert_accessible, follow, press, visit
 
-PAGE, API = "/courses/maths", "/v1/courses/maths"
+PAGE, API = "/courses/demo-maths", "/v1/courses/demo-maths"
 
 
 @pytest.fixture(scope="module")
@@ -129,6 +129,10 @@ def test_things_to_take_away(page, tmp_path):
     expect(page.locator(".report thead")).to_contain_text(
         re.compile(r"Simulated student 07\s*\d+ \w+ 20\d\d")
     )
+
+
+def test_the_demo_has_a_forecast(demo):
+    assert len(get(demo, API, "forecast")["students"]) == 99
 
 
 def test_the_years_pages_fit_a_phone(demo, browser):

@@ -1,7 +1,6 @@
 """Storing the demo, through the functions that serve any other course."""
 
 from collections.abc import Callable
-from functools import partial
 
 from sqlalchemy import Connection
 
@@ -28,25 +27,25 @@ def read_demo_course() -> CourseDocument:
 
 
 def load_demo(database: Database) -> list[str]:
-    """Store each demo course, unless one of its id is there: it may be a real one. Gives the demo's ids."""
-    _load(database, DEMO_COURSE, read_demo_course, _fill_class)
-    _load(database, LAST_YEAR, partial(years.document, "last year"), years.fill_last_year)
-    _load(database, THIS_YEAR, partial(years.document, "this year"), years.fill_this_year)
-    return [THIS_YEAR, LAST_YEAR, DEMO_COURSE]
+    """Store the demo's courses, and give their ids. A real course of the same id is left out of both."""
+    courses = {
+        LAST_YEAR: (years.document("last year"), years.fill_last_year),
+        THIS_YEAR: (years.document("this year"), years.fill_this_year),
+        DEMO_COURSE: (read_demo_course(), _fill_class),
+    }
+    loaded = [course_id for course_id, parts in courses.items() if _load(database, course_id, *parts)]
+    return sorted(loaded, key=lambda course_id: course_id != THIS_YEAR)
 
 
 def _load(
-    database: Database,
-    course_id: str,
-    describe: Callable[[], CourseDocument],
-    fill: Callable[[Connection, int], None],
-) -> None:
+    database: Database, course_id: str, document: CourseDocument, fill: Callable[[Connection, int], None]
+) -> bool:
     from app.mastery.calibration.refit import refit
 
     with database.read() as connection:
         if _is_there(connection, course_id):
-            return
-    check_course(document := describe())
+            return load_compiled(connection, find_course(connection, course_id).pk).title == document.title
+    check_course(document)
 
     def store(connection: Connection) -> int | None:
         if _is_there(connection, course_id) or not put_course(connection, COMMAND_LINE, course_id, document):
@@ -56,6 +55,7 @@ def _load(
 
     if course_pk := database.write(store):
         refit(database, course_pk)
+    return course_pk is not None
 
 
 def _fill_class(connection: Connection, course_pk: int) -> None:

@@ -109,7 +109,7 @@ def simulate_year(
     """`items` is a number, or a course's own items with prerequisites first.
 
     Years that share `course_seed` have the same course and questions, and different students. The ablest
-    `slipping` students learn much less from the spring on.
+    `slipping` students do much worse from the spring on.
     """
     course = _Course(items, weeks=weeks, miskeyed=miskeyed, rng=np.random.default_rng([0, course_seed]))
     school = _School(course, sections, section_size, rng=np.random.default_rng([1, seed]))
@@ -118,7 +118,9 @@ def simulate_year(
         monday = start + week * WEEK
         school.pass_a_week()
         if week == _SLIP_WEEK:
-            school.ability[np.argsort(-school.ability)[:slipping]] += _SLIP_SIZE
+            ablest = np.argsort(-school.ability)[:slipping]
+            school.ability[ablest] += _SLIP_SIZE
+            school.learnt[ablest] += _SLIP_SIZE
         if week in course.school_weeks:
             school.teach(np.flatnonzero(course.taught_in == week))
             paper = course.paper(week, quiz_length)

@@ -10,6 +10,9 @@ from app.access.callers import COMMAND_LINE
 from app.admin.demo.school_year import WEEK, Reteaching, SchoolYear, simulate_year
 from app.courses.schemas import CourseDocument
 from app.evidence.log import Submission, add_evidence
+from app.grades.forecast.forecasts import choose_sources
+from app.grades.forecast.marks import Mark, store_marks
+from app.grades.scheme import Scheme
 from app.kit import times
 from app.kit.db.database import chunks
 from app.kit.db.migrate import SEED_DATA
@@ -19,7 +22,7 @@ from app.students.schemas import Profile
 from app.tutoring.classes.reteachings import mark_retaught
 from app.tutoring.classes.schemas import ReteachingRequest
 
-THIS_YEAR, LAST_YEAR = "maths", "maths-last-year"
+THIS_YEAR, LAST_YEAR = "demo-maths", "demo-maths-last-year"
 _WEEKS_DONE, _MOVE_WEEK, _SECTIONS = 30, 18, 4
 
 
@@ -49,7 +52,14 @@ def _years() -> Years:
 
 
 def fill_last_year(connection: Connection, course_pk: int) -> None:
-    _fill(connection, course_pk, _years().last, until=_years().this.start)
+    year = _years().last
+    _fill(connection, course_pk, year, until=_years().this.start)
+    exam = Scheme("Exam", ["A", "B", "C", "D", "Fail"], [85.0, 70.0, 55.0, 40.0, 0.0], [0.0, 100.0], 40.0)
+    final = {
+        student: Mark(float(mark), str(mark))
+        for student, mark in zip(year.students, year.final_marks, strict=True)
+    }
+    store_marks(connection, COMMAND_LINE, course_pk, exam, final)
 
 
 def fill_this_year(connection: Connection, course_pk: int) -> None:
@@ -59,6 +69,7 @@ def fill_this_year(connection: Connection, course_pk: int) -> None:
     seen = [item for item, week in enumerate(year.taught_in) if week < _WEEKS_DONE]
     worst = min(seen, key=lambda item: year.skill[_WEEKS_DONE - 1, year.section_of == 0, item].mean())
     _mark(connection, course_pk, year, Reteaching(0, worst, _WEEKS_DONE, year.end_of(_WEEKS_DONE - 1), False))
+    choose_sources(connection, COMMAND_LINE, course_pk, [LAST_YEAR])
     moves.move_students(connection, {pks[0]: year.sections[1]}, since=year.end_of(_MOVE_WEEK))
     moves.set_active(connection, [pks[-1]], False, since=year.end_of(_WEEKS_DONE - 1))
 

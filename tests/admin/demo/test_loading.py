@@ -17,7 +17,7 @@ def read_class(database):
 
 
 def test_the_demo_has_a_varied_class_and_loads_once(database):
-    assert load_demo(database) == ["maths", "maths-last-year", "cpp"]
+    assert load_demo(database) == ["demo-maths", "demo-maths-last-year", "cpp"]
     content, students, mastery = read_class(database)
     assert len(students) == 30
     assert {student.section for student in students} == {"Section A", "Section B"}
@@ -36,7 +36,7 @@ def test_the_demo_has_a_varied_class_and_loads_once(database):
 
 def test_a_real_course_of_the_same_id_is_left_alone(database):
     save_course(database, COMMAND_LINE, "cpp", CourseDocument(items=[{"id": "templates"}]))
-    load_demo(database)
+    assert "cpp" not in load_demo(database), "the demo's link and key would reach it"
     with database.read() as connection:
         course_id = find_course(connection, "cpp").pk
         assert [item.id for item in read_course(connection, course_id).items] == ["templates"]
