@@ -15,6 +15,7 @@ from app.students.directory import list_sections
 from app.tutoring.classes.view import Selection
 from app.tutoring.words import natural_order
 from app.web.outline import chapters
+from app.web.rendering import url
 
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(9000, 1, 1))]
 
@@ -60,6 +61,7 @@ def class_values(connection: Connection, compiled: CompiledCourse, filters: Filt
         "compiled": compiled,
         "filters": filters,
         "chosen": filters.keep("section", "chapter", "since", "at"),
+        "as_of": url(**filters.keep("at")).removeprefix("/"),
         "sections": sorted({*sections, *filter(None, [filters.section])}, key=natural_order),
         "chapters": chapters(compiled),
     }

@@ -1,6 +1,6 @@
 """The class as a grid: which columns, in which order of rows, and each row's cells."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -57,18 +57,11 @@ def heat_map(view: ClassView, *, columns: str, sort: str, page: int, part: int) 
         _order(view, sort), number=page, size=min(MOST_ROWS, MOST_CELLS // max(1, len(shown.entries)))
     )
     places = np.array([index[item.id] for item in shown.entries], np.int64)
-    column_of = np.full(len(index), -1)
-    column_of[places] = np.arange(len(places))
     counts = view.student_counts.copy()
     counts[:, Standing.NOT_ASSESSED] -= view.scope.sum() - len(items)
     rows = (
-        Row(
-            view.names[row],
-            view.students[row].section,
-            to_counts(counts[row]),
-            _cells(view, row, places, column_of),
-        )
-        for row in students.entries
+        Row(view.names[row], view.students[row].section, to_counts(counts[row]), Markup("".join(cells)))
+        for row, cells in zip(students.entries, _cells(view, students.entries, places), strict=True)
     )
     spans = [(key, len(list(run))) for key, run in groupby(item.chapter or "" for item in shown.entries)]
     return HeatMap(shows, shown, spans, students, rows)
@@ -87,20 +80,25 @@ def _order(view: ClassView, sort: str) -> list[int]:
     return order
 
 
-def _cells(view: ClassView, row: int, places: Indices, column_of: Indices) -> Markup:
-    """Written here, tersely, because a page has tens of thousands. They hold only numbers."""
-    html, cells = _INFERRED[view.inferred[row][places]].tolist(), view.cells_of(row)
-    cells = cells[column_of[cells["item"]] >= 0]
+def _cells(view: ClassView, rows: Sequence[int], places: Indices) -> list[list[str]]:
+    """Each cell's HTML. A page has tens of thousands, so each distinct one is written once, tersely."""
+    line_of, column_of = np.full(len(view.students), -1), np.full(len(view.scope), -1)
+    line_of[list(rows)], column_of[places] = np.arange(len(rows)), np.arange(len(places))
+    lines, columns = line_of[view.rows], column_of[view.cells["item"]]
+    shown = np.flatnonzero((lines >= 0) & (columns >= 0))
+    cells = view.cells.take(shown)
     chances = mastered(cells["probabilities"])
     # As in `words.percent`, only a certainty is shown as 0 or 100.
     figures = np.where(np.minimum(chances, 1 - chances) < 1e-9, 100 * chances, (100 * chances).clip(1, 99))
-    arrays = (
-        column_of[cells["item"]],
-        cells["standing"] + len(Standing) * cells["stale"],
-        cells["evidence"],
-        np.rint(100 * cells["expected"]).astype(int),
-        np.rint(figures).astype(int),
-    )
-    for column, kind, count, expected, figure in zip(*(array.tolist() for array in arrays), strict=True):
-        html[column] = f"{_OPENINGS[kind]} data-n={count},{expected}>{figure}"
-    return Markup("".join(html))
+    kinds, sizes = cells["standing"] + len(Standing) * cells["stale"], (len(_OPENINGS), 2**31, 101, 101)
+    parts = np.rint([kinds, cells["evidence"], 100 * cells["expected"], figures]).astype(np.int64)
+    distinct, which = np.unique(np.ravel_multi_index(tuple(parts), sizes), return_inverse=True)
+    written = [
+        f"{_OPENINGS[kind]} data-n={count},{expected}>{figure}"
+        for kind, count, expected, figure in np.column_stack(np.unravel_index(distinct, sizes)).tolist()
+    ]
+    html = _INFERRED[
+        np.array([view.inferred[row][places] for row in rows], np.uint8).reshape(len(rows), len(places))
+    ]
+    html[lines[shown], columns[shown]] = np.array(written, object)[which]
+    return list(html.tolist())

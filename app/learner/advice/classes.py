@@ -97,20 +97,24 @@ def form_groups(graph: Graph, weak: Flags, *, most: int) -> list[SharedGap]:
     Students are placed by a gap with no other gap under it, as that is where teaching can start.
     Whoever is then left over is placed by any gap.
     """
-    free = np.ones(len(weak), np.bool_)
+    rows, items = np.divmod(np.flatnonzero(weak), weak.shape[1])
+    free, deepest = np.ones(len(weak), np.bool_), ~graph.is_above(rows, items)
     placed: dict[int, Flags] = {}
     precedence = np.argsort(-graph.unlocks, kind="stable")
-    for gaps in (weak & ~graph.above(weak), weak):
-        for item, members in placed.items():
-            members |= free & gaps[:, item]
-            free &= ~members
+
+    def place(item: int, gaps: Flags) -> None:
+        joining = rows[gaps & (items == item) & free[rows]]
+        placed.setdefault(item, np.zeros_like(free))[joining], free[joining] = True, False
+
+    for gaps in (deepest, np.ones_like(deepest)):
+        for item in placed:
+            place(item, gaps)
         while len(placed) < most:
-            sizes = gaps[free].sum(axis=0)
+            sizes = np.bincount(items[gaps & free[rows]], minlength=len(precedence))
             item = int(precedence[sizes[precedence].argmax()])
             if sizes[item] < SMALLEST_GROUP:
                 break
-            placed[item] = free & gaps[:, item]
-            free &= ~placed[item]
+            place(item, gaps)
     groups = [
         SharedGap(
             item, np.flatnonzero(members), np.setdiff1d(np.flatnonzero(weak[members].all(axis=0)), [item])

@@ -27,8 +27,16 @@ class Graph:
     children: Indices
 
     def above(self, marked: Flags) -> Flags:
-        """The items that build on a marked one, however remotely. The last axis is the item."""
+        """The items that build on a marked one, however remotely."""
         return _beyond(marked, links=self.after, order=self.order)
+
+    def is_above(self, students: Indices, items: Indices) -> Flags:
+        """For each marked cell, whether its item builds on another that is marked for the same student."""
+        own, cells = [0] * len(self.order), list(zip(students.tolist(), items.tolist(), strict=True))
+        for student, item in cells:
+            own[item] |= 1 << student
+        reached = _carry(own, links=self.after, order=self.order)
+        return np.array([reached[item] >> student & 1 for student, item in cells], np.bool_)
 
     def below(self, marked: Flags) -> Flags:
         """The items that a marked one builds on."""
@@ -74,15 +82,14 @@ def _graph(prerequisites: tuple[tuple[int, ...], ...]) -> Graph:
 
 
 def _beyond(marked: Flags, *, links: Links, order: Sequence[int]) -> Flags:
-    # Each item's students are the bits of one integer, so a class costs little more than one student.
-    rows = np.atleast_2d(marked)
-    packed = np.packbits(rows.T, axis=1)
-    own = [int.from_bytes(row) for row in map(bytes, packed)]
+    return np.array(_carry(marked.tolist(), links=links, order=order), np.bool_)
+
+
+def _carry(own: Sequence[int], *, links: Links, order: Sequence[int]) -> list[int]:
+    """Each item's students are the bits of one integer, so a class costs little more than one student."""
     reached = [0] * len(own)
     for item in order:
         if carried := reached[item] | own[item]:
             for far in links[item]:
                 reached[far] |= carried
-    data = b"".join([bits.to_bytes(packed.shape[1]) for bits in reached])
-    unpacked = np.unpackbits(np.frombuffer(data, np.uint8).reshape(packed.shape), axis=1, count=len(rows))
-    return unpacked.T.astype(np.bool_).reshape(marked.shape)
+    return reached

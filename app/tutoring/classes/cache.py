@@ -49,7 +49,7 @@ def student_keys(
     connection: Connection, compiled: CompiledCourse, students: Sequence[Student]
 ) -> list[Hashable]:
     stamps = read_stamps(connection, compiled.course.pk)
-    return [(compiled.course, student.pk, stamps[student.pk]) for student in students]
+    return [(*compiled.course, student.pk, stamps[student.pk]) for student in students]
 
 
 def digest(keys: Sequence[Hashable]) -> bytes:

@@ -41,10 +41,8 @@ def _stuck(connection: Connection, view: ClassView) -> dict[int, list[int]]:
     suspects = np.flatnonzero(
         advice.maybe_stuck(view.cells, view.item_counts) & view.scope[view.cells["item"]]
     )
-    rows, weak = (
-        np.unique(view.rows[suspects]).tolist(),
-        set(zip(view.rows[suspects], view.cells["item"][suspects], strict=True)),
-    )
+    weak = set(zip(view.rows[suspects].tolist(), view.cells["item"][suspects].tolist(), strict=True))
+    rows = sorted({row for row, _ in weak})
 
     def work_out(places: Sequence[int]) -> list[Indices]:
         trails = view.records(connection, [rows[place] for place in places])
