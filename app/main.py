@@ -24,7 +24,8 @@ from app.web import unknown_address
 
 # Routes are tried in this order, so the busiest come first.
 SUBJECTS = (
-    "evidence", "mastery", "intake.xapi", "courses", "students", "tutoring", "mastery.calibration",
+    "evidence", "mastery", "intake.xapi", "courses", "students", "tutoring", "tutoring.classes",
+    "mastery.calibration",
     "intake.files", "intake.inbox", "courses.setup", "students.rosters", "courses.networks", "grades",
     "grades.forecast", "intake.cohorts", "intake.moodle", "lti", "jobs", "access", "admin",
     "admin.health", "web",

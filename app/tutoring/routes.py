@@ -12,7 +12,6 @@ from app.mastery.dates import At, Until, microseconds
 from app.mastery.documents import mastery_document
 from app.mastery.schemas import StudentMastery
 from app.tutoring import explanations, students
-from app.tutoring.classes.api import router as class_router
 from app.tutoring.next_question import next_question
 from app.tutoring.schemas.students import (
     CourseHistory,
@@ -103,6 +102,3 @@ def read_course_history(
 ) -> CourseHistory:
     """How many items were secure, unclear, weak and not assessed, over time."""
     return explanations.course_history(read_student(database, course_pk, student), points=points)
-
-
-router.routes.extend(class_router.routes)

@@ -125,10 +125,12 @@ def test_the_graph_agrees_with_networkx():
     arrows.add_nodes_from(range(len(model.items)))
     arrows.add_edges_from((up, item) for item, before in enumerate(model.prerequisites) for up in before)
     each = np.eye(len(model.items), dtype=bool)
-    for item, (above, below) in enumerate(zip(graph.above(each), graph.below(each), strict=True)):
+    for item, (above, below) in enumerate((graph.above(row), graph.below(row)) for row in each):
         assert set(np.flatnonzero(above)) == nx.descendants(arrows, item)
         assert set(np.flatnonzero(below)) == nx.ancestors(arrows, item)
         assert graph.unlocks[item] == above.sum()
+    marked = np.random.default_rng(0).random((70, len(model.items))) < 0.2
+    assert (graph.is_above(*marked.nonzero()) == np.array([graph.above(row) for row in marked])[marked]).all()
 
 
 @pytest.mark.parametrize(("table", "score"), [((0.02, 0.03, 0.15, 0.8), 1), ((0.9, 0.07, 0.02, 0.01), 0)])
