@@ -49,6 +49,7 @@ def questions(fields: Mapping[str, str], needs: Sequence[Need] = ()) -> dict[str
     ]
     return {
         "needs": [asdict(need) for need in kept],
+        "maxima": {choice.value for need in kept if need.kind == "points" for choice in need.choices},
         "fields": fields,
         "asked": _NEEDS.dump_json([replace(need, suggestion=None) for need in kept]).decode(),
     }

@@ -109,6 +109,13 @@ def test_sheets_as_teachers_type_them(text):
     assert prerequisites(text) == {"a": [], "b": ["a"], "c": ["a", "b"]}
 
 
+def test_an_item_may_be_named_like_a_heading_or_a_total():
+    assert prerequisites("item,prerequisites\nConcepts,\nMean,Concepts\n") == {
+        "Concepts": [],
+        "Mean": ["Concepts"],
+    }
+
+
 def test_a_comma_in_an_edge_lists_name_is_no_separator():
     edges = 'prerequisite,item\n"Sets, finite",Sets\n'
     assert prerequisites(edges) == {"Sets": ["Sets, finite"], "Sets, finite": []}

@@ -89,18 +89,19 @@ def test_a_messy_workbook_and_next_weeks(sqlite_server, api, page):
     press(page, "Continue")
     says(page, "New to the course: Cy Park")
     says(page, "Matched to the roster by name: Ada Quill (ada@x.org), Bo Voss (bo@x.org)")
-    expect(page.get_by_role("row", name="Ada Quill fractions 95% 95%")).to_be_visible()
+    says(page, "Ada Quill, ratio “1” is 10%")
     assert_accessible(page)
 
     page.get_by_label("Role of row 7").select_option(label="Ignored")
+    page.get_by_label("Ratio is out of").fill("12.5")
     expect(page.get_by_role("button", name="Import", exact=True)).to_be_hidden()
     press(page, "Update the preview")
     expect(page.locator(".outcome .facts")).to_contain_text("New answers4")
     assert stored(sqlite_server, api) == []
     store(page)
     assert {(r["student"], r["item"], r["score"], r["points"]) for r in stored(sqlite_server, api)} == {
-        *(("ada@x.org", "fractions", 0.95, 20), ("ada@x.org", "ratio", 0.1, 10)),
-        *(("bo@x.org", "fractions", 0.1, 20), ("bo@x.org", "ratio", 1, 10)),
+        *(("ada@x.org", "fractions", 0.95, 20), ("ada@x.org", "ratio", 0.08, 12.5)),
+        *(("bo@x.org", "fractions", 0.1, 20), ("bo@x.org", "ratio", 0.8, 12.5)),
     }
 
     choose(page, "Results file", "spring.xlsx", mark_book([0.9, 2], [3, 9]))

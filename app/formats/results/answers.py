@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from app.formats.errors import Choice, FormatError, Need, listed
-from app.formats.results.marks import Scorer, find_parts, score_parts
+from app.formats.results.marks import NO_MARK, Scorer, find_parts, score_parts
 from app.formats.results.model import MAX_ANSWERS, Answer, Example, Results
 from app.formats.results.reading import Part, Reading
 from app.formats.results.students import Students
 from app.formats.results.times import Clock, clock
+from app.formats.sheets.cells import is_blank
 from app.formats.sheets.rows import Row
 
 _EXAMPLES = 6
@@ -94,7 +95,8 @@ def _read_rows(
         taken = set()
         for place, (moment_of, scorers) in enumerate(sittings):
             if (moment := moment_of(row)) is None:
-                results.skip(line, "no date")
+                has_marks = any(not is_blank(row[scorer.part.at]) for scorer in scorers)
+                results.skip(line, "no date" if has_marks else NO_MARK)
                 continue
             attempt = ""
             for part, places, verdicts in scorers:

@@ -23,7 +23,9 @@ _MAXIMUM = re.compile(
 _PERCENT = re.compile(r"(\s%|\s?\(%\))$")
 _CLOCK = re.compile(r"\d\d?[:.]\d\d(:\d\d)?( ?[ap]\.?m\.?)?", re.IGNORECASE)
 _DURATION = re.compile(rf"{_CLOCK.pattern}|\d{{1,4}}([.,]\d+)? ?(s|secs?|mins?|minutes)?", re.IGNORECASE)
-_WHEN_ANSWERED = re.compile(r"time|taken|submi|complet|finish|answered|^sat|^test|^day$")
+_WHEN_ANSWERED = re.compile(
+    r"(assessment|exam|attempt|lesson)date|time|taken|submi|complet|finish|answered|^sat|^test|^day$"
+)
 _BIRTH = re.compile(r"birth|born|dob|geb|naiss|naci")
 
 
@@ -53,6 +55,7 @@ def propose(reading: Reading) -> None:
     sheet = reading.sheet
     names = [split_maximum(title)[0] for title in sheet.header]
     _refuse_spilled_cells(sheet)
+    _refuse_other_shapes(reading)
     _propose_times(sheet)
     for role in ("quiz", "attempt"):
         sheet.propose_one(columns_meaning(sheet.header, role), role)
@@ -75,12 +78,21 @@ def propose(reading: Reading) -> None:
         marks = sum(read_mark(cell) is not None or cell in ("x", "X") for cell in cells)
         if sheet.columns[at].role != "ignore" or title == TAB:
             continue
+        question, _, word = name.rpartition(" ")
+        aspect = (meaning(word) or header_key(word)) if _is_numbered(question) else ""
         if any(reading.find_question(reading.question(n)) or reading.find_item(n) for n in (title, name)):
             sheet.propose(at, "mark")
-        elif meaning(name) or is_summary(name):
+            if is_summary(name) and marks and at == len(names) - 1:
+                sheet.doubt(
+                    at, "mark", "It is the name of an item, but may also be a summary of the other columns."
+                )
+        elif meaning(name) or is_summary(name) or aspect in ("answer", "response", "date", "other"):
             sheet.propose(at, "ignore", "Its heading is not a question's.")
+        elif aspect in ("mark", "maximum"):
+            sheet.propose(at, aspect)
         elif _is_numbered(name) or split_maximum(title)[2] or (name and number(maxima[at].lstrip("/ "))):
-            sheet.propose(at, "mark" if 2 * marks >= len(cells) or max(map(len, cells)) < 4 else "ignore")
+            is_prose = 2 * marks < len(cells) and len(set(cells)) > 6
+            sheet.propose(at, "ignore" if is_prose else "mark")
         elif marks and 2 * marks >= len(cells):
             like_ids = all(len(cell) > 3 and cell.isdigit() for cell in cells) or (not name and at == 0)
             reason = "The cells could be marks, but the heading names no question or item of the course."
@@ -98,7 +110,11 @@ def read_heading(reading: Reading, part: Part) -> None:
         part.maximum, part.in_percent = 100 if best > 1 else 1, True
     elif part.maximum is not None:
         # In "fractions (2026)" and "ratio (10.11)" the number is a date.
-        fits = part.maximum <= min(100, max(5, 2 * best)) and best <= part.maximum and part.maximum % 0.5 == 0
+        fits = (
+            part.maximum <= (100 if _is_numbered(part.name) else min(100, max(5, 2 * best)))
+            and best <= part.maximum
+            and part.maximum % 0.5 == 0
+        )
         if not (fits or (is_plain and (best <= 2 * part.maximum or not part.maximum))):
             part.maximum, part.doubted = None, True
 
@@ -132,3 +148,26 @@ def _refuse_spilled_cells(sheet: Sheet) -> None:
                     f"Row {line} has a mark beyond the last heading. Name that column, or put quotes around "
                     "any cell that holds a comma."
                 )
+
+
+def _refuse_other_shapes(reading: Reading) -> None:
+    sheet = reading.sheet
+    if (
+        names_people(sheet.header)
+        or _is_long(sheet.header)
+        or sheet.having("student")
+        or reading.options.student_column
+    ):
+        return
+    numbers = [value for heading in sheet.header if (value := number(heading)) is not None]
+    if 0 in numbers or numbers != sorted(set(numbers)):
+        raise FormatError("The first row holds marks. Add a row of headings above it, such as Name, Q1, Q2.")
+    labels = [split_maximum(cell)[0] for cell in sheet.sample(0)]
+    asked = sum(
+        bool(reading.find_item(label) or (_is_numbered(label) and label[0] in "Qq")) for label in labels
+    )
+    if len(set(labels)) == len(labels) and 2 * asked > len(labels):
+        raise FormatError(
+            "The sheet has a column for each student. Give each student a row instead: copy the table, and "
+            "paste it with Paste Special > Transpose."
+        )

@@ -7,11 +7,12 @@ from datetime import UTC
 from app.formats.errors import Choice, Need, listed, quoted
 from app.formats.results import canvas, moodle
 from app.formats.results.reading import Export, Part, Reading, matching
-from app.formats.sheets.cells import number
+from app.formats.sheets.cells import DATE, number
 from app.formats.sheets.grid import Grid, header_key
 
 _AMOUNT = r"\d{1,9}(?:[.,]\d{1,9})?"
 _KC_MODEL = r"KC \((.+)\)"
+_FORMS_POINTS = r"(?:points|punkte|puntos|pontos|punti|punten|poäng|point)\s[-–]\s(?P<q>.+)"
 _FORMS_MARK = re.compile(r"(--|-?[\d.,]{1,20}) ?/ ?[\d.,]{1,20}")
 
 
@@ -52,6 +53,14 @@ def _google_columns(reading: Reading) -> None:
         sheet.propose(at, "mark")
         sheet.columns[at].question = title
     sheet.propose_one([0], "date")
+
+
+def _microsoft_times(reading: Reading) -> None:
+    """In any language, the start and the end follow the response's number."""
+    sheet = reading.sheet
+    for at, role in ((2, "date"), (1, "started")):
+        if at < len(sheet.header) and any(map(DATE.match, sheet.sample(at))):
+            sheet.propose_one([at], role)
 
 
 def _brightspace_choices(reading: Reading) -> None:
@@ -141,8 +150,9 @@ EXPORTS = {
         amend=moodle.amend,
     ),
     "microsoft-forms": Export(
-        signs=("(start|completion) time", r"points - \S.*"),
-        columns={"start time": "started", "completion time": "date", r"points - (?P<q>\S.*)": "mark"},
+        signs=("id|(start|completion) time", _FORMS_POINTS),
+        columns={"start time": "started", "completion time": "date", _FORMS_POINTS: "mark"},
+        propose=_microsoft_times,
     ),
     "blackboard-test": Export(
         signs=(r"possible points \d*", r"auto score \d*"),

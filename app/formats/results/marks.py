@@ -119,12 +119,11 @@ def score_parts(reading: Reading, parts: Sequence[Part]) -> list[Scorer]:
         verdicts = {
             cells: _verdict(reading, part, entry, marks(entry.cell)) for cells, entry in entries.items()
         }
-        maxima = {
-            entry.maximum or (None if entry.target.name not in best else 1) for entry in entries.values()
-        }
-        reading.sheet.columns[part.at].maximum = (
-            maxima.pop() if len(maxima) == 1 and "max_points" not in reading.sheet.needs else part.maximum
-        )
+        if len(columns := {(entry.target.name, entry.maximum) for entry in entries.values()}) == 1:
+            column = reading.sheet.columns[part.at]
+            column.points_name, column.maximum = columns.pop()
+            if column.points_name in best and "max_points" not in reading.sheet.needs:
+                column.maximum = 1
         scorers.append(Scorer(part, places, verdicts))
     return scorers
 

@@ -144,7 +144,12 @@ class Students:
 
         if len(candidates) > 1 and is_counter(columns[0]):
             return f"{quoted(header[columns[0]])} may only number the rows."
-        for other in (*candidates, self.names):
+        # Names, and numbers that start again in each class, are only unique within a section.
+        is_local = self._are_names(columns) or all(len(cell) < 3 for cell in self.sheet.sample(columns[0]))
+        sections = (
+            [] if self.sheet.having("date", "quiz") or not is_local else columns_meaning(header, "section")
+        )
+        for other in (*candidates, self.names, sections[:1]):
             if other and other != columns and not is_counter(other[0]):
                 split = len(columns)
                 pairs = {

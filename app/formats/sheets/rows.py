@@ -1,6 +1,7 @@
 """The roles of a sheet's rows: which one is the header, and which hold no data."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,12 +10,17 @@ from app.formats.errors import Choice, FormatError, Need, quoted
 from app.formats.sheets.cells import DATE, is_blank, is_email, is_summary, number, read_mark
 from app.formats.sheets.choices import Choices
 from app.formats.sheets.grid import HEADER_SEARCH_ROWS, Grid, data_rows, header_key
-from app.formats.sheets.headings import IDS, NAMES, columns_meaning, meaning
+from app.formats.sheets.headings import IDS, NAMES, columns_meaning, meaning, names_people
 
 Row = tuple[int, list[str]]  # with its number, as a spreadsheet program counts
 HeaderTest = Callable[[list[str]], object]
 
 _EXTREMES = {"max", "min"}
+_GROUPS = {"class", "group", "set", "year"}  # "Class" and "Average" may take a column each
+_NO_NAME = re.compile(
+    r"(class )?(target|weight(ing)?|(answer )?key|pass mark|expected|goal|example|range|mode)s?|[ø∅σ]|.*%.*",
+    re.IGNORECASE,
+)
 
 
 class Aside(NamedTuple):
@@ -50,26 +56,39 @@ class Table:
 
 def find_header(rows: Sequence[Row], is_header: HeaderTest) -> int | None:
     """The position of the first row that passes the test and is neither a title nor a line of details."""
-    found = None
-    for at, (_, row) in enumerate(rows[:HEADER_SEARCH_ROWS]):
-        below = [other for _, other in rows[at + 1 : at + 30]]
-        if is_header(row) and not any(map(is_email, row)) and (found is None or row != rows[found][1]):
-            if found is None and _filled(row) == 1 and not any(is_header(other) for other in below[:5]):
-                return at if max(map(_filled, below), default=0) < 3 else None
-            # The real header may follow "Name, Ms Voss". A column of roles says "Student" on every row.
-            recurs = any(meaning(c) and o[i] == c for o in below if o != row for i, c in enumerate(row))
-            if found is None or (
-                _filled(row) >= _filled(rows[found][1]) - 1 and not recurs and at <= found + 5
-            ):
+    passing = [
+        at
+        for at, (_, row) in enumerate(rows[:HEADER_SEARCH_ROWS])
+        if is_header(row) and not any(map(is_email, row))
+    ]
+    if not passing:
+        return None
+    found = passing[0]
+    for at in range(found + 1, min(found + 6, len(rows))):
+        (above, first), (line, row) = rows[found], rows[at]
+        if at in passing and row != first and _filled(row) > 1:
+            is_details = line - above > at - found or any(
+                cell.endswith(":") or read_mark(cell) for cell in first
+            )
+            # A column of roles says "Student" on every row.
+            recurs = any(
+                meaning(c) and o[i] == c
+                for _, o in rows[at + 1 : at + 30]
+                if o != row
+                for i, c in enumerate(row)
+            )
+            if not recurs and (is_details or _filled(row) + names_people(row[:2]) > _filled(first)):
                 found = at
-        elif found is not None and any(map(read_mark, row)):
+        elif any(map(read_mark, row)):
             break
-    return found
+    is_title = _filled(rows[found][1]) == 1 and any(_filled(row) > 2 for _, row in rows[found : found + 30])
+    return None if is_title else found
 
 
 def fullest(rows: Sequence[Row]) -> int:
     """The position of the header where its names are unknown: the first row about as full as any."""
-    filled = [_filled(row) for _, row in rows[: 10 * HEADER_SEARCH_ROWS]]
+    # The corner above the names is often left empty.
+    filled = [_filled(row) + (not row[0] and _filled(row) > 1) for _, row in rows[: 10 * HEADER_SEARCH_ROWS]]
     return next(at for at, count in enumerate(filled) if count > 0.75 * max(filled))
 
 
@@ -97,7 +116,7 @@ def read_table(
         _take_maxima_and_dates(table, choices, by_hand=by_hand)
         _take_summaries(table, given)
         if by_hand:
-            _doubt_computed_rows(table, given)
+            _doubt_odd_rows(table, given)
     return table
 
 
@@ -128,7 +147,9 @@ def _join_headings(table: Table, given: Mapping[int, str]) -> None:
     groups: Iterable[str] = itertools.accumulate(upper.cells, lambda left, cell: cell or left)
     repeated = len(set(filter(None, lower))) < _filled(lower) and _filled(upper.cells) > 1
     table.header = [
-        f"{group} {cell}".strip() if repeated and cell and not meaning(cell) else cell or above
+        f"{group} {cell}".strip()
+        if repeated and cell and (lower.count(cell) > 1 or not meaning(cell))
+        else cell or above
         for group, above, cell in zip(groups, upper.cells, lower, strict=True)
     ]
     if table.header != lower and table.header_row - 1 in table.aside:
@@ -188,7 +209,7 @@ def _take_summaries(table: Table, given: Mapping[int, str]) -> None:
 
     def is_labelled(row: list[str], wanted: Callable[[str], bool]) -> bool:
         """Mark Total is a student: a summary has nothing else where names go, but for a count."""
-        rest = [row[at] for at in people if not wanted(row[at])]
+        rest = [row[at] for at in people if not wanted(row[at]) and header_key(row[at]) not in _GROUPS]
         return any(wanted(row[at]) for at in places) and all(is_blank(c) or read_mark(c) for c in rest)
 
     # Max and Min are names, unless they end the table together, or beneath a row of totals.
@@ -222,19 +243,36 @@ def _refuse_second_table(table: Table, at: int, given: Mapping[int, str]) -> Non
             raise FormatError(f"Row {line} begins another table, with other columns. Send each by itself.")
 
 
-def _doubt_computed_rows(table: Table, given: Mapping[int, str]) -> None:
-    """A last row that is the mean or the sum of the others is a summary, in whatever language it is named."""
-    if not 4 <= len(table.rows) <= 5_000:
-        return
-    *others, (line, last) = table.rows
+def _doubt_odd_rows(table: Table, given: Mapping[int, str]) -> None:
+    """Rows of marks at the table's edges that do not look like a student's, in whatever language."""
+    people = columns_meaning(table.header, *IDS, *NAMES) or [0]
+    totals = [line for line, row in table.aside.items() if row.role == "summary"]
+    below = [line for line, _ in table.rows[-4:] if totals and line > max(totals)]
+    for line, row in dict(table.rows[:2] + table.rows[-4:]).items():
+        if not any(read_mark(cell) for at, cell in enumerate(row) if at not in people):
+            continue
+        if any(_NO_NAME.fullmatch(row[at]) for at in people) and sum(bool(row[at]) for at in people) == 1:
+            _doubt(table, "ignore", line, "Its label does not look like a student's name.", given)
+        elif (
+            line in below
+            and len(below) < 3
+            and 2 * len(below) <= len(table.rows)
+            and any(row[at] for at in people)
+        ):
+            _doubt(table, "summary", line, "It stands below the totals.", given)
+    if 3 <= len(table.rows) <= 5_000 and _is_computed(table):
+        _doubt(table, "summary", table.rows[-1][0], "It is the mean or the sum of the rows above.", given)
+
+
+def _is_computed(table: Table) -> bool:
+    *others, (_, last) = table.rows
     telling = 0
     for at, cell in enumerate(last):
         values = [value for _, row in others if (value := number(row[at])) is not None]
-        if (value := number(cell)) is None or len(values) < 3 or meaning(table.header[at]) in (*IDS, "other"):
+        if (value := number(cell)) is None or len(values) < 2 or meaning(table.header[at]) in (*IDS, "other"):
             continue
         places = len(cell.replace(",", ".").partition(".")[2])
         if min(abs(value - sum(values)), abs(value - sum(values) / len(values))) > 0.51 * 10**-places:
-            return
+            return False
         telling += value > max(values) or (places > 0 and value not in values)
-    if telling >= 2:
-        _doubt(table, "summary", line, "It is the mean or the sum of the rows above.", given)
+    return telling >= 2

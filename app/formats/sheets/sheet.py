@@ -53,6 +53,7 @@ class Column:
     doubted: bool = False  # its role is only a suggestion
     question: str = ""  # the question that a column of marks, or its companion, belongs to
     maximum: float | None = None
+    points_name: str = ""  # what `max_points` calls it, if it holds the marks of one question
 
 
 class Sheet:

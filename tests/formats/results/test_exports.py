@@ -257,3 +257,45 @@ def test_tabs_are_classes_or_tests():
 
     assert [a.question for a in read(tabs("Bo"), sheet="*").answers] == ["q/Q1", "q/Q1"]
     assert [a.question for a in read(tabs("Ada"), sheet="*").answers] == ["q/A/Q1", "q/B/Q1"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Q1,Q1 max,Q2,Q2 max\nada,3,4,0,2",
+        "Name,Q1 Answer,Q1 Score /4,Q2 Answer,Q2 Score /2\nada,12,3,7,0",
+        "Name,Q1,,Q2,\n,Mark,Max,Mark,Max\nada,3,4,0,2",
+        "Forename,Surname,Q1 /4,Q2 (10)\nada,,3,0\nClass,Average,3,0",
+        "Name,Ms Voss,Class,7B\nStudent,1a /4,1b /2,Total\nada,3,0,3",
+    ],
+)
+def test_more_mark_books(text):
+    assert scores(text) == {"ada": [0.75, 0]}
+
+
+@pytest.mark.parametrize("last", ["Target,8,4", "Ø,5,3", "Average,5,3\nAdded value,2,1"])
+def test_a_row_that_may_be_no_student_is_asked_about(last):
+    assert set(needs(f"Name,Q1 /10,Q2 /5\nAda,7,4\nBo,3,1\n{last}")) == {"rows"}
+
+
+def test_microsoft_forms_in_another_language():
+    text = (
+        "ID,Startzeit,Fertigstellungszeit,E-Mail,2+2?,Punkte – 2+2?\n"
+        "1,16.03.2026 09:05,16.03.2026 09:09,a@x.org,4,1"
+    )
+    assert [(a.student, a.question, a.at.minute) for a in read(text).answers] == [("a@x.org", "q/2+2?", 9)]
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [("Question,Ada,Bo\nQ1,1,0\nQ2,0,0", "Transpose"), ("Ada,1,0\nBo,0,1", "Add a row of headings")],
+)
+def test_a_table_of_another_shape_gets_advice(text, advice):
+    with pytest.raises(FormatError, match=advice):
+        read(text)
+
+
+def test_namesakes_in_two_classes_can_be_told_apart_by_them():
+    text = "Name,Class,Q1\nSam Lee,8A,1\nSam Lee,8B,0"
+    assert "Class+Name" in [choice.value for choice in needs(text)["student_column"].choices]
+    assert scores(text, student_column="Class+Name") == {"8A Sam Lee": [1], "8B Sam Lee": [0]}
