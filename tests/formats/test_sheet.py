@@ -42,6 +42,7 @@ def workbook(tabs, merged=(), formats=()):
         ("Name:,Ms Voss,Class:,7B\n", "Total,4,6\n"),
         ("Class,7B\nTopic,Fractions\n", "8A average,2,3\nMax,3,4\nMin,1,2\n"),
         ("Student\n\n", "Name,A,B\n"),
+        ("```csv\n", "```\n"),
     ],
 )
 def test_titles_and_totals_are_no_students(above, below):

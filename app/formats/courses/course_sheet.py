@@ -173,6 +173,7 @@ def _rows(sheet: Sheet, item_column: int) -> Iterator[_Row]:
         sheet.having("prerequisite"),
         (sheet.first("title"), sheet.first("chapter")),
     )
+    spellings: dict[str, str] = {}
     end = len(sheet.header) - (sheet.header[-1] == TAB)
     last_named = max(at for at in range(end) if sheet.header[at] or sheet.columns[at].given)
     for number, row in sheet.rows:
@@ -188,7 +189,8 @@ def _rows(sheet: Sheet, item_column: int) -> Iterator[_Row]:
             cells += spilled
         item = " ".join(unescaped(row[item_column]).splitlines()) or title
         if item:
-            chapter = None if chapter is None else chapter or heading
+            if chapter is not None:
+                chapter = spellings.setdefault(loosely(chapter or heading), chapter or heading)
             yield _Row(number, OutlineItem(item, title, None, chapter), tuple(filter(None, cells)))
         elif any(cells):
             raise FormatError(f"Row {number} has prerequisites but no item.")

@@ -42,13 +42,15 @@ class Framework:
 
 
 def is_moodle_competencies(header: list[str], below: list[list[str]]) -> bool:
-    is_labelled = all(find_column(header, label) is not None for label in _MOODLE_LABELS[:4])
     is_wide = len(header) - header.count("") > max(_MOODLE_POSITIONS)
-    return is_wide and (is_labelled or any('"scaleid"' in cell for row in below for cell in row))
+    is_labelled = find_column(header, _MOODLE_LABELS[0], _MOODLE_LABELS[3]) is not None
+    return is_labelled or (is_wide and any('"scaleid"' in cell for row in below for cell in row))
 
 
 def read_moodle_competencies(sheet: Sheet) -> Framework:
     found = [find_column(sheet.header, label) for label in _MOODLE_LABELS]
+    if None in found[:4] and len(sheet.header) < 14:
+        raise FormatError("Moodle's competency file has 14 columns, and this has fewer. Export it again.")
     columns = _with_roles(
         sheet, list(_MOODLE_POSITIONS) if None in found[:4] else found, "parent", "item", "title"
     )

@@ -17,7 +17,7 @@ _NUMBERED = re.compile(
 _UNIT = r"( ?(?:points?|pts?|marks?|p)\.?)?"
 # "Q1 /5", "Q1 (5)", "Q1 (max 5)", "Q1 [5 pts]", "Q1 out of 5". Not "quiz/5", which may be an id.
 _MAXIMUM = re.compile(
-    rf"(?:(\s/ ?|\sout of |\s?[(\[](?:/|max\.?:?|out of) ?)|\s?[(\[])(\d+(?:[.,]\d+)?){_UNIT}[)\]]?$",
+    rf"(?:(\s/ ?|\sout of |\s?[(\[（](?:/|max\.?:?|out of) ?)|\s?[(\[（])(\d+(?:[.,]\d+)?){_UNIT}[)\]）]?$",
     re.IGNORECASE,
 )
 _PERCENT = re.compile(r"(\s%|\s?\(%\))$")

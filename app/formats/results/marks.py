@@ -177,7 +177,7 @@ def _target(reading: Reading, part: Part, quiz: str, name: str, item: str) -> Ta
         return Target(
             item, reading.find_question(reading.question(item)) if item and not found else None, found
         )
-    name = name if by_hand else whole(name)
+    name, quiz = (name, quiz) if by_hand else (whole(name), whole(quiz))
     plain, within = reading.question(name), reading.question(f"{quiz}/{name}")
     # A sheet with a Quiz column may use Q1 in each quiz, unless the course knows the plain id.
     known = reading.course.questions

@@ -38,6 +38,7 @@ _OTHER_KINDS = {
     "a web page": rb"(?i)\s*<(!doctype|html)",
 }
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff]")
+_FENCE = re.compile(r"```\w*\s*")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _GROUPED_NUMBER = re.compile(r"[+-]?\d{1,3}([., '])\d{3}(\1\d{3})*((?!\1)[.,]\d+|(?<![.,]\d{3}))")
 
@@ -179,7 +180,8 @@ class _CleanCells(dict[str, str]):
             text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text).replace("\xa0", " "))
         if len(self) > 100_000:
             self.clear()
-        self[raw] = text = text.strip()
+        # A table that was pasted from a chat or a wiki comes between code fences.
+        self[raw] = text = "" if text.startswith("```") and _FENCE.fullmatch(text) else text.strip()
         return text
 
 
