@@ -18,9 +18,10 @@ from app.courses.compiled import load_compiled
 from app.courses.tables import courses
 from app.courses.versions import lock_course, renew_version
 from app.errors import Conflict, NotFound
+from app.evidence.imported import imports_with
 from app.evidence.schemas import RecordDocument
 from app.evidence.verdicts import every_record
-from app.intake.files.history import forget_student
+from app.intake.files.forgetting import forget_student
 from app.intake.inbox.tables import rejections
 from app.intake.xapi.undecided import forget_waiting
 from app.jobs.purging import purge_or_queue
@@ -110,11 +111,12 @@ def erase_within(connection: Connection, caller: Caller, course_pk: int, name: s
             f"Job {waiting} is importing a file that may name this student. Erase when it has ended."
         )
     ids = [student.id, *describe_students(connection, [student])[0].aliases]
-    spelt = " ".join([student.display_name or "", *(one.partition("@")[0] for one in ids)])
+    spelt = " ".join([student.display_name or "", *(one.rpartition("|")[2].partition("@")[0] for one in ids)])
     words = set(re.findall(r"[^\W_]{3,}", spelt.casefold()))
-    forget_student(connection, course_pk, family_rows(connection, student), words)
+    their_imports = imports_with(connection, family_rows(connection, student))
     _forget_jobs(connection, course_pk, list(filter(None, [*ids, student.display_name])))
     connection.execute(delete(students).where(students.c.id == student.pk))
+    forget_student(connection, course_pk, their_imports, words)
     forget_waiting(connection, ids, course_pk=course_pk)
     remember_erasure(connection, course_pk, ids)
     renew_version(connection, course)

@@ -1,7 +1,7 @@
 """The list of a course's imports, and each one's way from begun to done."""
 
 import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -17,7 +17,6 @@ from app.intake.files.schemas import Counts, ImportEntry, ImportPage, ImportRepo
 from app.intake.files.tables import imports
 from app.jobs.work import Job
 from app.kit import times
-from app.kit.db.database import chunks
 from app.kit.paging import Page, read_page
 from app.students.tables import students
 
@@ -152,24 +151,6 @@ def begun_by(connection: Connection, course_pk: int, job_id: str) -> Row[*tuple[
     if row and row.status == "undone":
         raise Conflict(_UNDONE_EARLY)
     return row
-
-
-def forget_student(
-    connection: Connection, course_pk: int, id_pks: Collection[int], words: Collection[str]
-) -> None:
-    """Clear the file names and reports that may tell of a student: `words` are their ids and name."""
-    theirs = imported.imports_with(connection, id_pks)
-    query = select(*imports.c["id", "status", "file_name"]).where(imports.c.course_pk == course_pk)
-    telling = [
-        row.id
-        for row in connection.execute(query)
-        # Nothing shows any more whom an undone import had.
-        if row.id in theirs
-        or row.status != "done"
-        or any(word in (row.file_name or "").casefold() for word in words)
-    ]
-    for some in chunks(telling):
-        connection.execute(update(imports).where(imports.c.id.in_(some)).values(file_name=None, report=None))
 
 
 def _within_limit(connection: Connection, course_pk: int) -> ColumnElement[bool]:

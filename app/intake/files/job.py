@@ -30,7 +30,8 @@ from app.kit.db.database import chunks
 from app.students.directory import student_rows
 
 _READING_SHARE = 0.3
-_MOST_FITTED_AT_ONCE = 100_000
+# A fit takes about 3 s for each 100,000 answers. Past either size it follows as a job of its own.
+_LARGE_FILE, _LARGE_COURSE = 150_000, 500_000
 
 
 @contextmanager
@@ -56,7 +57,7 @@ def run(job: Job) -> work.Ending:
             undoing.take_back(job.database, course_pk, earlier_run.id)
         report = _import(job, course_pk, options)
     if report["id"]:
-        _refit(job, course_pk)
+        _refit(job, course_pk, new=report["accepted"] + report["held"])
     return report
 
 
@@ -96,10 +97,10 @@ def _import(job: Job, course_pk: int, options: ImportOptions) -> work.Result:
     return job.write(finish)
 
 
-def _refit(job: Job, course_pk: int) -> None:
-    """The figures are final when the job ends, unless the fit would keep the teacher waiting for seconds."""
+def _refit(job: Job, course_pk: int, *, new: int) -> None:
+    """The figures are final when the job ends, unless the fit would keep the teacher waiting long."""
     with job.database.read() as connection:
-        is_large = has_more_rows(connection, course_pk, _MOST_FITTED_AT_ONCE)
+        is_large = new > _LARGE_FILE or has_more_rows(connection, course_pk, _LARGE_COURSE)
     if is_large and job.lease:
         job.write(partial(_queue_refit, caller=job.caller, course_pk=course_pk))
         return

@@ -27,8 +27,8 @@ def _count(outcomes: Counter[Outcome], results: Results) -> Counts:
 def _warnings(found: Comparison) -> Iterator[str]:
     if conflicts := found.outcomes[Outcome.OVERRULED]:
         yield (
-            f"{conflicts:,} of the marks conflict with a teacher's correction or with the LMS's own "
-            "mark, which stands. To use the file's mark, correct the record."
+            f"A teacher's correction, or the LMS's own mark, stands against {conflicts:,} of the file's "
+            "marks. To use the file's mark, correct the record."
         )
     if found.outdated:
         yield f"{found.outdated:,} of the marks have changed since this file, and the later marks stand."

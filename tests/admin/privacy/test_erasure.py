@@ -92,6 +92,8 @@ def test_nothing_brings_an_erased_student_back_until_a_teacher_admits_them(
         return [student["id"] for student in ok(server.admin.get(f"{course}/students"))["students"]]
 
     upload(f"zelda-{course_id}-resit.csv")
+    resit = {"files": {"file": f"student,Q1\n{alias},1\n"}, "data": {"quiz": f"zelda-{course_id}"}}
+    server.result(server.admin.post(f"{course}/imports", **resit))
     ok(server.admin.post(f"{course}/students/{name}/aliases", json={"aliases": [alias]}))
     ok(server.admin.delete(f"{course}/students/{name}"))
 
