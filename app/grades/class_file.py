@@ -10,6 +10,8 @@ import numpy as np
 from app.bayes.table import Floats, Table
 from app.errors import name_some
 from app.formats.errors import FormatError, listed, quoted
+from app.formats.sheets.cells import is_absence
+from app.formats.sheets.grid import header_key
 from app.formats.sheets.own_sheets import write_sheet
 from app.formats.sheets.people import in_name_order, joined
 from app.formats.sheets.sheet import Layout, Sheet, read_sheet
@@ -57,6 +59,8 @@ def predict_class(model: GradeModel, data: bytes, options: ClassOptions | None =
         book = MarkBook.of(sheet, lowest_is_best=model.scheme.lowest_is_best)
         propose_roles(model, sheet, book)
         sheet.settle()
+        if _set_aside_nobodys(sheet, names):
+            book = MarkBook.of(sheet, lowest_is_best=model.scheme.lowest_is_best)
         for name in names:
             if len(sheet.having(name)) > 1:
                 raise FormatError(f"Only one column can be {quoted(name)}.")
@@ -89,6 +93,18 @@ def predict_class(model: GradeModel, data: bytes, options: ClassOptions | None =
         notes=notes_on(sheet) + _warnings(model, ids=ids, absent=absent),
         layout=layout,
     )
+
+
+def _set_aside_nobodys(sheet: Sheet, attributes: list[str]) -> bool:
+    """In a sheet that names its students, a row with no name and no data, such as a row of units."""
+    read, before = sheet.having("name", "student", *attributes), len(sheet.rows)
+
+    def is_empty(row: list[str]) -> bool:
+        return all(is_absence(row[at]) or not header_key(row[at]) for at in read)
+
+    if sheet.having("name", "student"):
+        sheet.set_aside(lambda row: "no name and no data" if is_empty(row) else None)
+    return len(sheet.rows) < before
 
 
 def _warnings(model: GradeModel, *, ids: list[str], absent: list[str]) -> list[str]:

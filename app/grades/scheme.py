@@ -159,7 +159,8 @@ def read_scheme(target: Cells, options: SchemeOptions, *, latest: Floats | None)
     """`latest` is the latest earlier grade, which orders labels that are in no language we know."""
     if not target.labels:
         raise FormatError(f"The column {quoted(target.name)} is empty, so there is nothing to learn.")
-    if target.is_numeric and not isinstance(options.bands, list):
+    mostly_marks = isinstance(options.bands, dict) and np.isfinite(target.numbers).mean() > 0.5
+    if (target.is_numeric or mostly_marks) and not isinstance(options.bands, list):
         return _numeric_scheme(target, options)
     return _label_scheme(target, options, latest)
 

@@ -126,6 +126,14 @@ def test_a_class_file_with_a_slip_is_refused(data, message):
         predict_class(model(), data)
 
 
+def test_a_row_without_a_name_or_data_is_no_student():
+    predicted = predict_class(model(), b"Name,G1,Note\n,-,(optional)\nAda,12,\n,7,\n```\n")
+    assert (predicted.row_numbers, predicted.notes) == (
+        [3, 4],
+        ["Rows 2, 5 took no part: no name and no data."],
+    )
+
+
 def test_each_row_of_a_long_class_file_predicts_the_next():
     sequential = trained(simulated_long(), "dnbn", **OWN | {"target": "mark"}).model
     rows = {

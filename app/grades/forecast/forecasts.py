@@ -17,7 +17,7 @@ from app.courses.documents import list_courses
 from app.courses.versions import find_course, get_course, hold_course, read_clocks
 from app.errors import Invalid
 from app.grades.forecast import marks
-from app.grades.forecast.schemas import ForecastPage, Report, StudentForecast
+from app.grades.forecast.schemas import ForecastPage, ForecastReport, StudentForecast
 from app.grades.past import MIN_ROWS
 from app.grades.prediction import urgency
 from app.grades.tables import forecasts, student_forecasts
@@ -45,7 +45,7 @@ class Source(NamedTuple):
 
 class Computed(NamedTuple):
     stamp: list[list[int]]
-    report: Report
+    report: ForecastReport
     students: dict[int, dict[str, Any]]  # By primary key.
 
 
@@ -76,7 +76,7 @@ def choose_sources(connection: Connection, caller: Caller, course_pk: int, names
     first, *others = filter(None, (marks.read_scheme(connection, source) for source in sources))
     if not all(map(first.agrees_with, others)):
         raise Invalid(_OTHER_BANDS)
-    _store(connection, course_pk, sources, Computed([], Report(), {}))
+    _store(connection, course_pk, sources, Computed([], ForecastReport(), {}))
     audit.record(connection, caller, "forecast.start", course=course.id)
 
 
@@ -139,7 +139,7 @@ def read_forecast(
     if row is None:
         return ForecastPage(note=NO_PAST_YEAR, learn_from=[], students=[], next=None)
     sources = [get_course(connection, pk).id for pk in read_clocks(connection, row.learn_from)]
-    report = Report.model_validate(row.report)
+    report = ForecastReport.model_validate(row.report)
     listed, cursor = (
         list_students(connection, course_pk, section=section, page=page) if report.basis else ([], None)
     )
@@ -192,18 +192,18 @@ def _compute(database: Database, course_pk: int, sources: Sequence[int]) -> Comp
             if (scheme := marks.read_scheme(connection, pk))
         }
         if not schemes:
-            return Computed(stamp, Report(note=NO_PAST_YEAR), {})
+            return Computed(stamp, ForecastReport(note=NO_PAST_YEAR), {})
         first, *others = schemes.values()
         if not all(map(first.agrees_with, others)):
-            return Computed(stamp, Report(note=_OTHER_BANDS), {})
+            return Computed(stamp, ForecastReport(note=_OTHER_BANDS), {})
         students, year = read_year(connection, course_pk)
         past = [read_past_year(connection, pk) for pk in schemes]
     try:
         found = forecast(year, past, first)
     except TooLittleToLearnFrom as shortage:
-        return Computed(stamp, Report(note=str(shortage)), {})
+        return Computed(stamp, ForecastReport(note=str(shortage)), {})
     by_pk = {students[place].pk: each for place, each in found.students.items()}
-    return Computed(stamp, Report.model_validate({"basis": found.basis}), by_pk)
+    return Computed(stamp, ForecastReport.model_validate({"basis": found.basis}), by_pk)
 
 
 def _store(connection: Connection, course_pk: int, sources: Sequence[int], computed: Computed) -> None:

@@ -113,7 +113,9 @@ def _match(sheet: Sheet, book: MarkBook, scheme: Scheme, known: KnownStudents) -
         elif known.is_someone_else(key, name):
             reason = "Its id belongs to a student with another name."
         elif np.isnan(mark):
-            reason = "It has no final mark."
+            reason = (
+                f"Its final mark is {quoted(text)}, which is no result." if text else "It has no final mark."
+            )
         elif (first := first_rows.setdefault(students[0], (line, mark)))[1] != mark:
             raise FormatError(f"Rows {first[0]} and {line} give {quoted(name or key)} different final marks.")
         elif first[0] != line:

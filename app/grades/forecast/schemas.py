@@ -58,12 +58,12 @@ class Basis(BaseModel):
     accuracy: Accuracy
 
 
-class Report(BaseModel):
+class ForecastReport(BaseModel):
     basis: Basis | None = None
     note: str | None = Field(default=None, description="Why there is no forecast.")
 
 
-class ForecastPage(Report):
+class ForecastPage(ForecastReport):
     learn_from: list[str] = Field(description="Those of the earlier courses that the caller may see.")
     students: list[StudentForecast] = Field(description="Students without an answer are left out.")
     next: str | None
