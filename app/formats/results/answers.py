@@ -1,7 +1,8 @@
 """From a sheet whose columns have their roles to its answers. Every layout takes this one path."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 
 from app.formats.errors import Choice, FormatError, Need, listed
 from app.formats.results.marks import NO_MARK, Scorer, find_parts, score_parts
@@ -38,7 +39,7 @@ def read_answers(reading: Reading) -> Results:
         for place, moment_of in enumerate(clocks)
     ]
     _read_rows(reading, students, sittings, is_long=is_long)
-    results.answers.sort(key=lambda answer: answer.row)
+    results.answers.sort(key=itemgetter(0))
     results.skipped.sort(key=lambda skip: skip.row)
     return results
 
@@ -82,7 +83,7 @@ def _read_rows(
 ) -> None:
     results, student_of = reading.results, students.of_row()
     rows: list[Row] = reading.sheet.rows
-    ranks: Counter[tuple[object, ...]] = Counter()
+    ranks: dict[tuple[object, ...], int] = {}
     over: dict[str, int] = {}
     examples: dict[object, Example] = {}
     rows.reverse()
@@ -99,10 +100,8 @@ def _read_rows(
                 results.skip(line, "no date" if has_marks else NO_MARK)
                 continue
             attempt = ""
-            for part, places, verdicts in scorers:
-                question, item, score, points, rounding, reason, is_over = verdicts[
-                    tuple([row[at] for at in places])
-                ]
+            for part, cells, verdicts in scorers:
+                question, item, score, points, rounding, reason, is_over = verdicts[cells(row)]
                 if not attempt:
                     # Rows that agree in student, time and question are told apart by their order.
                     attempt = f"{moment.written}#1"

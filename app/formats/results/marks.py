@@ -6,12 +6,12 @@ A sheet repeats itself, so each distinct combination of cells is worked out once
 import functools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from app.formats.errors import Choice, FormatError, Need, listed, quoted
 from app.formats.results.by_hand import read_heading
-from app.formats.results.reading import UNMARKED, Part, Reading
+from app.formats.results.reading import UNMARKED, Part, Reading, cells_at
 from app.formats.sheets.cells import TICKS, Mark, is_absence, number, numbered, read_mark, whole
 
 NO_MARK = "no mark"
@@ -41,10 +41,10 @@ class Verdict(NamedTuple):
 
 
 class Scorer(NamedTuple):
-    """A column of marks with the verdict on each combination of the cells at `places`."""
+    """A column of marks with the verdict on each combination of its `cells`."""
 
     part: Part
-    places: list[int]
+    cells: Callable[[list[str]], tuple[str, ...]]
     verdicts: dict[tuple[str, ...], Verdict]
 
 
@@ -124,7 +124,7 @@ def score_parts(reading: Reading, parts: Sequence[Part]) -> list[Scorer]:
             column.points_name, column.maximum = columns.pop()
             if column.points_name in best and "max_points" not in reading.sheet.needs:
                 column.maximum = 1
-        scorers.append(Scorer(part, places, verdicts))
+        scorers.append(Scorer(part, cells_at(places), verdicts))
     return scorers
 
 

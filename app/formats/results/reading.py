@@ -3,9 +3,10 @@
 import functools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from operator import itemgetter
 
 from app.formats.results.model import CourseNames, Options, Results, question_id
 from app.formats.sheets.sheet import Sheet
@@ -73,6 +74,11 @@ def matching(pattern: str, header: list[str]) -> dict[int, re.Match[str]]:
     return {at: match for at, heading in enumerate(header) if (match := compiled.fullmatch(heading[:5_000]))}
 
 
+def cells_at(columns: Sequence[int]) -> Callable[[list[str]], tuple[str, ...]]:
+    first = columns[0]
+    return itemgetter(*columns) if len(columns) > 1 else lambda row: (row[first],)
+
+
 class Reading:
     def __init__(self, sheet: Sheet, export: Export | None, options: Options, course: CourseNames) -> None:
         self.sheet, self.options, self.course = sheet, options, course
@@ -105,7 +111,7 @@ class Reading:
 
     def tally(self, *columns: int) -> Counter[tuple[str, ...]]:
         """How often each combination of cells occurs in these columns."""
-        return Counter(zip(*([row[at] for _, row in self.sheet.rows] for at in columns), strict=True))
+        return Counter(map(cells_at(columns), map(itemgetter(1), self.sheet.rows))) if columns else Counter()
 
     def given_maximum(self, *names: str) -> float | None:
         """From `max_points`, under a question's name or id."""

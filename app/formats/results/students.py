@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from app.formats.errors import Choice, FormatError, Need, quoted
 from app.formats.results.model import Match, Person
-from app.formats.results.reading import Reading, matching
+from app.formats.results.reading import Reading, cells_at, matching
 from app.formats.sheets.cells import is_email, student_id
 from app.formats.sheets.grid import header_key
 from app.formats.sheets.headings import NAMES, columns_meaning, meaning
@@ -47,8 +47,8 @@ class Students:
         self.found = self._match() if self.columns else {}
 
     def of_row(self) -> Callable[[list[str]], tuple[str, str]]:
-        places = [*self.columns, *self.names]
-        return lambda row: self.found[tuple([row[at] for at in places])]
+        cells = cells_at([*self.columns, *self.names])
+        return lambda row: self.found[cells(row)]
 
     def _is_free(self, at: int) -> bool:
         column = self.sheet.columns[at]

@@ -29,7 +29,7 @@ def clock(reading: Reading, column: int | None, *, fixed: str | None = None) -> 
                 row[column] = f"{row[column].removesuffix(' 00:00:00')} {row[hour].replace('.', ':', 1)}"
     dated = [at for at in (column, started) if at is not None]
     try:
-        moments = _read(reading, (row[at] for at in dated for _, row in sheet.rows))
+        moments = _read(reading, [row[at] for at in dated for _, row in sheet.rows])
     except UnreadableDate as error:
         line, at = next((line, at) for line, row in sheet.rows for at in dated if row[at] == error.text)
         raise FormatError(f"Row {line}, column {quoted(sheet.header[at])}: {error}") from None
@@ -41,14 +41,17 @@ def clock(reading: Reading, column: int | None, *, fixed: str | None = None) -> 
     default = default or (Moment(None, "") if column is None else None)
     # An item has no quiz in its id, so without the labels a second test on it would pass for a regrade.
     labels = [*sheet.having("quiz")[:1], *sheet.having("attempt")[:1]]
-    labelled = not reading.export.bare_attempts and (labels or options.quiz)
+    quiz = options.quiz or ""
+    labelled = not reading.export.bare_attempts and (labels or quiz)
 
     def moment_of(row: list[str]) -> Moment | None:
         moment = default if column is None else moments.get(row[column], default)
         if moment and started is not None and (start := moments.get(row[started])):
             moment = Moment(moment.at, start.written)
         if moment and labelled:
-            written = "|".join([moment.written, options.quiz or "", *(row[at] for at in labels)])
+            written = f"{moment.written}|{quiz}"
+            for at in labels:
+                written = f"{written}|{row[at]}"
             return Moment(moment.at, written)
         return moment
 
@@ -73,6 +76,6 @@ def _read(reading: Reading, texts: Iterable[str]) -> dict[str, Moment]:
         reading.sheet.ask(Need("timezone", "timezone", prompt))
     moments = {}
     for text, date in dates.items():
-        at = (date if date.tzinfo else date.replace(tzinfo=zone or UTC)).astimezone(UTC)
+        at = datetime.combine(date, date.time(), date.tzinfo or zone or UTC).astimezone(UTC)
         moments[text] = Moment(at, (at if date.tzinfo else date).isoformat())
     return moments

@@ -30,6 +30,7 @@ _STATISTICS = {
     *("percentage", "correct", "score", "points", "marks", "grade", "facility", "summe", "gesamt", "moyenne"),
     *("durchschnitt", "mittelwert", "promedio", "media", "totale", "totaal", "gemiddelde"),
 }
+_ANY_STATISTIC = re.compile("|".join(sorted(_STATISTICS)).replace("media", "m[eé]dia"))
 # These make no summary by themselves: Max and Mark are also names.
 _QUALIFIERS = {
     *("class", "group", "grand", "final", "question", "per", "of", "number", "standard", "dev", "mark"),
@@ -72,6 +73,8 @@ def is_absence(cell: str) -> bool:
 
 def is_summary(label: str) -> bool:
     """Whether a row or column holds a total or the like, as "Class mean" and "8A average" do."""
+    if not _ANY_STATISTIC.search(label[:200].casefold()):
+        return False
     words = {header_key(word) for word in re.findall(r"[^\W_]+", label[:200]) if not word[0].isdigit()}
     return bool(words & _STATISTICS) and words <= _STATISTICS | _QUALIFIERS and "@" not in label
 

@@ -1,10 +1,11 @@
 """A column of dates in any spelling, read as a whole so that one date can settle the others.
 
-dateparser takes about a millisecond a date, and a file may hold a million. So each clock time is
-replaced by a stand-in, and the library reads each distinct day once.
+dateparser takes about a millisecond a date, and a file may hold a million. So the clock time and the day
+are replaced by stand-ins, and the library reads what is left, such as a month, PM and a zone, once.
 """
 
 import contextlib
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -22,10 +23,11 @@ _LOOKALIKES = ("pl", "cs", "hr")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?|\d{8}(T\d{4}.*)?")
 _NUMBER = re.compile(r"(\d{5}|\d{10}|\d{13})([.,]\d{1,12})?")
 _CLOCK = re.compile(
-    r"(?:(?<![\d+:])|(?<=:\d\d))(\d\d?)(?::| ?[h時时시] ?|(?<=\d{4} \d)\.|(?<=\d{4} \d\d)\.)(\d\d)"
-    r"(?: ?[分분])?(?:[:.](\d\d)(?:[.,](\d{1,9}))?)?(?!\d)"
+    r"(?<![\d+:])(\d\d?)(?::| ?[h時时시] ?|\.(?:(?<=[\d, ]\d\d[\d, ] \d\.)|(?<=[\d, ]\d\d[\d, ] \d\d\.)))"
+    r"(\d\d)(?: ?[分분])?(?:[:.](\d\d)(?:[.,](\d{1,9}))?)?(?!\d)"
 )
-_NUMERIC_DAY = re.compile(r"(?<!\d)(?<!:)\d\d?[/. -] ?\d\d?[/. -] ?\d\d(\d\d)?(?![\d:])")
+_NUMERIC_DAY = re.compile(r"(?<![\d:])(\d{4}|\d\d?)[/. -] ?(\d\d?)[/. -] ?(\d{4}|\d\d?)(?![\d:])")
+_SMALL_NUMBER = re.compile(r"(?<![\d:+])\d\d?(?![\d:])")
 # A weekday adds nothing, and the Spanish "mar" would pass for a month.
 _WEEKDAY = re.compile(r"^[^\W\d]+\.?, (?=\d+\.? [^\W\d])")
 # An abbreviation such as IST or CST names several zones, so it counts as none.
@@ -92,17 +94,27 @@ def _plain_date(text: str) -> datetime | None:
 
 def _cut_clock(text: str) -> tuple[str, timedelta]:
     """The text with a stand-in for its clock time, and how much later the real time is."""
-    text = " ".join(unicodedata.normalize("NFKC", text).replace("\u2212", "-").split())
-    text = _WEEKDAY.sub("", text).replace(". m.", ".m.")
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
     if not (match := _CLOCK.search(text)):
-        return text, timedelta()
-    hour, minute, second = (int(part or 0) for part in match.groups()[:3])
-    if hour > 23 or minute > 59 or second > 59:
+        return _with_stand_in(text, None, "")[0], timedelta()
+    hour, minute, second, fraction = match.groups("0")
+    if minute > "59" or second > "59":
         raise ValueError
-    # AM and PM move the hours 1 to 11 alike, and 12 in another way.
-    stand_in = 1 if 0 < hour < 12 or not any(map(str.isalpha, text)) else min(hour, 13)
-    rest = 3600 * (hour - stand_in) + 60 * minute + second + float(f"0.{match[4] or 0}")
-    return f"{text[: match.start()]}{stand_in}:00{text[match.end() :]}", timedelta(seconds=rest)
+    day, seconds = _with_stand_in(text[: match.start()], int(hour), text[match.end() :])
+    return day, timedelta(0, seconds + 60 * int(minute) + float(f"{second}.{fraction}"))
+
+
+@functools.lru_cache(maxsize=2**15)
+def _with_stand_in(before: str, hour: int | None, after: str) -> tuple[str, int]:
+    """AM and PM move the hours 1 to 11 alike, and 12 in another way."""
+    stand_in = 0
+    if hour is not None:
+        if hour > 23:
+            raise ValueError
+        stand_in = 1 if 0 < hour < 12 or not any(map(str.isalpha, before + after)) else min(hour, 13)
+        before = f"{before}{stand_in}:00{after}"
+    return _WEEKDAY.sub("", " ".join(before.split())).replace(". m.", ".m."), 3600 * ((hour or 0) - stand_in)
 
 
 def _read_days(examples: Mapping[str, str], order: str | None, language: str | None) -> Days:
@@ -118,25 +130,41 @@ def _read_days(examples: Mapping[str, str], order: str | None, language: str | N
     return days | _agree("language", named, readings)
 
 
+def _cut_day(text: str, order: str | None) -> tuple[str, dict[str, int]]:
+    """The text with a stand-in for its day, and the parts of the date that were replaced."""
+    if order and (match := _NUMERIC_DAY.search(text)):
+        parts = dict(zip("ymd" if len(match[1]) == 4 else order, match.groups(), strict=True))
+        year = int(parts["y"]) + (2000 if len(parts["y"]) == 2 else 0)
+        real = {"year": year, "month": int(parts["m"]), "day": int(parts["d"])}
+        return f"{text[: match.start()]}2001/01/13{text[match.end() :]}", real
+    if len(small := _SMALL_NUMBER.findall(text)) == 1 and re.search(r"\d{4}", text):
+        return _SMALL_NUMBER.sub("13", text), {"day": int(small[0])}
+    if not 2 <= len(small) <= 4:
+        raise ValueError
+    return text, {}
+
+
 def _parse(days: Iterable[str], language: str | None, order: str | None) -> tuple[Days, set[str]]:
     """The days up to the first that cannot be read, and the languages that they are in."""
     from dateparser import DateDataParser
 
     settings: Any = {"PARSERS": ["absolute-time"], "STRICT_PARSING": True, "PREFER_LOCALE_DATE_ORDER": False}
-    if order:
-        settings |= {"DATE_ORDER": order.upper(), "STRICT_DATE_ORDER": "all"}
     parser = DateDataParser([language] if language else None, try_previous_locales=True, settings=settings)
+    parse = functools.cache(parser.get_date_data)
+    try:
+        parse("2001/01/13")
+    except ValueError:
+        raise FormatError(f"{quoted(language or '')} is not a language. Use a code such as pl.") from None
     found, languages = {}, set()
-    for day in days:
-        try:
-            read = parser.get_date_data(day)
-        except ValueError:
-            raise FormatError(f"{quoted(language or '')} is not a language. Use a code such as pl.") from None
-        if not (moment := read.date_obj) or moment.year not in YEARS:
-            break
-        offset = moment.utcoffset() if _STATED_ZONE.search(day) else None
-        found[day] = moment.replace(tzinfo=None if offset is None else timezone(offset))
-        languages.add(read.locale or "")
+    with contextlib.suppress(ValueError):
+        for day in days:
+            text, real = _cut_day(day, order)
+            read = parse(text)
+            if not read.date_obj or (moment := read.date_obj.replace(**real)).year not in YEARS:  # type: ignore[arg-type]
+                break
+            offset = moment.utcoffset() if _STATED_ZONE.search(day) else None
+            found[day] = moment.replace(tzinfo=None if offset is None else timezone(offset))
+            languages.add(read.locale or "")
     return found, languages
 
 
