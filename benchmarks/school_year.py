@@ -4,51 +4,56 @@ import argparse
 import re
 import statistics
 import time
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import psutil
 
 from app.admin.demo.school_year import simulate_year
-from app.kit import times
 from app.kit.db.database import chunks
+from app.learner.advice.marks import Marks
+from app.learner.advice.reteaching import Teaching, check_lesson, course_spread
 from tests.helpers import post
 from tests.server import ADMIN_KEY, Server, ok
-from tests.tutoring.classes import get, load_year
+from tests.tutoring.classes import load_year
 from tests.tutoring.simulated import course_document, generated_course
 from tests.web.browser import sign_in
 
 COURSE = "/v1/courses/year"
 
 
-def reteaching(server, options):
-    """Each verdict is read right after the two questions that follow the lesson."""
+def verdicts(year):
+    """Each reteaching's truth, its verdict after two later questions, and whether marks rose."""
+    student, question, at, score = (year.answers[field] for field in ("student", "question", "at", "score"))
+    every = Marks(student, year.question_item[question], question, at, score)
+    for week, lessons in groupby(year.reteachings, lambda lesson: lesson.week):
+        known = every.where(every.at <= year.end_of(week))
+        spread = course_spread(known, year.section_of[known.student])
+        for lesson in lessons:
+            marks = known.where(known.item == lesson.item)
+            section = year.section_of[marks.student]
+            teachings = {
+                other: Teaching(other.week, other.at, section == other.section)
+                for other in year.reteachings
+                if other.item == lesson.item and other.week <= week
+            }
+            before, after, effect = check_lesson(
+                marks, section, teachings[lesson], teachings.values(), spread
+            )
+            rose = effect and marks.score[after].mean() > marks.score[before].mean()
+            yield lesson.worked, effect.chance >= 0.5 if effect else -1, bool(rose)
+
+
+def reteaching(options):
     print("| Sections | Lessons | Told rightly | By any rise | Failures called a success | By any rise |")
     print("|---" * 6 + "|")
     for sections, years in ((12, options.years), (1, 12 * options.years)):
-        found = []
-        for seed in range(years):
-            year, course = (
-                simulate_year(seed, sections=sections, course_seed=seed),
-                f"{COURSE}-{sections}-{seed}",
-            )
-            load_year(server, course, year, calibrate=False)
-            for week in {lesson.week for lesson in year.reteachings}:
-                reply = get(
-                    server, course, "reteachings", at=times.to_datetime(year.end_of(week)).isoformat()
-                )
-                entries = {
-                    (entry["section"], entry["item"]): entry for entry in reversed(reply["reteachings"])
-                }
-                for lesson in (lesson for lesson in year.reteachings if lesson.week == week):
-                    entry = entries[year.sections[lesson.section], year.items[lesson.item]["id"]]
-                    rose = (
-                        entry["after"]
-                        and entry["before"]
-                        and entry["after"]["score"] > entry["before"]["score"]
-                    )
-                    verdict = {"worked": 1, "did_not_work": 0}.get(entry["outcome"], -1)
-                    found.append((lesson.worked, verdict, bool(rose)))
+        simulated = (
+            simulate_year(seed, sections=sections, course_seed=seed, miskeyed=0)
+            for seed in range(1000, 1000 + years)
+        )
+        found = [verdict for year in simulated for verdict in verdicts(year)]
         worked, verdict, rose = np.array(found).T
         failed = worked == 0
         figures = (verdict == worked, rose == worked, verdict[failed] == 1, rose[failed])
@@ -74,6 +79,8 @@ def pages(server, _):
         "/reports?section=Section+A",
     ]
     print(f"{len(year.students)} students, {len(year.items)} items, {len(year.answers):,} answers")
+    server.stop()
+    server.start()
     time_pages(server, [*paths, "/workbook"])
 
 
@@ -128,11 +135,13 @@ def main():
     parts = {"reteaching": reteaching, "pages": pages, "large": large}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--years", type=int, default=5, help="of 12 sections, for `reteaching`")
+    parser.add_argument("--years", type=int, default=20, help="of 12 sections, for `reteaching`")
     parser.add_argument("--answers", type=int, default=100, help="of each student, for `large`")
     options = parser.parse_args()
+    if options.part == "reteaching":
+        return reteaching(options)
     with Server() as server:
-        parts[options.part](server, options)
+        return parts[options.part](server, options)
 
 
 if __name__ == "__main__":

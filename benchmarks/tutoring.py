@@ -89,7 +89,7 @@ def miskeyed(options, rng):
         return model, quiz, sim.quiz_scores(truth, quiz, students=students, rng=rng)
 
     heading(
-        "FirstAnswers",
+        "Answers",
         "Students",
         "Called mis-keyed",
         "Flagged at all",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.learner.advice.classes import rank_for_reteaching
+from app.learner.advice.classes import assessed_cells, rank_for_reteaching
 from app.learner.advice.graph import course_graph, rings
 from app.learner.advice.quality import FirstAnswers
 from app.learner.advice.questions import choose_to_assess, last_asked
@@ -112,10 +112,10 @@ def planted_gap(model, truth, *, items, rng, students=30):
     states[missed, chosen[gap]] = rng.integers(2, 4, missed.sum())
     quiz = quiz_on(model, chosen, each=10 // items)
     trails = [sample_answers(truth, row, quiz, rng=rng) for row in states]
-    figures = figures_of(model, trails)
-    counts = count_standings(figures.standing, axis=0)
-    means = np.where(figures.evidence.any(axis=0), figures.mastered.mean(axis=0), np.nan)
-    ranked = rank_for_reteaching(course_graph(model), counts, means).tolist()
+    mastery = model.mastery([model.overlay(records) for records in trails])
+    cells = np.concatenate([own for own, _ in assessed_cells(mastery)])
+    counts = count_standings(judge(mastery).standing, axis=0)
+    ranked = rank_for_reteaching(course_graph(model), cells, counts).tolist()
     means = np.mean([trail["score"] for trail in trails], axis=0).reshape(items, -1).mean(axis=1)
     return ranked.index(chosen[gap]) + 1, means.argmin() == gap
 

@@ -2,8 +2,11 @@
 
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 
+from app.admin.demo.school_year import simulate_year
+from benchmarks.school_year import verdicts
 from tests.conftest import COURSE
 from tests.helpers import answer, post, refusal
 from tests.server import ok
@@ -90,6 +93,14 @@ def test_a_second_lesson_is_judged_against_the_first(sqlite_server, sqlite_cours
     for date in ("2026-03-05", "2026-03-12"):
         ok(mark(server.admin, course, date=date))
     assert outcomes(server, course) == [(None, "worked"), (None, "did_not_work")]
+
+
+def test_simulated_lessons_are_told_apart():
+    found = [
+        verdict for seed in (7, 8) for verdict in verdicts(simulate_year(seed, course_seed=seed, miskeyed=0))
+    ]
+    worked, called, rose = np.array(found).T
+    assert (called == worked).mean() >= 0.8 > (rose == worked).mean()
 
 
 def test_odd_lessons_are_refused(sqlite_server, sqlite_course):

@@ -55,10 +55,13 @@ def test_the_reteach_list_can_be_read_to_its_end_and_its_counts_explain_its_orde
     entries = [entry for page in pages for entry in page["items"]]
     assert len(pages) > 2
     assert len({entry["item"] for entry in entries}) == len(entries) == pages[0]["item_count"]
-    needs = [(e["weak"] + e["unclear"] / 2) / (e["weak"] + e["unclear"] + e["secure"] + 3) for e in entries]
+    needs = [entry["lacking"] / (20 - entry["not_assessed"] + 3) for entry in entries]
     assert needs == sorted(needs, reverse=True)
     counts = {entry["item"]: entry for entry in ask("distributions", section="Section A")["items"]}
     for entry in entries:
+        assert entry["lacking"] == pytest.approx(
+            (1 - counts[entry["item"]]["mastered"]) * (20 - entry["not_assessed"])
+        )
         assert [one["standing"] for one in entry["students"]] == ["weak"] * entry["weak"] + [
             "unclear"
         ] * entry["unclear"]

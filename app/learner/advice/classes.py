@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.learner.advice.graph import Graph
-from app.learner.advice.marks import DAY, Marks, collect_marks
-from app.learner.advice.standing import Flags, Indices, Standing, due_for_review, judge
+from app.learner.advice.marks import DAY, Marks, collect_marks, group_means
+from app.learner.advice.standing import Flags, Indices, Standing, due_for_review, judge, mastered
 from app.learner.conditional_tables import Floats
 from app.learner.model import Mastery, StudentModel
 from app.learner.records import Records
@@ -67,18 +67,19 @@ def assessed_cells(mastery: Mastery) -> list[tuple[Cells, NDArray[np.uint8]]]:
     return [(own.copy(), row.copy()) for own, row in zip(parts, inferred, strict=True)]
 
 
-def reteaching_need(counts: Indices) -> Floats:
-    """The share of those assessed who have not mastered an item, counting the unclear as half."""
-    _, weak, unclear, secure = counts.T
-    return np.asarray((weak + unclear / 2) / (weak + unclear + secure + _BENEFIT_OF_DOUBT))
+def reteaching_need(cells: Cells, item_counts: Indices) -> Floats:
+    """For each item, the expected share of those assessed who have not mastered it."""
+    lacking = np.bincount(cells["item"], 1 - mastered(cells["probabilities"]), len(item_counts))
+    return np.asarray(lacking / (item_counts[:, Standing.WEAK :].sum(axis=1) + _BENEFIT_OF_DOUBT))
 
 
-def rank_for_reteaching(graph: Graph, counts: Indices, mean_figure: Floats) -> Indices:
-    """Items on which someone is weak, or the class as a whole is likelier to lack than to have mastery."""
-    items = np.flatnonzero((counts[:, Standing.WEAK] > 0) | (mean_figure < 0.5))
-    return items[
-        np.lexsort((graph.depth[items], mean_figure[items].round(9), -reteaching_need(counts[items])))
-    ]
+def rank_for_reteaching(graph: Graph, cells: Cells, item_counts: Indices) -> Indices:
+    """Items on which someone is weak, or the mean figure is under a half, by their need."""
+    # A student whose recent marks are all right is no reason to reteach, however low the figure still is.
+    figures = np.maximum(mastered(cells["probabilities"]), 0.5 * cells["all_right"])
+    low = group_means(cells["item"], figures, len(item_counts)) < 0.5
+    items = np.flatnonzero((item_counts[:, Standing.WEAK] > 0) | low)
+    return items[np.lexsort((graph.depth[items], -reteaching_need(cells, item_counts)[items].round(9)))]
 
 
 def weak_prerequisite(graph: Graph, standing: NDArray[np.int8], item: int) -> int | None:

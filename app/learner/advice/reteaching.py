@@ -9,6 +9,7 @@ says what the section would have scored without the lesson. Other sections' mark
 question is.
 """
 
+from collections.abc import Sequence
 from math import erf, sqrt
 from typing import NamedTuple
 
@@ -45,23 +46,39 @@ class Effect(NamedTuple):
     chance: float  # That the lesson added at least REAL_GAIN.
 
 
-def after_lesson(marks: Marks, taught: Flags, *, at: int) -> Flags:
-    """Which of the `taught` marks on an item follow the lesson.
+class Teaching(NamedTuple):
+    """One reteaching of an item."""
 
-    A date does not say whether a quiz on the same day came first. It did if nothing else came before.
-    """
-    if not (taught & (marks.at < at)).any():
-        at += DAY
-    return np.asarray(taught & (marks.at >= at))
+    day: int
+    at: int
+    taught: Flags  # Which of the item's marks are those of the students who were retaught.
 
 
-def first_weeks(marks: Marks, chosen: Flags) -> Flags:
-    return np.asarray(chosen & (marks.at <= marks.at[chosen].min(initial=2**62) + CHECK_LASTS))
+class Check(NamedTuple):
+    before: Flags
+    after: Flags
+    effect: Effect | None  # None until enough students have marks on both sides.
 
 
-def can_judge(marks: Marks, before: Flags, check: Flags) -> bool:
-    earlier, later = (len(np.unique(marks.student[chosen])) for chosen in (before, check))
-    return earlier > 0 and later >= _ENOUGH_CHECKED * earlier
+def check_lesson(
+    marks: Marks, section: Indices, lesson: Teaching, lessons: Sequence[Teaching], spread: Spread
+) -> Check:
+    """From all the marks on one item, and all its `lessons` in time order. `section` numbers each mark's."""
+    later = _follow(marks, lesson)
+    before, after, latest_other = lesson.taught & ~later, later.copy(), np.zeros(len(later), np.int64)
+    for number, other in enumerate(lessons, 1):
+        follow = _follow(marks, other)
+        # For these students, a lesson marked on the same day for the whole class is the same lesson.
+        latest_other[follow & ~later if other.day == lesson.day else follow] = number
+        after &= ~(follow & (other.day > lesson.day))
+    after &= marks.at <= marks.at[after].min(initial=2**62) + CHECK_LASTS
+    assessed, checked = (len(np.unique(marks.student[chosen])) for chosen in (before, after))
+    if not assessed or checked < _ENOUGH_CHECKED * assessed:
+        return Check(before, after, None)
+    used = after | ~later
+    return Check(
+        before, after, _effect(marks.where(used), section[used], latest_other[used], after[used], spread)
+    )
 
 
 def course_spread(marks: Marks, section: Indices) -> Spread:
@@ -80,7 +97,13 @@ def course_spread(marks: Marks, section: Indices) -> Spread:
     )
 
 
-def effect_of(marks: Marks, section: Indices, lesson: Indices, check: Flags, spread: Spread) -> Effect:
+def _follow(marks: Marks, lesson: Teaching) -> Flags:
+    """A date does not say whether a quiz on the same day came first. It did if nothing else came before."""
+    has_earlier = (lesson.taught & (marks.at < lesson.at)).any()
+    return np.asarray(lesson.taught & (marks.at >= lesson.at + (0 if has_earlier else DAY)))
+
+
+def _effect(marks: Marks, section: Indices, lesson: Indices, check: Flags, spread: Spread) -> Effect:
     """From the marks on one item, of which `check` picks those that follow the lesson in question.
 
     `lesson` numbers the latest other reteaching that each mark follows, or is 0.

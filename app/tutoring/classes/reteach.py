@@ -6,7 +6,6 @@ from sqlalchemy import Connection
 from app.kit.paging import Page
 from app.learner.advice.classes import rank_for_reteaching, reteaching_need, weak_prerequisite
 from app.learner.advice.graph import course_graph
-from app.learner.advice.marks import group_means
 from app.learner.advice.standing import Standing, mastered
 from app.tutoring.classes.lists import students_on
 from app.tutoring.classes.reteachings import last_retaught
@@ -18,10 +17,7 @@ from app.tutoring.words import is_or_are, listed, tell_counts
 
 
 def ranked_items(view: ClassView) -> list[int]:
-    # A student whose recent marks are all right is no reason to reteach, however low the figure still is.
-    figures = np.maximum(mastered(view.cells["probabilities"]), 0.5 * view.cells["all_right"])
-    means = group_means(view.cells["item"], figures, len(view.scope))
-    ranked = rank_for_reteaching(course_graph(view.compiled.model), view.item_counts, means)
+    ranked = rank_for_reteaching(course_graph(view.compiled.model), view.cells, view.item_counts)
     return [int(place) for place in ranked[view.scope[ranked]]]
 
 
@@ -65,7 +61,8 @@ def _entry(view: ClassView, place: int, doubted: list[str]) -> ReteachItem:
     return ReteachItem(
         **dict(name_item(view.compiled, place)),
         **dict(tally),
-        need=float(reteaching_need(view.item_counts[place])),
+        lacking=(1 - chances).sum(),
+        need=reteaching_need(cells, view.item_counts)[place],
         mastered=chances.mean(),
         expected=cells["expected"].mean(),
         students=sorted(named, key=lambda one: (one.standing != "weak", round(one.mastered or 0, 9))),

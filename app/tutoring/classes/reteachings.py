@@ -19,7 +19,7 @@ from app.kit import times
 from app.kit.paging import Page
 from app.learner.advice import reteaching as advice
 from app.learner.advice.marks import Marks
-from app.learner.advice.standing import Flags, Indices, Standing
+from app.learner.advice.standing import Flags, Standing
 from app.students.directory import list_sections, list_students
 from app.tutoring.classes.marks import CourseMarks, read_marks
 from app.tutoring.classes.schemas import Results, Reteaching, ReteachingRequest, Reteachings
@@ -153,42 +153,27 @@ def _check(
         place = model.item_index[item]
         on_item = _only(course, course.marks.item == place)
         marks = on_item.marks
-        after = {
-            lesson.id: advice.after_lesson(marks, on_item.in_section(lesson.section), at=lesson.at)
+        teachings = {
+            lesson.id: advice.Teaching(lesson.day.toordinal(), lesson.at, on_item.in_section(lesson.section))
             for lesson in lessons
             if lesson.item == item
         }
+        shown = on_item.in_section(view.selection.section) & visible[marks.student]
         for lesson in (lesson for lesson in wanted if lesson.item == item):
-            taught = on_item.in_section(lesson.section or view.selection.section) & visible[marks.student]
-            others, overtaken = _others(lesson, lessons, after)
-            before = taught & ~after[lesson.id]
-            check, effect = advice.first_weeks(marks, taught & after[lesson.id] & ~overtaken), None
-            if advice.can_judge(marks, before, check):
-                used = check | ~after[lesson.id]
-                effect = advice.effect_of(
-                    marks.where(used), on_item.section[used], others[used], check[used], spread
-                )
-            pupils = {rows.get(course.students[student].pk) for student in np.unique(marks.student[taught])}
+            own = teachings[lesson.id]._replace(taught=teachings[lesson.id].taught & shown)
+            before, after, effect = advice.check_lesson(
+                marks, on_item.section, own, [*teachings.values()], spread
+            )
+            pupils = {
+                rows.get(course.students[student].pk) for student in np.unique(marks.student[own.taught])
+            }
             weak = [
                 int(row) for row in np.flatnonzero(view.standing[:, place] == Standing.WEAK) if row in pupils
             ]
             found[lesson.id] = _describe(
-                view, lesson, _results(marks, before), _results(marks, check), effect, weak
+                view, lesson, _results(marks, before), _results(marks, after), effect, weak
             )
     return [found[lesson.id] for lesson in wanted]
-
-
-def _others(lesson: Lesson, lessons: Sequence[Lesson], after: dict[int, Flags]) -> tuple[Indices, Flags]:
-    """For each mark on the item: the latest other lesson that it follows, and whether that came later."""
-    others = np.zeros(len(after[lesson.id]), np.int64)
-    overtaken = others > 0
-    for other in lessons:
-        if other.id in after and other.day != lesson.day:
-            others[after[other.id]] = other.id
-            overtaken |= after[other.id] & (other.day > lesson.day)
-        elif other.id in after:
-            others[after[other.id] & ~after[lesson.id]] = other.id
-    return others, overtaken
 
 
 def _only(course: CourseMarks, chosen: Flags) -> CourseMarks:

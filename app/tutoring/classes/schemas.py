@@ -43,7 +43,8 @@ class StudentOnItem(NamedStudent):
 
 
 class ReteachItem(NamedItem, StandingCounts):
-    need: float = Field(description="(weak + unclear / 2) / (assessed + 3), by which the list is ordered.")
+    lacking: float = Field(description="How many have probably not mastered it: the sum of 1 - (E + F).")
+    need: float = Field(description="`lacking` / (assessed + 3), by which the list is ordered.")
     mastered: float = Field(description="Mean E + F of those assessed.")
     expected: float = Field(description="Their mean expected score.")
     students: list[StudentOnItem] = Field(description="Those who are weak, then those who are unclear.")
