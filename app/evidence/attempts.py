@@ -7,6 +7,7 @@ out. So the attempts are matched first, by their finishing time, and then their 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import combinations
+from operator import attrgetter
 from typing import NamedTuple
 
 from app.evidence.claim_sets import MOST_CANDIDATES, ClaimSet
@@ -15,6 +16,7 @@ from app.evidence.precedence import QuestionMap
 from app.kit import times
 
 _MINUTE = 60 * times.SECOND
+_ROW = attrgetter("row")
 # An LMS stamps the attempt and its event one after the other, so the two can differ by a moment.
 CLOCK_SLACK = 2 * times.SECOND
 
@@ -44,22 +46,26 @@ def pair_attempts(sets: Sequence[ClaimSet], questions: QuestionMap) -> None:
     attempts = _attempts(sets, questions)
     for first, second in combinations(sorted(attempts, reverse=True), 2):
         for one, other in _match(attempts[first], attempts[second]):
-            for key in (_question, _items):
-                _pair_parts(_lacking(one, second), _lacking(other, first), key)
-            ones, others = _lacking(one, second), _lacking(other, first)
-            _pair_parts(_fitting(ones, others), _fitting(others, ones), _anything)
+            ones, others = one.parts, other.parts
+            for key in (_question, _items, _anything):
+                ones, others = _lacking(ones, second), _lacking(others, first)
+                if key is _anything:
+                    ones, others = _fitting(ones, others), _fitting(others, ones)
+                if not (ones and others):
+                    break
+                _pair_parts(ones, others, key)
 
 
 def _attempts(sets: Sequence[ClaimSet], questions: QuestionMap) -> dict[int, list[_Attempt]]:
     """Each source's attempts, in the order of their finishing times."""
     parts = defaultdict(list)
     for found in sets:
-        claims = sorted(found.sent, key=lambda claim: claim.row)
+        claims = sorted(found.sent, key=_ROW)
         for source, claim in {claim.source: claim for claim in claims}.items():
             question, attempt = claim.record.question, claim.record.attempt
             if question and claim.at_sent and (claim.span or 0) <= _MINUTE and (attempt or source == FILE):
                 # A source sends an attempt's questions in their order, and a regrade later.
-                first = next(c for c in claims if (c.source, c.import_id) == (source, claim.import_id))
+                first = claim if len(claims) == 1 else _first_like(claim, claims)
                 part = _Part(first.row, question, frozenset(questions.get(question, ())), claim, found)
                 parts[source, (claim.at // _MINUTE, claim.test or "") if source == FILE else attempt].append(
                     part
@@ -71,6 +77,10 @@ def _attempts(sets: Sequence[ClaimSet], questions: QuestionMap) -> dict[int, lis
             last = max((part.claim for part in together), key=lambda claim: claim.at)
             attempts[source].append(_Attempt(*last.period, last.record.attempt, together))
     return {source: sorted(own, key=lambda attempt: attempt.start) for source, own in attempts.items()}
+
+
+def _first_like(claim: Claim, claims: list[Claim]) -> Claim:
+    return next(c for c in claims if (c.source, c.import_id) == (claim.source, claim.import_id))
 
 
 def _told_apart(parts: list[_Part]) -> Iterable[list[_Part]]:
@@ -117,8 +127,8 @@ def _likeness(one: _Attempt, other: _Attempt) -> tuple[float, ...] | None:
     return same_id, shared, gap < 0, covered - len(other.parts), covered
 
 
-def _lacking(attempt: _Attempt, source: int) -> list[_Part]:
-    return [part for part in attempt.parts if not part.found.whole().has(source)]
+def _lacking(parts: list[_Part], source: int) -> list[_Part]:
+    return [part for part in parts if source not in part.found.whole().sources]
 
 
 def _fitting(parts: list[_Part], others: list[_Part]) -> list[_Part]:
@@ -149,11 +159,13 @@ def _pair_parts(ones: list[_Part], others: list[_Part], key: Callable[[_Part], H
             if shared := key(part):
                 sides[shared][side].append(part)
     for both in sides.values():
+        if not all(both):
+            continue
         few, many = sorted(both, key=len)
         place = 0
         for left, part in zip(range(len(few), 0, -1), few, strict=True):
-            choices = range(place, min(len(many) - left + 1, place + MOST_CANDIDATES))
-            place = next((choice for choice in choices if _agree(part, many[choice])), place)
+            if spare := min(len(many) - place - left, MOST_CANDIDATES):
+                place = next((n for n in range(place, place + spare + 1) if _agree(part, many[n])), place)
             if _may_be_one(part, many[place]):
                 part.found.whole().absorb(many[place].found.whole())
             place += 1

@@ -17,7 +17,18 @@ def _sender(claim: Claim) -> Sender:
 class ClaimSet:
     """`sent` has the sources' claims, and `lead` stands for them. `start` and `end` bound the time."""
 
-    __slots__ = ("absorbed_by", "claims", "end", "is_comparable", "lead", "senders", "sent", "start", "test")
+    __slots__ = (
+        "absorbed_by",
+        "claims",
+        "end",
+        "is_comparable",
+        "lead",
+        "senders",
+        "sent",
+        "sources",
+        "start",
+        "test",
+    )
 
     def __init__(self, claims: list[Claim]) -> None:
         self.claims = claims
@@ -25,6 +36,7 @@ class ClaimSet:
         self.sent = [claim for claim in claims if claim.kind in MARKS] or claims[:1]
         self.lead = lead = self.sent[-1]
         self.senders = frozenset(map(_sender, self.sent))
+        self.sources = {claim.source for claim in self.sent}
         self.test = (lead.test or "") if lead.source == FILE else None
         is_timed = lead.at_sent or lead.kind == CORRECTION
         self.start, self.end = lead.period if is_timed else _UNDATED
@@ -35,6 +47,7 @@ class ClaimSet:
         self.claims.extend(other.claims)
         self.sent.extend(other.sent)
         self.senders |= other.senders
+        self.sources |= other.sources
         self.test = other.test if self.test is None else self.test
         if self.start < other.end and other.start < self.end:
             self.start, self.end = max(self.start, other.start), min(self.end, other.end)
@@ -45,6 +58,3 @@ class ClaimSet:
     def whole(self) -> "ClaimSet":
         """The set that holds these claims now."""
         return self.absorbed_by.whole() if self.absorbed_by else self
-
-    def has(self, source: int) -> bool:
-        return any(sender[0] == source for sender in self.senders)

@@ -67,13 +67,15 @@ def _precedence(claim: Claim, questions: QuestionMap) -> tuple[tuple[int, int], 
 
 def counting_claim(claims: Sequence[Claim], questions: QuestionMap) -> Claim | None:
     """The claim that counts, with the answer's time, or None if the answer is void."""
-    best = claims[0] if len(claims) == 1 else max(claims, key=lambda claim: _precedence(claim, questions))
+    if len(claims) == 1:
+        return claims[0] if claims[0].kind in RECORD_KINDS else None
+    *_, second, (precedence, best) = sorted([(_precedence(claim, questions), claim) for claim in claims])
     if best.kind == WITHDRAWAL and any(c.record.id == best.record.id and c.row > best.row for c in claims):
         # The answer is back in the LMS, though its question is not mapped yet.
         return counting_claim([claim for claim in claims if claim is not best], questions)
     if best.kind not in RECORD_KINDS:
         return None
-    if len(claims) == 1:
+    if best.at_sent and precedence[0] > second[0][0]:  # No other claim has its authority.
         return best
     ranked = [(authority(claim, questions), claim) for claim in claims if claim.kind in RECORD_KINDS]
     if best.kind != CORRECTION:
