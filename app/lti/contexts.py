@@ -23,6 +23,7 @@ from app.lti.messages import Launch
 from app.lti.platforms import load_platform
 from app.lti.schemas import Platform
 from app.lti.tables import contexts, teachers
+from app.lti.teachers import release_course
 
 TICKET_SECONDS = 3600
 
@@ -95,7 +96,7 @@ def link_course(
     lms_course = links.LmsCourse(platform.issuer, context.context_id, context.title)
     links.link(connection, owner, course_pk, "lti-roster", lms_course, is_moodle=platform.is_moodle)
     # The same LMS course may have been linked through an earlier registration.
-    connection.execute(update(contexts).where(contexts.c.course_pk == course_pk).values(course_pk=None))
+    release_course(connection, course_pk)
     free = (contexts.c.id == context.id) & contexts.c.course_pk.is_(None)
     if not connection.execute(update(contexts).where(free).values(course_pk=course_pk)).rowcount:
         raise Conflict("A colleague has just chosen a course. Open the activity in your LMS again.")
@@ -108,15 +109,9 @@ def link_course(
 
 
 def unlink_course(connection: Connection, caller: Caller, course_pk: int) -> None:
-    """The next teacher to launch chooses a course again. Members and evidence stay."""
+    """The next teacher to launch chooses a course again. Its owners and its evidence stay."""
     links.unlink(connection, caller, course_pk, "lti-roster")
-    connection.execute(update(contexts).where(contexts.c.course_pk == course_pk).values(course_pk=None))
-
-
-def membership(connection: Connection, person_id: str, course_id: str) -> Membership | None:
-    return next(
-        (held for held in members.memberships_of(connection, person_id) if held.course == course_id), None
-    )
+    release_course(connection, course_pk)
 
 
 def _find(connection: Connection, condition: ColumnElement[bool]) -> Context | None:

@@ -21,6 +21,7 @@ from app.lti.logins import use_nonce
 from app.lti.messages import Launch, course_role
 from app.lti.schemas import Platform
 from app.lti.tables import teachers
+from app.lti.teachers import membership
 
 LAUNCH = Caller(None, "LMS launch", "admin")
 _FRESH_ROSTER = 5 * 60 * times.SECOND
@@ -82,11 +83,11 @@ def _teacher(connection: Connection, platform: Platform, launch: Launch) -> Arri
         _remember(connection, context, launch, person_id=person_id, ticket=digest(ticket))
         return FirstArrival(token, context.id, ticket)
     course = lock_course(connection, context.course_pk)
-    held = contexts.membership(connection, person_id, course.id)
+    held = membership(connection, person_id, course.id)
     # A role that an owner has set stands, unless the LMS itself limits the teacher.
     if held is None or (limit and held.role != "owner" and limit != held.sections):
-        membership = Membership(role=held.role if held else "teacher", sections=limit)
-        members.set_member(connection, LAUNCH, course.id, person_id, membership)
+        granted = Membership(role=held.role if held else "teacher", sections=limit)
+        members.set_member(connection, LAUNCH, course.id, person_id, granted)
     _remember(connection, context, launch, person_id=person_id, **({} if held else {"granted": True}))
     ran_at = links.require_link(connection, course.pk, "lti-roster").ran_at
     if ran_at is None or times.to_microseconds(ran_at) < times.now() - _FRESH_ROSTER:

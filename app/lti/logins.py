@@ -24,7 +24,8 @@ from app.lti.tables import used_nonces
 from app.settings import Settings
 
 LOGIN_SECONDS = 600
-_CLOCK_SKEW_SECONDS = 30
+# How far the platform's clock may be ahead of ours, and how long after its end a token is still taken.
+_AHEAD_SECONDS, _LATE_SECONDS = 60, 5
 AGAIN = "Open the activity in your LMS again."
 
 
@@ -112,10 +113,9 @@ async def verify_launch(platform: Platform, login: Login, token: str) -> Launch:
             f"The deployment {launch.deployment_id!r} is not registered. An admin can add it on the LMS page."
         )
     now = times.now() / times.SECOND
-    if max(launch.iat, launch.nbf) > now + _CLOCK_SKEW_SECONDS:
+    if max(launch.iat, launch.nbf) > now + _AHEAD_SECONDS:
         raise Forbidden("The launch is dated in the future. Check the clocks of this server and the LMS.")
-    # The leeway is for a platform whose clock is behind. It does not revive a token that was issued expired.
-    if now > min(launch.exp, launch.iat + LOGIN_SECONDS) + _CLOCK_SKEW_SECONDS or launch.exp <= launch.iat:
+    if now > min(launch.exp, launch.iat + LOGIN_SECONDS) + _LATE_SECONDS:
         raise Forbidden(f"The launch has expired. {AGAIN}")
     if not hmac.compare_digest(launch.nonce.encode(), login.nonce.encode()):
         raise Forbidden(f"The launch belongs to another login. {AGAIN}")

@@ -13,6 +13,7 @@ from app.kit.db.database import upsert
 from app.kit.paging import Page, read_page
 from app.lti.schemas import Platform, PlatformPage, PlatformRequest
 from app.lti.tables import contexts, platforms
+from app.lti.teachers import release_course
 
 
 def add_platform(connection: Connection, caller: Caller, request: PlatformRequest) -> Platform:
@@ -38,11 +39,12 @@ def change_platform(
 
 
 def remove_platform(connection: Connection, caller: Caller, platform_id: str) -> None:
-    """Its launches end. Its courses, people and evidence stay."""
+    """Its launches end, and the roles that they gave. Courses keep their owners and evidence."""
     platform = load_platform(connection, platform_id)
     linked = select(contexts.c.course_pk).where(contexts.c.platform_id == platform_id)
     for course_pk in sorted(filter(None, connection.scalars(linked))):
         links.unlink(connection, caller, course_pk, "lti-roster")
+        release_course(connection, course_pk)
     connection.execute(delete(platforms).where(platforms.c.id == platform_id))
     audit.record(connection, caller, "platform.remove", detail=platform.issuer)
 

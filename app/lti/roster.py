@@ -1,23 +1,20 @@
 """The job that keeps a course's students and teachers in line with Names and Roles."""
 
-from collections.abc import Mapping
 from functools import partial
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection
 
-from app.access import members
-from app.courses.versions import lock_course
 from app.errors import Conflict
 from app.intake.lms import links
 from app.intake.lms.class_list import Enrolment, apply_class_list
 from app.jobs.work import Job, Result
 from app.kit.outbound import Outbound
 from app.lti import keys
-from app.lti.contexts import Context, linked_context, membership
+from app.lti.contexts import linked_context
 from app.lti.messages import MEMBERS_SCOPE, course_role
 from app.lti.platforms import load_platform
 from app.lti.services import Member, PlatformClient
-from app.lti.tables import teachers
+from app.lti.teachers import update_teachers
 
 
 def run(job: Job) -> Result:
@@ -43,7 +40,8 @@ async def _run(job: Job, course_pk: int) -> Result:
 
     def store(connection: Connection) -> Result:
         links.hold_link(connection, course_pk, "lti-roster", link)
-        staff = _update_teachers(connection, course_pk, context, active)
+        teaches = {user: course_role(member.roles) == "teacher" for user, member in active.items()}
+        staff = update_teachers(connection, course_pk, teaches)
         sync = links.find_link(connection, course_pk, "moodle-sync")
         # Moodle's web services know groups, and tell a non-editing teacher from a student.
         if sync and sync.succeeded_at and not sync.problem:
@@ -56,26 +54,6 @@ async def _run(job: Job, course_pk: int) -> Result:
         ).counts()
 
     return job.write(store)
-
-
-def _update_teachers(
-    connection: Connection, course_pk: int, context: Context, active: Mapping[str, Member]
-) -> set[str]:
-    """End the roles that launches gave to those who no longer teach. Gives the subjects who still do."""
-    course, staff = lock_course(connection, course_pk), set()
-    for teacher in connection.execute(select(teachers).where(teachers.c.context_id == context.id)).all():
-        own_row = (teachers.c.context_id == context.id) & (teachers.c.subject == teacher.subject)
-        member = active.get(teacher.subject)
-        teaches = member is not None and course_role(member.roles) == "teacher"
-        if teaches or (member and not teacher.listed):
-            staff.add(teacher.subject)
-            connection.execute(update(teachers).where(own_row).values(listed=teaches))
-            continue
-        connection.execute(delete(teachers).where(own_row))
-        held = membership(connection, teacher.person_id, course.id)
-        if teacher.granted and held and held.role != "owner":
-            members.remove_member(connection, links.SCHEDULE, course.id, teacher.person_id)
-    return staff
 
 
 def _enrolment(member: Member) -> Enrolment:

@@ -61,9 +61,8 @@ def test_from_registration_to_the_gradebook(server, lms):
         assert_marks_are_moodles(server, course, lms)
         assert_accessible(teacher)
         follow(teacher, "Map the questions")
-        press(teacher, "Fill in the first suggestions")
         with teacher.expect_navigation():
-            press(teacher, "Save map")
+            press(teacher, "Accept the first suggestions")
 
         lms.load("truth.csv")
         lms.keep_only("week-1")

@@ -163,11 +163,14 @@ def test_only_an_admins_link_registers_a_platform_and_only_once(server, lms):
 
 
 def test_removing_a_platform_ends_its_launches_and_keeps_the_course(server, course, lms):
+    lms.members.append({"user_id": "99", "roles": ["Instructor"]})
     link(server, lms.register(), course)
+    owner, colleague = lms.launch(TESS)[0], lms.launch(99, f"{ROLE}Instructor")[0]
     refusal(server.admin.post("/v1/platforms", json=lms.details()), 409)
     assert server.admin.delete(f"/v1/platforms/{lms.id}").status_code == 204
     assert server.client().get(lms.login_address(TESS)).status_code == 403
     refusal(server.admin.get(f"{course}/lti"), 404)
+    assert [browser.get(page_of(course)).status_code for browser in (owner, colleague)] == [200, 404]
     assert len(students(server, course)) == 60
 
 

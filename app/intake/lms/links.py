@@ -16,6 +16,7 @@ from app.errors import REFUSALS, Conflict, NotFound, Unavailable, as_problem
 from app.intake.lms.schemas import LinkState
 from app.intake.lms.tables import lms_links
 from app.jobs import queue
+from app.jobs.queue import LeaseLost
 from app.jobs.schemas import JobStarted
 from app.jobs.work import Job, Result
 from app.kit import times
@@ -29,6 +30,7 @@ _INTERVALS: dict[Kind, int] = {"moodle-sync": 15 * _MINUTE, "lti-roster": 60 * _
 # A run that is costly for the LMS is followed by a rest this many times as long.
 _REST = 50
 _LONGEST_WAIT = 6 * 60 * _MINUTE
+_INTERNAL = "masterymap met an internal error. Its operator will find the place in the log."
 _NAMES: dict[Kind, str] = {"moodle-sync": "connected to Moodle", "lti-roster": "linked to an LMS activity"}
 
 
@@ -122,11 +124,12 @@ def run_and_record(
     began = times.now()
     try:
         report = asyncio.run(work())
-    except Unavailable:
-        raise
-    except REFUSALS as refusal:
-        asked = (refusal.seconds or 0) * times.SECOND if isinstance(refusal, SiteBusy) else 0
-        job.write(partial(_record_failure, course_pk, kind, as_problem(refusal).detail, asked))
+    except (Unavailable, LeaseLost):
+        raise  # The job will run again.
+    except Exception as error:
+        problem = as_problem(error).detail if isinstance(error, REFUSALS) else _INTERNAL
+        asked = (error.seconds or 0) * times.SECOND if isinstance(error, SiteBusy) else 0
+        job.write(partial(_record_failure, course_pk, kind, problem, asked))
         raise
     now = times.now()
     report["seconds"] = round((now - began) / times.SECOND, 2)

@@ -254,7 +254,8 @@ class Moodle:
                 "core_enrol_get_enrolled_users", list[User], courseid=course, options=options
             )
             users.update((user.id, user) for user in page)
-            if len(page) < _PAGE:
+            # Moodle drops the profiles that it may not show from a page, so a short one need not be the last.
+            if len(page) < _PAGE // 2:
                 return list(users.values())
         raise SiteFailure(f"The Moodle course has more than {MAX_PEOPLE:,} people, which is the limit.")
 

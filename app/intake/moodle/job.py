@@ -23,7 +23,7 @@ from app.jobs.work import Job, Result
 from app.kit import times
 from app.kit.db.database import chunks
 from app.kit.fields import as_id
-from app.kit.outbound import Outbound, SiteBusy, SiteFailure, together
+from app.kit.outbound import AT_ONCE, Outbound, SiteBusy, SiteFailure, together
 from app.kit.sealing import unseal
 from app.mastery.calibration.refit import refit
 
@@ -66,6 +66,7 @@ class _Sync:
         self._checkpoints = checkpoints
         self._own_row = moodle_connections.c.course_pk == course_pk
         self._pks: dict[str, int] = {}
+        self._timed_out = 0
         self._counts: Counter[str] = Counter()
         self._problems: dict[str, None] = {}
 
@@ -89,10 +90,14 @@ class _Sync:
                 self._note(quiz.name, failure)
             self._job.progress((done + 1) / len(quizzes))
         await self._label(quizzes)
+        counts = {name: self._counts[name] for name in _COUNTS}
+        # Most syncs bring nothing, and the page should still say what came last.
+        news = {"at": times.to_datetime(times.now()).isoformat(), **counts}
         return {
             **listed.counts(),
             "quizzes": len(quizzes),
-            **{name: self._counts[name] for name in _COUNTS},
+            **counts,
+            "last_news": news if any(counts.values()) else (self._link.report or {}).get("last_news"),
             "requests": moodle.requests,
             "problems": list(self._problems)[:_MOST_PROBLEMS],
         }
@@ -123,6 +128,8 @@ class _Sync:
             finished = {attempt.id: attempt for attempt in listed if attempt.state == "finished"}
             deleted += [Change(user, attempt) for attempt in stored if attempt not in finished]
             outdated += [(user, one.id) for one in finished.values() if stored.get(one.id) != stamp_of(one)]
+        # Regraded attempts first, since they show which known question a new wording belongs to.
+        outdated.sort(key=lambda pair: pair[1] not in stamps[self._pks[str(pair[0])]])
         for some in chunks(deleted, _ATTEMPTS_IN_A_WRITE):
             store(some)
         failed = 0
@@ -147,6 +154,13 @@ class _Sync:
                 return None
             attempt = review.attempt
             answers = read_review(review.questions, total=attempt.sumgrades)
+        except SiteBusy as busy:
+            # One attempt that is too large to finish in time does not show that the whole site is busy.
+            self._timed_out += 1
+            if busy.seconds is not None or self._timed_out >= AT_ONCE:
+                raise
+            self._problems[f"{quiz.name}: {busy}"] = None
+            return None
         except (SiteFailure, FormatError) as failure:
             self._note(quiz.name, failure)
             return None
@@ -164,21 +178,21 @@ class _Sync:
                 return
             by_id = {quiz.id: quiz for quiz in quizzes}
             waiting = unmapped_questions(connection, self._course_pk)
-        unmapped = {name: by_id[quiz] for name, quiz in waiting.items() if quiz in by_id}
-        if not unmapped:
-            return
+            if not (unmapped := {name: by_id[quiz] for name, quiz in waiting.items() if quiz in by_id}):
+                return
+            mapped_as = labels.mapped_elsewhere(connection, self._course_pk, unmapped)
         competencies, bank = {}, []
-        if labels.COMPETENCIES in self._moodle.functions:
-            competencies = await labels.read_competencies(self._moodle, self._course)
-        if self._moodle.functions >= labels.BANK_FUNCTIONS:
-            try:
+        try:
+            if labels.COMPETENCIES in self._moodle.functions:
+                competencies = await labels.read_competencies(self._moodle, self._course)
+            if self._moodle.functions >= labels.BANK_FUNCTIONS:
                 bank = await labels.download_banks(self._moodle, self._course, list(unmapped.values()))
-            except (SiteFailure, FormatError) as failure:
-                self._note("The question bank's categories and tags", failure)
+        except (SiteFailure, FormatError) as failure:
+            self._problems[f"Categories, tags and competencies: {failure}"] = None
         by_question = {name: competencies.get(quiz.coursemodule, []) for name, quiz in unmapped.items()}
 
         def store(connection: Connection) -> None:
-            labels.store_labels(connection, self._course_pk, bank, by_question)
+            labels.store_labels(connection, self._course_pk, bank, by_question, mapped_as)
             connection.execute(
                 update(moodle_connections).where(self._own_row).values(labelled_at=times.now())
             )

@@ -1,8 +1,8 @@
-"""Competencies, categories and tags, which propose the items that a question tests."""
+"""Competencies, categories, tags and earlier mappings, which propose the items that a question tests."""
 
 import html
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from pydantic import BaseModel
@@ -12,15 +12,20 @@ from sqlalchemy import Connection
 from app.courses.compiled import load_compiled
 from app.courses.questions import Description, describe_questions, stored_questions
 from app.courses.setup.bank import Bank, add_to_bank, read_bank
+from app.evidence.history import claims_by_student
+from app.evidence.identity import group_by_answer
 from app.formats.courses.moodle_xml import BankQuestion, read_moodle_xml
 from app.formats.courses.suggestions import Labels
 from app.intake.moodle.client import Moodle, Quiz, Refused
 from app.kit.outbound import together
+from app.kit.paging import Page
+from app.students.directory import list_students
 
 COMPETENCIES = "tool_lp_data_for_course_competencies_page"
 # The export needs a category's id, which only one of the quiz editor's forms gives.
 BANK_FUNCTIONS = {"core_course_get_contents", "core_get_fragment"}
 _MOST_EXPORTS = 100
+_SAMPLED_STUDENTS = 100
 
 
 class _Competency(BaseModel):
@@ -100,20 +105,36 @@ async def _top_categories(moodle: Moodle, quiz: _Module, bank: _Module) -> list[
     return found
 
 
+def mapped_elsewhere(
+    connection: Connection, course_pk: int, names: Collection[str]
+) -> dict[str, Sequence[str]]:
+    """The items of these questions under a file's or a feed's name for them, by most matched answers."""
+    mapped = load_compiled(connection, course_pk).questions
+    students, _ = list_students(connection, course_pk, page=Page(limit=_SAMPLED_STUDENTS))
+    votes: dict[str, Counter[Sequence[str]]] = defaultdict(Counter)
+    for _, claims in claims_by_student(connection, [student.pk for student in students]):
+        for answer in group_by_answer(claims, mapped):
+            known_as = {claim.record.question or "" for claim in answer}
+            for name in filter(names.__contains__, known_as):
+                votes[name].update(tuple(mapped[other]) for other in known_as if other in mapped)
+    return {name: counted.most_common(1)[0][0] for name, counted in votes.items() if counted}
+
+
 def store_labels(
     connection: Connection,
     course_pk: int,
     entries: Sequence[BankQuestion],
     competencies: Mapping[str, list[str]],
+    mapped_as: Mapping[str, Sequence[str]],
 ) -> None:
-    """`competencies` are by question. They are the whole quiz's, so its own tags come first."""
+    """A teacher's earlier mapping comes first, then a question's own tags, then its quiz's competencies."""
     if entries:
         add_to_bank(connection, course_pk, entries)
     items = Labels(load_compiled(connection, course_pk).titles)
     bank, described = Bank(read_bank(connection, course_pk), items), {}
     for name, question in stored_questions(connection, course_pk, competencies).items():
         own = found.labels if (found := bank.find(name, question.text)) else ()
-        described[name] = Description(
-            labels=() if items.items(own) or not competencies[name] else (*own, *competencies[name])
-        )
+        # A question without labels takes the bank's, even from one that is uploaded later.
+        shared = (*own, *competencies[name]) if competencies[name] and not items.items(own) else ()
+        described[name] = Description(labels=mapped_as.get(name, shared))
     describe_questions(connection, course_pk, described)

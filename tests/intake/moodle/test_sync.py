@@ -302,3 +302,17 @@ def test_only_a_registered_site_is_called_and_only_with_a_token(server, course, 
     server.result(put())
     assert server.admin.delete(f"/v1/moodle-sites/{site['id']}").status_code == 204
     refusal(server.admin.post(f"{course}/moodle/sync"), 404)
+
+
+@on_sqlite
+def test_the_mapping_of_an_uploaded_file_is_proposed_for_the_synced_questions(server, course, moodle):
+    moodle.keep_only("week-1")
+    file = {"file": data_path("moodle-5.1/exports/week-1-grades-before.csv").read_bytes()}
+    options = {"quiz": "Week one", "timezone": "Europe/London", "random_questions": "no"}
+    server.result(server.admin.post(f"{course}/imports", files=file, data=options))
+    items = dict(zip((1, 2, 3, 4, 5, 6, 7, 9), ["time", "add", "parts", "problems"] * 2, strict=True))
+    mapped = [{"id": f"Week one/Q{number}", "items": [item]} for number, item in items.items()]
+    ok(server.admin.post(f"{course}/questions", json={"questions": mapped}))
+    connect(server, course, moodle)
+    listed = {one["question"]: one for one in every(server.admin, f"{course}/suggestions", "questions")}
+    assert {n: listed[f"week-1 (Moodle)/Q{n}"]["suggested"][0]["item"] for n in items} == items
