@@ -11,8 +11,13 @@ from app.access.tables import members as member_rows
 from app.admin.privacy import erase_within
 from app.admin.schema import whole_schema
 from app.courses.tables import courses
+from app.intake.lms.tables import lms_links
+from app.intake.moodle import sites
+from app.intake.moodle.tables import moodle_sites
 from app.jobs.tables import jobs
 from app.kit.db.database import upsert
+from app.lti import contexts, platforms
+from app.lti.tables import platforms as lti_platforms
 from app.students import aliases
 from app.students.directory import find_students
 from app.students.erased import erased_ids
@@ -40,12 +45,13 @@ def read_present(backup: Connection, target: Connection) -> Present | None:
     last = backup.execute(entries.order_by(audit_log.c.id.desc()).limit(1)).first()
     if last is None or target.execute(entries.where(audit_log.c.id == last.id)).first() != last:
         return None
-    tables = [*_kept_tables(), key_courses, member_rows, student_tokens, erasures]
+    tables = [*_kept_tables(), key_courses, member_rows, student_tokens, erasures, lms_links]
     return Present(_courses(target), {table: _rows(target, table) for table in tables})
 
 
 def keep_withdrawals(connection: Connection, present: Present) -> None:
     """Call it once the backup's rows are in place."""
+    _end_lms_links(connection, present)
     connection.execute(update(people).values(email=None))  # Two people may have swapped addresses.
     for table in _kept_tables():
         _drop_those_gone(connection, table, present.rows[table])
@@ -69,6 +75,19 @@ def keep_withdrawals(connection: Connection, present: Present) -> None:
     for course_pk, _ in restored & present.courses:
         if rows := [row for row in present.rows[erasures] if row["course_pk"] == course_pk]:
             _erase_again(connection, course_pk, rows)
+
+
+def _end_lms_links(connection: Connection, present: Present) -> None:
+    """A link lets an LMS course's teachers in, so one that has been ended stays so."""
+    for table, remove in ((lti_platforms, platforms.remove_platform), (moodle_sites, sites.remove_site)):
+        for gone in set(connection.scalars(select(table.c.id))) - {row["id"] for row in present.rows[table]}:
+            remove(connection, COMMAND_LINE, gone)
+    same = {course_pk for course_pk, _ in _courses(connection) & present.courses}
+    linked = {(row["course_pk"], row["kind"]) for row in present.rows[lms_links]}
+    for link in _rows(connection, lms_links):
+        if link["course_pk"] in same and (link["course_pk"], link["kind"]) not in linked:
+            end = contexts.unlink_course if link["kind"] == "lti-roster" else sites.disconnect
+            end(connection, COMMAND_LINE, link["course_pk"])
 
 
 def _erase_again(connection: Connection, course_pk: int, remembered: Rows) -> None:

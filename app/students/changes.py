@@ -1,8 +1,6 @@
 """Adding a student, and changing many at once."""
 
-from collections.abc import Mapping
-
-from sqlalchemy import Connection, bindparam, update
+from sqlalchemy import Connection
 
 from app.access import audit
 from app.access.callers import Caller
@@ -14,7 +12,6 @@ from app.students import moves
 from app.students.directory import find_students, no_such_student, save_profile
 from app.students.limits import require_section
 from app.students.schemas import GroupChange, NewStudent, Profile
-from app.students.tables import students
 
 
 def change_students(connection: Connection, caller: Caller, course_pk: int, change: GroupChange) -> None:
@@ -42,9 +39,3 @@ def add_student(connection: Connection, caller: Caller, course_pk: int, new: New
     save_profile(
         connection, caller, course_pk, new.id, Profile(display_name=new.display_name, section=new.section)
     )
-
-
-def name_students(connection: Connection, names: Mapping[int, str | None]) -> None:
-    """Set display names, by each student's `pk`."""
-    rows = [{"row": pk, "display_name": name} for pk, name in names.items()]
-    connection.execute(update(students).where(students.c.id == bindparam("row")), rows)

@@ -86,6 +86,7 @@ def test_a_restore_brings_back_data_and_no_access(new_database_url, tmp_path):
         token = server.client(ok(admin.post(f"{PATH}/students/ada/tokens"))["key"])
         removed, demoted = (member(server, "c", "owner")[0] for _ in "12")
         used = invite(server, "late@school.example")
+        site = ok(admin.post("/v1/moodle-sites", json={"url": "https://moodle.school.example"}))
         assert server.command("backup", tmp_path / "backup").returncode == 0
 
         ok(admin.delete(f"/v1/keys/{revoked['id']}"))
@@ -99,6 +100,7 @@ def test_a_restore_brings_back_data_and_no_access(new_database_url, tmp_path):
         ok(admin.delete(f"{PATH}/students/zelda"))
         ok(admin.delete(f"{PATH}/evidence/ada"))
         ok(admin.delete(gone))
+        ok(admin.delete(f"/v1/moodle-sites/{site['id']}"))
         newer = server.client_as("lms", "c")
         restored = server.command("restore", tmp_path / "backup", "--replace")
         assert restored.returncode == 0, restored.stderr
@@ -112,4 +114,5 @@ def test_a_restore_brings_back_data_and_no_access(new_database_url, tmp_path):
         tries = [try_password(server.client(), email) for email in (removed, demoted, "late@school.example")]
         assert [reply.status_code for reply in tries] == [401, 401, 303]
         assert [one["role"] for one in ok(admin.get(f"{PATH}/members"))["members"]] == ["viewer"]
+        assert ok(admin.get("/v1/moodle-sites"))["sites"] == []
         assert "key.revoke" in [entry["action"] for entry in ok(admin.get("/v1/audit"))["entries"]]

@@ -22,9 +22,9 @@ from app.jobs.schemas import JobStarted
 from app.jobs.work import Job, Result
 from app.kit.db.database import chunks
 from app.students import aliases, directory, moves
-from app.students.changes import name_students
 from app.students.erased import erased_ids
 from app.students.limits import may_fill
+from app.students.rosters.loading import set_names
 from app.students.schemas import StudentDocument
 
 # Keeps each write short, so that other courses' requests go on.
@@ -180,7 +180,7 @@ def _store(
             if student.section is None:
                 moves.move_students(connection, {student.pk: mover.section})
             if student.display_name is None:
-                name_students(connection, {student.pk: mover.student.display_name})
+                set_names(connection, {student.pk: mover.student.display_name})
         if records := [record for mover in moving for record in mover.records]:
             add_evidence(connection, Submission(there, target_pk, records, on_conflict="keep"))
     return skipped

@@ -7,7 +7,6 @@ While you work on a few routes, set ROUTES to a pattern that picks them.
 import io
 import os
 import re
-import time
 from difflib import unified_diff
 from itertools import product
 
@@ -126,12 +125,11 @@ def test_each_route_works_for_exactly_who_it_should(server, course_id):
     visitors = [v for v in school.visitors if on_sqlite or (v.limited and v.inside and v.role != "viewer")]
     # Reads come first, since an erasure also deletes jobs, and signing out comes last.
     for route in sorted(chosen_routes(), key=lambda r: (not r.startswith("GET"), r == "POST /logout")):
-        call, started = calls.get(route, Call()), time.monotonic()
+        call = calls.get(route, Call())
         for visitor in visitors if call is not OPEN else ():
             school.visitor = visitor
             if visitor.client_for(route.split()[1]) and (fault := fault_in(school, route, call)):
                 faults.append(f"{route} as {visitor}: {fault}")
-        print(f"TIME {time.monotonic() - started:.1f} {route}")
     assert not faults, "\n".join(faults)
 
 

@@ -5,7 +5,7 @@ from tests.conftest import COURSE
 from tests.helpers import answer, post
 from tests.server import ok
 
-BANDS = {"target": "Exam", "bands": "Pass=50, Fail=0"}
+BANDS = {"target": "Exam", "bands": "Pass=50, Fail=0", "scale": "0-100"}
 MARKS = "Student ID,Exam\n{student},61\n"
 
 
