@@ -15,8 +15,9 @@ from app.jobs.tables import jobs
 from app.kit.db.database import Database, metadata
 
 _SERVICE = Caller(None, "course deletion", "admin")
-_ROWS_AT_ONCE = 400
-_WRITE_SECONDS = 0.03
+_ROWS_AT_ONCE = 200
+# On SQLite the commit then takes about three times as long again.
+_WRITE_SECONDS = 0.015
 _REST_SECONDS = 0.015
 # Two threads that took turns at it would leave no pause for other writes.
 _emptying = threading.Lock()
