@@ -15,7 +15,8 @@ from app.jobs.tables import jobs
 from app.kit.db.database import Database, metadata
 
 _SERVICE = Caller(None, "course deletion", "admin")
-_ROWS_AT_ONCE = 200
+# A write on PostgreSQL holds up no other course, and finding each batch may cost a scan of the whole index.
+_ROWS_AT_ONCE = {"sqlite": 200, "postgresql": 50_000}
 # On SQLite the commit then takes about three times as long again.
 _WRITE_SECONDS = 0.015
 _REST_SECONDS = 0.015
@@ -49,7 +50,7 @@ def finish_deletions(database: Database) -> None:
 
 
 def _empty(database: Database, course_pk: int, *, until: float) -> None:
-    statements = _deletions()
+    statements = _deletions(_ROWS_AT_ONCE["sqlite" if database.path else "postgresql"])
     while time.monotonic() < until:
         with _emptying:
             if database.write(partial(_delete_some, course_pk=course_pk, statements=statements)):
@@ -58,14 +59,14 @@ def _empty(database: Database, course_pk: int, *, until: float) -> None:
             time.sleep(_REST_SECONDS)
 
 
-def _deletions() -> list[Delete]:
-    """For each table that refers to courses, a deletion of a few rows. Tables come before their parents."""
+def _deletions(rows: int) -> list[Delete]:
+    """For each table that refers to courses, a deletion of `rows` rows. Tables precede their parents."""
     return [
         delete(table).where(
             tuple_(*table.primary_key).in_(
                 select(*table.primary_key)
                 .where(key.parent == bindparam("course"))
-                .limit(_ROWS_AT_ONCE)
+                .limit(rows)
                 .correlate(None)
             )
         )

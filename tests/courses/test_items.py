@@ -5,6 +5,7 @@ from tests.helpers import answer, assert_same_mastery, mastery, post, refusal
 from tests.server import ok, segment
 
 RECORDS = [{"id": "a", "student": "ada", "item": "compare", "score": 1}, answer("ada", "q2", 1, id="b")]
+SHEET = "student,item,score,maximum,time\nada,compare,1,2,2026-03-02T09:00:00Z\n"
 
 
 def rename(server, course, old, new):
@@ -12,12 +13,16 @@ def rename(server, course, old, new):
 
 
 def test_a_renamed_item_keeps_everything_and_its_old_id_still_counts_once(server, course):
+    def import_sheet():
+        return server.result(server.admin.post(f"{course}/imports", files={"file": ("marks.csv", SHEET)}))
+
     post(server.admin, course, *RECORDS)
+    import_sheet()
     before = mastery(server.admin, course, "ada")
     for old, new in (("compare", "a/b"), ("a/b", "order"), ("a/b", "order")):
         ok(rename(server, course, old, new))
     assert str(ok(server.admin.get(course))) == str(COURSE).replace("compare", "order")
-    assert post(server.admin, course, *RECORDS)["duplicates"] == 2
+    assert (post(server.admin, course, *RECORDS)["duplicates"], import_sheet()["duplicates"]) == (2, 1)
     before["order"] = before.pop("compare")
     assert_same_mastery(mastery(server.admin, course, "ada"), before)
     post(server.admin, course, {"student": "bo", "item": "compare", "score": 1})
@@ -27,7 +32,7 @@ def test_a_renamed_item_keeps_everything_and_its_old_id_still_counts_once(server
     ok(server.admin.put(course, json=document | {"items": [*document["items"], {"id": "compare"}]}))
     post(server.admin, course, {"student": "ada", "item": "compare", "score": 0})
     counts = {item: cell["evidence"] for item, cell in mastery(server.admin, course, "ada").items()}
-    assert (counts["order"], counts["compare"]) == (2, 1)
+    assert (counts["order"], counts["compare"]) == (3, 1)
     assert refusal(rename(server, course, "order", "add"), 409)
     assert refusal(rename(server, course, "never", "add"), 404)
 
