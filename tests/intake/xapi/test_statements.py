@@ -76,18 +76,23 @@ def test_a_sender_of_version_two_is_answered_in_it(server, course, lms):
     assert len(stored(server, course)) == 1
 
 
-def test_the_senders_own_fixtures(server, course, lms):
+# Moodle's fixtures are all one student's answer to one question, and four of Open edX's share an id.
+@pytest.mark.parametrize(
+    ("sender", "records", "rejected"),
+    [
+        ("logstore_xapi", 1, []),
+        ("openedx-xapi", 1 + 4 + 3 * 3, ["The statement has no object id, so its question is unknown."]),
+    ],
+)
+def test_the_senders_own_fixtures(server, course, lms, sender, records, rejected):
     folder = data_path("lms-fixtures")
     defaults = json.loads((folder / "logstore_xapi/_common-defaults.json").read_text())
-    for path in sorted(folder.glob("*xapi/[!_]*.json")):
+    for path in sorted((folder / sender).glob("[!_]*.json")):
         body = json.loads(path.read_text(encoding="utf-8"))
         batch = [defaults | statement for statement in (body if isinstance(body, list) else [body])]
         assert len(send(lms, batch)) == len(batch)
-    # Moodle's fixtures are all one student's answer to one question, and four of Open edX's share an id.
-    assert len(stored(server, course)) == 1 + 1 + 4 + 3 * 3
-    assert [entry["reason"] for entry in inbox(server, course)["rejected"]] == [
-        "The statement has no object id, so its question is unknown."
-    ]
+    assert len(stored(server, course)) == records
+    assert [entry["reason"] for entry in inbox(server, course)["rejected"]] == rejected
 
 
 def test_an_answer_gives_the_same_mastery_as_by_json(server, course, lms):
