@@ -15,8 +15,11 @@ from app.learner.parameters import (
 )
 
 _ROUNDS = 5
+# Roughly what large courses learn for each feature. A small class cannot learn it, because its levels have
+# already been fitted to the very answers that are predicted.
+_USUAL_SLOPES = (0.14, 0.07, 0.02, 0.02, 0.02, 0.02, 0, -0.3, 0.08, 0.3, -0.15, 0.85, 0.12, 0)
 # Prior spreads: of the course's slopes, of an item's around those, and of a question's around its item's.
-_COURSE, _ITEM, _QUESTION = 0.3, 0.15, 0.2
+_COURSE, _ITEM, _QUESTION = 0.06, 0.15, 0.2
 _INTERCEPT, _CONFIDENCE = 0.9, 10
 
 
@@ -26,7 +29,10 @@ def fit_slopes(
     """`expected` and `features` are as they stood just before each answer."""
     items, links, columns = parameters.items.copy(), parameters.links.copy(), features.T
     item, everyone = links["item"][answers.link], np.zeros(len(expected), np.int64)
-    of_course = [Term(everyone, 1, _COURSE, column) for column in columns]
+    of_course = [
+        Term(everyone, 1, _COURSE, column, usual)
+        for column, usual in zip(columns, _USUAL_SLOPES, strict=True)
+    ]
     of_item = [
         Term(item, len(items), _ITEM, column, confidence=_CONFIDENCE) for column in columns[ITEM_FEATURES]
     ]

@@ -13,7 +13,7 @@ from app.mastery.calibration.schemas import Effect, ItemChange
 
 # Practice and easy questions can honestly set the mean expected score this far from the mean mark.
 _ANCHOR_TOLERANCE = 0.15
-_LISTED_ITEMS, _VISIBLE_CHANGE = 5, 0.02
+_LISTED_ITEMS, _VISIBLE_CHANGE = 5, 0.05
 _BATCH_CELLS = 100_000
 
 

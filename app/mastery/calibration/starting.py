@@ -12,7 +12,7 @@ from app.access import audit
 from app.access.callers import Caller
 from app.access.limits import lifted
 from app.courses.compiled import load_compiled
-from app.courses.versions import lock_course
+from app.courses.versions import hold_course, lock_course
 from app.errors import NotFound
 from app.jobs import queue, work
 from app.jobs.schemas import JobStarted
@@ -63,26 +63,24 @@ def attend_to_changes(database: Database) -> None:
 
 def refit_soon(database: Database, course_pk: int) -> None:
     """After a change that must not wait for the timer: fit a small course now, and queue a large one."""
-
-    def queue_if_large(connection: Connection) -> bool:
-        lock_course(connection, course_pk)
-        if not (small := _is_small(connection, course_pk)):
-            queue.enqueue_once(connection, _SELF, "self-calibration", course_pk=course_pk)
-        return small
-
-    if database.write(queue_if_large):
+    if database.write(partial(_queue_unless_small, course_pk=course_pk)):
         refit.refit(database, course_pk)
 
 
 def _take_turn(connection: Connection, *, course_pk: int) -> bool:
     """Whether the course is to be fitted here and now."""
     delay = int(Settings().calibration_delay_seconds * times.SECOND)
-    if not schedule.take_turn(connection, course_pk, delay=delay):
-        return False
-    if small := _is_small(connection, course_pk):
-        return small
-    queue.enqueue_once(connection, _SELF, "self-calibration", course_pk=course_pk)
-    return False
+    return schedule.take_turn(connection, course_pk, delay=delay) and _queue_unless_small(
+        connection, course_pk
+    )
+
+
+def _queue_unless_small(connection: Connection, course_pk: int) -> bool:
+    """Whether the course is small, and so is left to the caller."""
+    hold_course(connection, course_pk)
+    if not (small := _is_small(connection, course_pk)):
+        queue.enqueue_once(connection, _SELF, "self-calibration", course_pk=course_pk)
+    return small
 
 
 def _is_small(connection: Connection, course_pk: int) -> bool:
