@@ -1,4 +1,4 @@
-"""The layouts of sheets that a course's teachers have confirmed. They hold headings, and never a cell."""
+"""The layouts of sheets that a course's teachers have confirmed. They name no student."""
 
 from typing import Literal
 

@@ -22,10 +22,11 @@ QUIZZES = {"week-1": ["equivalent"] * 3 + ["add"] * 2, "week-2": ["add"] * 2 + [
 def upload_quiz(page, name, text):
     upload(page, "Results file", text, f"{name}.csv")
     press(page, "Preview")
-    page.get_by_label("Quiz name").fill(name)
+    expect(page.get_by_label("Quiz name")).to_have_value(name)
     expect(page.get_by_label("Time zone")).to_have_value("Europe/London")
-    page.get_by_label("Random questions").fill("no")
-    press(page, "Continue")
+    if name == "week-1":  # From then on the course remembers the answers.
+        page.get_by_label("Random questions").fill("no")
+        press(page, "Continue")
     expect(page.locator(".outcome")).to_contain_text("450 answers will count once")
     expect(page.locator(".outcome")).to_contain_text("nothing is stored yet")
     press(page, "Import")

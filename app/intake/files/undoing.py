@@ -9,6 +9,7 @@ from sqlalchemy import Connection, delete, exists, select, update
 
 from app.access import audit
 from app.access.callers import Caller
+from app.courses.layouts import forget_layouts
 from app.courses.tables import questions
 from app.courses.versions import lock_course, renew_version
 from app.errors import NotFound
@@ -38,6 +39,7 @@ def undo_import(database: Database, caller: Caller, course_pk: int, import_id: i
         if entry.status == "undone":
             raise NotFound(f"Import {import_id} has been undone already.")
         imported.withhold(connection, renew_version(connection, course), import_id)
+        forget_layouts(connection, course_pk, "results")  # A wrong role may be why it is undone.
         undone = {"status": "undone", "undone_at": times.now(), "undone_by": caller.name}
         connection.execute(update(imports).where(imports.c.id == import_id).values(undone))
         total = entry.accepted + entry.held + entry.duplicates + entry.regraded

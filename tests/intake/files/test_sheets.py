@@ -28,6 +28,8 @@ def test_a_doubt_stores_nothing_and_its_answer_is_remembered(server, course, sen
     assert server.result(send(text.format("Bo Voss")))["accepted"] == 1
     records = ok(server.admin.get(f"{course}/evidence"))["evidence"]
     assert [(r["score"], r["points"], bool(r["attempt"])) for r in records] == [(0.75, 4, True)] * 2
+    ok(server.admin.delete(f"{course}/imports/{report['id']}"))
+    assert server.finish(send(text.format("Cy Park")))["status"] == "failed"
 
 
 def test_a_frameworks_codes_name_its_items(sqlite_server, course_id):
