@@ -65,7 +65,7 @@ def test_from_a_key_to_the_evidence_behind_a_figure(server, browser, course_id):
 
         follow(page, "Class")
         expect(page.locator(".heat tbody tr")).to_have_count(90)
-        page.get_by_label("Section").select_option("8B")
+        page.locator("#filters").get_by_label("Section").select_option("8B")
         press(page, "Apply")
         expect(page.locator(".heat tbody tr")).to_have_count(30)
         first = server.admin.get(f"{api}/reteach", params={"section": "8B"}).json()["items"][0]
