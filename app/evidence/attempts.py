@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from app.evidence.claim_sets import MOST_CANDIDATES, ClaimSet
-from app.evidence.claims import FILE, Claim
+from app.evidence.claims import FILE, SYNC, Claim
 from app.evidence.precedence import QuestionMap
 from app.kit import times
 
@@ -49,7 +49,8 @@ def pair_attempts(sets: Sequence[ClaimSet], questions: QuestionMap) -> None:
             ones, others = one.parts, other.parts
             for key in (_question, _items, _anything):
                 ones, others = _lacking(ones, second), _lacking(others, first)
-                if key is _anything:
+                # A sync leaves no marked question out, so what remains is the same under another mapping.
+                if key is _anything and first != SYNC:
                     ones, others = _fitting(ones, others), _fitting(others, ones)
                 if not (ones and others):
                     break

@@ -316,3 +316,15 @@ def test_the_mapping_of_an_uploaded_file_is_proposed_for_the_synced_questions(se
     connect(server, course, moodle)
     listed = {one["question"]: one for one in every(server.admin, f"{course}/suggestions", "questions")}
     assert {n: listed[f"week-1 (Moodle)/Q{n}"]["suggested"][0]["item"] for n in items} == items
+
+
+@on_sqlite
+def test_a_files_random_position_counts_once_though_it_is_mapped_to_another_item(server, course, moodle):
+    moodle.keep_only("week-2")
+    connect(server, course, moodle)
+    file = {"file": data_path("moodle-5.1/exports/week-2-grades.csv").read_bytes()}
+    options = {"quiz": "week-2", "timezone": "Europe/London", "random_questions": "no"}
+    server.result(server.admin.post(f"{course}/imports", files=file, data=options))
+    map_all(server, course, [q["id"] for q in every(server.admin, f"{course}/questions", "questions")])
+    ok(server.admin.post(f"{course}/questions", json={"questions": [{"id": "week-2/Q2", "items": ["time"]}]}))
+    assert_marks_are_moodles(server, course, moodle)
