@@ -27,7 +27,7 @@ _FLAGS: dict[Fault, tuple[FlagName, str, str]] = {
     Fault.MISKEYED: (
         "miskeyed",
         "possibly mis-keyed",
-        "Check the answer key: students who do well on other questions score lower on this one.",
+        "Check the answer key: students who do well on other questions do no better on this one.",
     ),
     Fault.NOT_DISCRIMINATING: (
         "not_discriminating",

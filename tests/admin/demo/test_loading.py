@@ -1,3 +1,5 @@
+import pytest
+
 from app.access.callers import COMMAND_LINE
 from app.admin.demo import load_demo
 from app.courses.compiled import load_compiled
@@ -16,6 +18,8 @@ def read_class(database):
     return content, students, content.model.mastery(overlays)
 
 
+# The browser tests load the demo on SQLite.
+@pytest.mark.parametrize("new_database_url", ["postgresql"], indirect=True)
 def test_the_demo_has_a_varied_class_and_loads_once(database):
     assert load_demo(database) == ["demo-maths", "demo-maths-last-year", "cpp"]
     content, students, mastery = read_class(database)
@@ -34,6 +38,7 @@ def test_the_demo_has_a_varied_class_and_loads_once(database):
     assert (mastery_again.evidence == mastery.evidence).all()
 
 
+@pytest.mark.parametrize("new_database_url", ["sqlite"], indirect=True)
 def test_a_real_course_of_the_same_id_is_left_alone(database):
     save_course(database, COMMAND_LINE, "cpp", CourseDocument(items=[{"id": "templates"}]))
     assert "cpp" not in load_demo(database), "the demo's link and key would reach it"
