@@ -14,7 +14,7 @@ from app.learner.parameters import (
     Parameters,
 )
 
-_ROUNDS = 5
+_ROUNDS = 7
 # Roughly what large courses learn for each feature. A small class cannot learn it, because its levels have
 # already been fitted to the very answers that are predicted.
 _USUAL_SLOPES = (0.14, 0.07, 0.02, 0.02, 0.02, 0.02, 0, -0.3, 0.08, 0.3, -0.15, 0.85, 0.12, 0)
