@@ -209,3 +209,10 @@ def test_an_answer_is_no_witness_for_itself():
     model = build_model([Item("a"), Item("b", ("a",))], {"both": ["a", "b"], "same": ["a"]})
     trails = [answers(model, ("both", student % 2), ("same", 0.5)) for student in range(40)]
     assert np.isnan(judge_questions(model, first_answers(trails)).discrimination).all()
+
+
+def test_questions_are_judged_in_a_class_where_few_have_answered():
+    model = sim.course_model(CHAIN)
+    trails = [*[blank_records(0)] * 20, answers(model, ("a/0", 1), ("b/0", 0))]
+    quality = judge_questions(model, first_answers(trails))
+    assert quality.students.sum() == 2

@@ -128,7 +128,8 @@ def _strength_elsewhere(
 
     def others(values: Floats) -> tuple[Floats, Floats]:
         """Sums over the student's other answers: weighted by nearness, and plain."""
-        by_student = csr_array((values, (student, np.arange(len(student)))), (len(student), len(student)))
+        shape = (student.max(initial=0) + 1, len(student))
+        by_student = csr_array((values, (student, np.arange(len(student)))), shape)
         near = np.bincount(places, (by_student @ around)[student[places], touched], len(student))
         return (near - to_itself * values) / np.bincount(places), np.bincount(student, values)[
             student
