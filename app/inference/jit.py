@@ -16,10 +16,9 @@ _NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 @cache
-def _digest(folder: Path) -> str:
-    """Of what a kernel may call: its own folder, the package around that, and the vector helpers."""
-    around = [] if folder.parent == _HERE.parent else folder.parent.glob("*.py")
-    sources = sorted({*folder.glob("*.py"), *around, _HERE / "jit.py", _HERE / "vectors.py"})
+def _digest(package: Path) -> str:
+    """Of all that a kernel may call: its own package, and this one."""
+    sources = sorted({*package.rglob("*.py"), *_HERE.glob("*.py")})
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
@@ -29,7 +28,8 @@ class _KeyedOnSources:
     _py_file: str
 
     def get_source_stamp(self) -> str:
-        return _digest(Path(self._py_file).parent)
+        folders = Path(self._py_file).parents
+        return _digest(next((folder for folder in folders if folder.parent == _HERE.parent), folders[0]))
 
 
 class InGivenFolder(_KeyedOnSources, caching.UserProvidedCacheLocator): ...  # type: ignore[misc]
