@@ -66,7 +66,7 @@ def main():
         print_races("Speed", races)
     if "races" in options.only:
         print()
-        for work, target in ((in_process.UPDATE, 50), (in_process.CLASS, 100)):
+        for work, target in ((in_process.UPDATE, 150), (in_process.CLASS, 100)):
             mean = geometric_mean(race.ratio for race in races if race.work == work)
             print(f"{work}: geometric mean {mean:.0f}x (target {target}x).")
         if "http" in options.only:

@@ -109,4 +109,4 @@ def _class_race(server, rng, name, *, sample):
     ours = m.seconds(write_and_read, least=11)
     assert len(orjson.loads(replies[0])["students"]) == 300
     theirs = m.pyagrum_class(*_peer_input(rng, name, students=300), sample=min(sample, 299))
-    return m.Race(GET, name, ours, *theirs, 10)
+    return m.Race(GET, name, ours, *theirs, 30)

@@ -1,4 +1,4 @@
-"""Practice and review, on simulated learners who do not follow our model. See docs/benchmarks/tutor.md."""
+"""Practice and review, on simulated learners who do not follow our model. See docs/benchmarks/practice.md."""
 
 import argparse
 from functools import partial
@@ -60,7 +60,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["practice", "review"])
     parser.add_argument("--seed", type=int, default=2, help="Settings were chosen on 1.")
-    parser.add_argument("--learners", type=int, default=100)
+    parser.add_argument("--learners", type=int, default=60)
     parser.add_argument("--kind", type=int, help="Only the kind at this place.")
     given = parser.parse_args()
     graph = sim.random_graph(24, np.random.default_rng(given.seed))
