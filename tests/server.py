@@ -66,7 +66,7 @@ class Server:
         command = [*COMMAND, "serve", "--port", str(self.port), *self.arguments]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                command, env=self.environment, stdout=log, stderr=log, start_new_session=True
+                command, env=self.environment, stdout=log, stderr=log, process_group=0
             )
         if wait:
             self.wait_until_healthy()

@@ -39,7 +39,9 @@ def test_overlapping_batches_store_each_record_once(server, course):
 def test_records_without_id_or_time_all_count_in_the_order_given(server, course):
     scores = [0, 0, 0, 1, 1]
     post(server.admin, course, *(answer("ada", "q1", score) for score in scores))
-    post(server.admin, course, *(answer("bo", "q1", score, minute) for minute, score in enumerate(scores)))
+    times = sorted(record["at"] for record in listed(server, course, student="ada"))
+    assert len(set(times)) == len(scores)
+    post(server.admin, course, *(answer("bo", "q1", s, at=at) for at, s in zip(times, scores, strict=True)))
     assert_same_mastery(mastery(server.admin, course, "ada"), mastery(server.admin, course, "bo"))
     first = listed(server, course, student="ada")[0]
     assert server.admin.delete(f"{course}/evidence/{first['id']}").status_code == 204

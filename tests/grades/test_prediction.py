@@ -130,7 +130,7 @@ def test_a_row_without_a_name_or_data_is_no_student():
     predicted = predict_class(model(), b"Name,G1,Note\n,-,(optional)\nAda,12,\n,7,\n```\n")
     assert (predicted.row_numbers, predicted.notes) == (
         [3, 4],
-        ["Rows 2, 5 took no part: no name and no data."],
+        ["Row 2 took no part: no name and no data."],
     )
 
 

@@ -43,7 +43,7 @@ def test_from_the_first_start_to_two_colleagues(browser):
         head.get_by_label("Title", exact=True).fill("Year 9 Maths")
         head.locator("[name=source][value=typed]").check()
         head.locator("textarea").fill("Fractions\nRatio <- Fractions")
-        head.locator("main button.primary").click()
+        head.locator("main button.primary:visible").click()
         follow(head, "Students")
         for section, names in PUPILS.items():
             for name in names:

@@ -70,7 +70,9 @@ def test_from_a_key_to_the_evidence_behind_a_figure(server, browser, course_id):
         expect(page.locator(".heat tbody tr")).to_have_count(30)
         first = server.admin.get(f"{api}/reteach", params={"section": "8B"}).json()["items"][0]
         assert (first["item"], first["weak"] > 20) == ("add", True)
-        expect(page.locator("#reteach li").first).to_contain_text(f"Add fractions{first['weak']} weak")
+        expect(page.locator("#reteach li").first).to_contain_text(
+            f"Add fractionsabout {round(first['lacking'])} of 30"
+        )
         # Nobody has answered on ratio, so nobody may look weak on it.
         assert page.locator(".heat tbody td:last-child").all_text_contents() == [""] * 30
 

@@ -38,8 +38,8 @@ def _complete(document: dict[str, Any]) -> None:
                 "description": "Refused, and nothing stored.",
                 "content": _PROBLEM,
             }
-            operation["responses"]["503"] = {
-                "description": "Try again after Retry-After.",
+            operation["responses"]["5XX"] = {
+                "description": "The database (503) or an LMS (502) did not answer. Try again.",
                 "content": _PROBLEM,
             }
             if operation.get("security") != []:
