@@ -4,6 +4,7 @@ Moodle's file calls a question by its position and the feed by its id, and each 
 out. So the attempts are matched first, by their finishing time, and then their questions.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import combinations
@@ -17,6 +18,7 @@ from app.kit import times
 
 _MINUTE = 60 * times.SECOND
 _ROW = attrgetter("row")
+_NUMBER = re.compile(r"(?:-|/Q)(\d{1,4})$")
 # An LMS stamps the attempt and its event one after the other, so the two can differ by a moment.
 CLOCK_SLACK = 2 * times.SECOND
 
@@ -47,10 +49,10 @@ def pair_attempts(sets: Sequence[ClaimSet], questions: QuestionMap) -> None:
     for first, second in combinations(sorted(attempts, reverse=True), 2):
         for one, other in _match(attempts[first], attempts[second]):
             ones, others = one.parts, other.parts
-            for key in (_question, _items, _anything):
+            by_number = [_number] if (first, second) == (SYNC, FILE) and _numbered_alike(one, other) else []
+            for key in (_question, *by_number, _items, _anything):
                 ones, others = _lacking(ones, second), _lacking(others, first)
-                # A sync leaves no marked question out, so what remains is the same under another mapping.
-                if key is _anything and first != SYNC:
+                if key is _anything:
                     ones, others = _fitting(ones, others), _fitting(others, ones)
                 if not (ones and others):
                     break
@@ -142,6 +144,19 @@ def _fitting(parts: list[_Part], others: list[_Part]) -> list[_Part]:
 
 def _question(part: _Part) -> Hashable:
     return part.question
+
+
+def _number(part: _Part) -> str | None:
+    """The question's place in the quiz: the end of a sync's record id, or of a file's `week-1/Q3`."""
+    record = part.claim.record
+    match = _NUMBER.search((record.id if part.claim.source == SYNC else record.question) or "")
+    return match[1] if match else None
+
+
+def _numbered_alike(synced: _Attempt, filed: _Attempt) -> bool:
+    """A file may show a teacher's own numbers, and those run past the quiz's last place."""
+    last, last_filed = (max(int(_number(part) or 0) for part in own.parts) for own in (synced, filed))
+    return last_filed <= last
 
 
 def _items(part: _Part) -> Hashable:

@@ -26,8 +26,9 @@ def sync_attempts(
 ) -> Counter[Outcome]:
     """Make these records the sync's claims on each attempt, which is keyed by student id and attempt id.
 
-    The records have passed `fault_in`, are in the quiz's order, and have a time and a lasting id. An
-    answer that is no longer among them is withdrawn, so an empty list deletes the attempt.
+    The records have passed `fault_in`, are in the quiz's order, and have a time and a lasting id, which
+    ends in `-` and the question's place in the quiz. An answer that is no longer among them is withdrawn, so
+    an empty list deletes the attempt.
     """
     compiled = compiled_version(connection, lock_course(connection, course_pk))
     names = {student for student, _ in attempts}

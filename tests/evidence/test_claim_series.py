@@ -6,7 +6,7 @@ The plain model is told which answer each claim is about. The service has to fin
 from collections import Counter
 from typing import NamedTuple
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -182,6 +182,8 @@ def test_any_series_of_claims_equals_a_plain_model(shared_database):
         derandomize=True,
         database=None,
         deadline=None,
+        # Shrinking a failure takes five minutes.
+        phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(lambda: Claims(shared_database), settings=quick)
