@@ -1,3 +1,4 @@
+import json
 import socket
 import time
 
@@ -23,3 +24,11 @@ def test_half_sent_requests_are_closed_and_a_slow_one_gets_through():
             with connection:
                 assert connection.recv(1) == b""
         assert server.admin.get("/v1/courses/c").status_code == 200
+
+
+def test_an_overlong_address_gets_a_problem_document(sqlite_server):
+    with socket.create_connection(("127.0.0.1", sqlite_server.port)) as connection:
+        connection.sendall(b"GET /v1/courses?after=" + b"x" * 70_000 + b" HTTP/1.1\r\nHost: here\r\n\r\n")
+        head, _, body = connection.makefile("rb").read().partition(b"\r\n\r\n")
+    assert head.startswith(b"HTTP/1.1 400") and b"application/problem+json" in head
+    assert "too long" in json.loads(body)["detail"]

@@ -2,8 +2,10 @@
 
 import asyncio
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
+from app.errors import problem_document
+from app.kit.http.problems import problem_reply
 from app.settings import Settings
 
 _SLOWEST_BYTES_A_SECOND = 500
@@ -36,6 +38,15 @@ class ImpatientProtocol(HttpToolsProtocol):
     def on_message_complete(self) -> None:
         self._deadline = None
         super().on_message_complete()
+
+    def send_400_response(self, msg: str) -> None:
+        """uvicorn's own is plain text. An address of over 64 kB ends here."""
+        reply = problem_reply(
+            problem_document(400, "The request is not valid HTTP, or its address is too long.")
+        )
+        headers = b"".join(b"%s: %s\r\n" % header for header in reply.raw_headers)
+        self.transport.write(STATUS_LINE[400] + headers + b"connection: close\r\n\r\n" + reply.body)
+        self.transport.close()
 
     def _check(self) -> None:
         if self._deadline and self.flow.read_paused:  # The delay is ours, and not the sender's.
