@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.inference.jit import bare_helper, bare_kernel, kernel
-from app.learner.estimates import FADED, estimate
+from app.learner.estimates import aged, estimate
 from app.learner.filters import begin_cell
 from app.learner.overlay import CELL, NEVER, WEIGHT
 from app.learner.parameters import ANCHORS, DAY, LAST_DAY, Floats, Indices, Parameters, Rows, class_level
-from app.learner.vectors import Vector, affine, load, normalised, over, plus, store, times, total
+from app.learner.vectors import Vector, affine, load, normalised, over, store, times, total
 
 Flags = NDArray[np.bool_]
 
@@ -166,7 +166,7 @@ def read(
             at, found = (student, item), estimates[student, item]
             cell = cells[rows[at]] if rows[at] >= 0 else unmet[0]
             fresh = _belief(cell, items[item], found, load(marginals[at]), load(likelihoods[at]))
-            belief = plus(affine(fresh, found["kept"], 0.0), affine(FADED, 1 - found["kept"], 0.0))
+            belief = aged(fresh, found["kept"])
             prior = load(found["prior"])
             store(mastery.probabilities[at], belief)
             mastery.level[at], mastery.expected[at] = (

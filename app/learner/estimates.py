@@ -26,10 +26,12 @@ ESTIMATE = np.dtype(
     ]
 )
 
-# What an old figure drifts toward: more likely forgotten than not, and far from sure.
-FADED = (0.08, 0.17, 0.35, 0.40)
+# What each state drifts toward with time: about one state lower, and far from sure. No row is secure.
+FADED = np.array(
+    [(0.27, 0.38, 0.25, 0.10), (0.04, 0.12, 0.54, 0.30), (0.03, 0.10, 0.37, 0.50), (0.03, 0.10, 0.27, 0.60)]
+)
 # Drifting a tenth of the way there costs a typical class as much mastery as a fitted fall of 0.09 logits.
-_LOGITS_TO_FADED = 0.9
+_LOGITS_TO_FADED = 0.7
 
 _STEP = 0.65
 _GRID = -4.2 + _STEP * np.arange(16)
@@ -123,6 +125,14 @@ def estimate(head: Any, cell: Any, parameters: Parameters, day: int, out: Any) -
     out["centre"], out["ability"], out["logit"], out["kept"] = centre, ability, logit, 1.0
     if cell["evidence"] and (cell["sittings"] or not course["textbook"]):
         out["kept"] = exp(-course["forgetting"] * age(day - cell["last_seen"] // DAY) / _LOGITS_TO_FADED)
+
+
+@bare_helper
+def aged(belief: Vector, kept: float) -> Vector:
+    result = affine(belief, kept, 0.0)
+    for state in range(4):
+        result = plus(result, affine(load(FADED[state]), (1 - kept) * belief[state], 0.0))
+    return result
 
 
 @bare_kernel

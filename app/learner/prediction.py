@@ -22,8 +22,8 @@ def logit(chances: Any) -> Floats:
 
 def unrelated_scores(estimates: Rows) -> Floats:
     """The expected score of each ESTIMATE, with ageing but without related items."""
-    kept = estimates["kept"]
-    return np.asarray(kept * (estimates["own"] @ ANCHORS) + (1 - kept) * np.dot(FADED, ANCHORS))
+    kept, own = estimates["kept"], estimates["own"]
+    return np.asarray(kept * (own @ ANCHORS) + (1 - kept) * (own @ (FADED @ ANCHORS)))
 
 
 def features(estimates: Rows, cells: Rows, heads: Rows) -> Floats:

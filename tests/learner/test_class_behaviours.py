@@ -144,6 +144,13 @@ def test_11_evidence_ages():
     assert chance_after(observations({ITEM: 0}), quiz(ITEM, [0, 0], day=120)) < 0.6
 
 
+def test_11_what_was_known_thoroughly_lasts_longer():
+    thorough, slight = (quiz(ITEM, scores) for scores in ([1] * 8, [1, 1, 1, 1, 1, 0]))
+    assert chance_after(slight) >= 0.7
+    assert chance_after(thorough, day=140) >= 0.7 > chance_after(slight, day=140)
+    assert chance_after(thorough, day=1500) < 0.7
+
+
 def test_11_the_rate_is_fitted_to_the_course():
     def left_after_20_weeks(fall):
         rng = np.random.default_rng(0)
