@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from app.access.callers import Caller, find_in_course, require_role
 from app.access.tables import course_ids
@@ -16,8 +16,9 @@ from app.kit import times
 MAX_ATTEMPTS = 3
 KEPT_FOR = 7 * times.DAY
 _UNDER_WAY = jobs.c.status.in_(["queued", "running"])
-_CLAIMABLE = _UNDER_WAY & (jobs.c.lease_until < bindparam("now")) & jobs.c.kind.in_(bindparam("kinds"))
-_WAITING = select(jobs.c.id).where(_CLAIMABLE, jobs.c.created_at <= bindparam("since")).limit(1)
+_UNCLAIMED = _UNDER_WAY & (jobs.c.lease_until < bindparam("now"))
+_CLAIMABLE = _UNCLAIMED & jobs.c.kind.in_(bindparam("kinds"))
+_WAITING = select(jobs.c.kind, func.min(jobs.c.created_at)).where(_UNCLAIMED).group_by(jobs.c.kind)
 
 
 class Lease(NamedTuple):
@@ -91,12 +92,10 @@ def read_job(connection: Connection, caller: Caller, job_id: str) -> JobState:
     return JobState(**job._asdict(), error=job.problem and job.problem["detail"])
 
 
-def has_work(connection: Connection, *, kinds: Sequence[str], waited: int = 0) -> bool:
-    """Whether a claim is worth its write: some job has waited `waited` microseconds or more."""
+def longest_waits(connection: Connection) -> dict[str, int]:
+    """For each kind of job that can be claimed, the microseconds since its oldest was queued."""
     now = times.now()
-    return (
-        connection.execute(_WAITING, {"kinds": kinds, "now": now, "since": now - waited}).first() is not None
-    )
+    return {kind: now - queued for kind, queued in connection.execute(_WAITING, {"now": now})}
 
 
 def claim(connection: Connection, *, kinds: Sequence[str], duration: int) -> Lease | None:

@@ -5,7 +5,7 @@ import multiprocessing
 import pkgutil
 import threading
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ProcessPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
@@ -19,7 +19,7 @@ from app.kit import times
 from app.kit.db.database import Database
 
 log = logging.getLogger(__name__)
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.1
 # A child stays for the next job, which spares it seconds of imports, and then gives its memory back.
 _IDLE_SECONDS = 60
 
@@ -42,10 +42,18 @@ class Runner:
     ) -> None:
         awaited = {kind: handler for kind, handler in handlers.items() if kind not in background}
         # The second slot waits a moment before it claims, which leaves a job to the warm first if it is free.
-        self._threads: list[_Slot | _Timer] = [
+        self._database = database
+        self._slots = [
             *(_Slot(database, awaited, lease_seconds, patience) for patience in (0, times.SECOND)),
             *(_Slot(database, {kind: handlers[kind]}, lease_seconds, 0) for kind in background),
-            *(_Timer(database, task, seconds) for task, seconds in (periodic or {}).items()),
+        ]
+        self._threads: list[_Slot | _Timer] = [
+            *self._slots,
+            _Timer("wake slots", self._wake_slots, _POLL_SECONDS),
+            *(
+                _Timer(task, partial(_call_by_name, task, database), seconds)
+                for task, seconds in (periodic or {}).items()
+            ),
         ]
 
     def start(self) -> None:
@@ -56,23 +64,38 @@ class Runner:
         """End running jobs now, and leave them for the next server to claim."""
         for thread in self._threads:
             thread.stopping.set()
+        for slot in self._slots:
+            slot.woken.set()
         for thread in self._threads:
             thread.join()
 
+    def _wake_slots(self) -> None:
+        """One query serves all the slots, so an idle server costs its database little."""
+        with self._database.read() as connection:
+            waits = queue.longest_waits(connection)
+        for slot in self._slots:
+            if slot.wants(waits):
+                slot.woken.set()
+
+
+def _call_by_name(task: str, database: Database) -> None:
+    pkgutil.resolve_name(task)(database)
+
 
 class _Timer(threading.Thread):
-    def __init__(self, database: Database, task: str, seconds: float) -> None:
-        super().__init__(daemon=True)
+    def __init__(self, name: str, task: Callable[[], None], seconds: float) -> None:
+        super().__init__(name=name, daemon=True)
         self.stopping = threading.Event()
-        self._database, self._task, self._seconds = database, task, seconds
+        self._task, self._seconds = task, seconds
 
     def run(self) -> None:
         while not self.stopping.wait(self._seconds):
             try:
                 with suppress(Unavailable):
-                    pkgutil.resolve_name(self._task)(self._database)
+                    self._task()
             except Exception:  # This thread must outlive any one failure, or the task would not run again.
-                log.exception("periodic task failed", extra={"fields": {"task": self._task}})
+                log.exception("periodic task failed", extra={"fields": {"task": self.name}})
+                self.stopping.wait(1)
 
 
 class _Slot(threading.Thread):
@@ -80,7 +103,7 @@ class _Slot(threading.Thread):
         self, database: Database, handlers: Mapping[str, str], lease_seconds: float, patience: int
     ) -> None:
         super().__init__(daemon=True)
-        self.stopping = threading.Event()
+        self.stopping, self.woken = threading.Event(), threading.Event()
         self._database = database
         self._handlers = handlers
         self._lease_seconds = lease_seconds
@@ -88,15 +111,17 @@ class _Slot(threading.Thread):
         self._patience = patience
         self._child: ProcessPoolExecutor | None = None
 
+    def wants(self, waits: Mapping[str, int]) -> bool:
+        return any(kind in self._handlers and max(wait, 0) >= self._patience for kind, wait in waits.items())
+
     def run(self) -> None:
-        worked = time.monotonic()
-        while not self.stopping.wait(_POLL_SECONDS):
+        while not self.stopping.is_set():
             try:
+                if not self.woken.wait(_IDLE_SECONDS):
+                    self._end_child()
+                self.woken.clear()
                 while not self.stopping.is_set() and (lease := self._claim()):
                     self._supervise(lease)
-                    worked = time.monotonic()
-                if time.monotonic() - worked > _IDLE_SECONDS:
-                    self._end_child()
             except Unavailable:
                 self.stopping.wait(1)
             except Exception:  # This thread must outlive any one failure, or no job would run again.
@@ -107,7 +132,7 @@ class _Slot(threading.Thread):
 
     def _claim(self) -> Lease | None:
         with self._database.read() as connection:
-            if not queue.has_work(connection, kinds=list(self._handlers), waited=self._patience):
+            if not self.wants(queue.longest_waits(connection)):
                 return None
         return self._database.write(partial(queue.claim, kinds=list(self._handlers), duration=self._duration))
 

@@ -84,7 +84,7 @@ def test_graceful_stops_do_not_count_against_a_job(database):
     for _ in range(queue.MAX_ATTEMPTS + 1):
         runner = Runner(database, {"count_bytes": "tests.jobs.handlers:never_end"}, lease_seconds=20)
         runner.start()
-        eventually(lambda: not database.write(partial(queue.has_work, kinds=["count_bytes"])))
+        eventually(lambda: not database.write(queue.longest_waits))
         runner.stop()
     assert database.write(partial(queue.claim, kinds=["count_bytes"], duration=1)).job_id == job_id
 
