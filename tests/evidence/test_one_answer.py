@@ -434,3 +434,37 @@ def test_the_inbox_and_the_latest_time_follow_what_counts(school):
     school.undo(report)
     inbox = school.read(read_inbox, school.pk)
     assert (inbox.counting, inbox.held, inbox.totals["undone"]) == (1, 0, 40)
+
+
+def form_download(titles, *responses):
+    """Each response is a student and their marks, with None for a question that the form did not have yet."""
+    lines = [["Timestamp", "Username", "Total score"]]
+    lines[0] += [f"{title}{end}" for title in titles for end in ("", " [Score]", " [Feedback]")]
+    for student, marks in responses:
+        cells = (cell for mark in marks for cell in ("x", f"{'--' if mark is None else mark} / 1", ""))
+        lines.append(["2026/03/02 9:14:07 AM GMT+1", student, "0 / 3", *cells])
+    return "\n".join(map(",".join, lines))
+
+
+def test_a_reworded_question_keeps_its_id_and_a_new_one_gets_its_own(school):
+    school.map({"w/Halves?": "a", "w/Thrids?": "b", "w/Dropped?": "c"})
+    school.upload(
+        form_download(["Halves?", "Thrids?", "Dropped?"], (ADA, [1, 0, 1]), (BO, [1, 1, 0])), quiz="w"
+    )
+    responses = (ADA, [1, None, 0]), (BO, [1, None, 1]), ("cy@example.org", [0, 1, 1])
+    later = form_download(["Halves?", "Added?", "Thirds?"], *responses)
+    report = school.upload(later, quiz="w")
+    assert (report["accepted"], report["held"], report["duplicates"]) == (2, 1, 4)
+    assert {record["question"] for record in school.records()} == {
+        "w/Halves?", "w/Thrids?", "w/Dropped?", "w/Added?"
+    }  # fmt: skip
+    assert school.upload(later, quiz="w")["duplicates"] == 7
+
+
+def test_a_synced_attempt_with_an_unmarked_essay_takes_no_other_answer_of_the_file(school):
+    school.map(FILE_MAP | SYNC_MAP)
+    school.upload("student,question,score,time\n" + "".join(f"{ADA},Q{n},0,{AT}\n" for n in (1, 2)), quiz="w")
+    school.sync(
+        ADA, attempt_url(1), *(record | {"id": f"m-{record['id'][1]}"} for record in synced(0, 0, 1)[::2])
+    )
+    assert sorted(school.scores()[ADA]) == [0, 0, 1]

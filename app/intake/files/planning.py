@@ -13,7 +13,7 @@ from app.courses.compiled import CompiledCourse, load_compiled
 from app.courses.schemas import QuestionDocument
 from app.evidence.precedence import Outcome
 from app.formats.results import Results
-from app.intake.files import history, quizzes, reading, report
+from app.intake.files import history, quizzes, reading, report, rewording
 from app.intake.files.comparing import BATCH, Comparison, compare
 from app.intake.files.records import drop_unstorable
 from app.intake.files.schemas import ImportOptions, ImportReport
@@ -70,6 +70,8 @@ def plan_import(
     if quiz := quizzes.choose_quiz(connection, upload, found):
         quizzes.rename_quiz(results, upload.quiz, quiz)
         upload = upload._replace(quiz=quiz.name)
+        found = compared()
+    if rewording.keep_earlier_ids(connection, upload):
         found = compared()
     if is_older := quizzes.is_older(upload, found):
         found = compared(is_older=True)

@@ -23,7 +23,7 @@ from app.kit import times
 from app.students.directory import Student
 
 _REPLIES = ("same", "another", "newer", "older")
-_SAMPLED_STUDENTS = 50
+SAMPLED_STUDENTS = 50
 _SAMPLED_CLAIMS = 2000
 _MINUTE = 60 * times.SECOND
 # Classes that sit one quiz do so within about a week.
@@ -166,7 +166,7 @@ def _twin(connection: Connection, upload: Upload) -> tuple[StoredImport, Quiz] |
     """An import under another name that has nearly the same marks, or else nearly the same name."""
     others = {number: entry for number, entry in upload.earlier.items() if entry.quiz != upload.quiz}
     sampled = (
-        {student.pk for student in islice(upload.enrolled.values(), _SAMPLED_STUDENTS)} if others else set()
+        {student.pk for student in islice(upload.enrolled.values(), SAMPLED_STUDENTS)} if others else set()
     )
     own = {
         _mark(
