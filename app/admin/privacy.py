@@ -13,7 +13,7 @@ from sqlalchemy import Connection, LargeBinary, delete, exists, select
 from app.access import audit
 from app.access.callers import Caller
 from app.admin.schema import whole_schema
-from app.admin.schemas import Erasure, LoggedRecord, Namesake, StudentExport, WholeExport
+from app.admin.schemas import Erasure, LoggedRecord, Namesake, StudentExport, WaitingAnswer, WholeExport
 from app.courses.compiled import load_compiled
 from app.courses.tables import courses
 from app.courses.versions import lock_course, renew_version
@@ -23,7 +23,7 @@ from app.evidence.schemas import RecordDocument
 from app.evidence.verdicts import every_record
 from app.intake.files.forgetting import forget_student
 from app.intake.inbox.tables import rejections
-from app.intake.xapi.undecided import forget_waiting
+from app.intake.xapi.undecided import forget_waiting, read_waiting
 from app.jobs.purging import purge_or_queue
 from app.jobs.schemas import JobStarted
 from app.jobs.tables import job_inputs, jobs
@@ -76,18 +76,21 @@ def export_everywhere(database: Database, name: str) -> WholeExport:
     with database.read() as connection:
         known = courses_knowing(connection, name)
         exports = [export_student(database, connection, course_pk, name) for course_pk in known]
-        return WholeExport(courses=exports, elsewhere=_namesakes(connection, name, known))
+        ids = {name, *(one for export in exports for one in (export.student.id, *export.student.aliases))}
+        waiting = [
+            WaitingAnswer(lms_course=one.course or "", question=one.question, score=one.score, at=one.at)
+            for one in read_waiting(connection, ids)
+        ]
+        if not (exports or waiting):
+            raise _unknown(name)
+        return WholeExport(courses=exports, waiting=waiting, elsewhere=_namesakes(connection, name, known))
 
 
 def erase_everywhere(database: Database, caller: Caller, name: str) -> Erasure:
     def erase_all(connection: Connection) -> Erasure:
-        try:
-            known = courses_knowing(connection, name)
-        except NotFound:
-            if not forget_waiting(connection, [name]):
-                raise
-            known = {}
-        forget_waiting(connection, [name])
+        known = courses_knowing(connection, name)
+        if not (forget_waiting(connection, [name]) or known):
+            raise _unknown(name)
         erasure = Erasure(courses=list(known.values()), elsewhere=_namesakes(connection, name, known))
         for course_pk in known:
             erase_within(connection, caller, course_pk, name)
@@ -154,9 +157,11 @@ def _readable(row: dict[str, Any]) -> dict[str, Any]:
 def courses_knowing(connection: Connection, name: str) -> dict[int, str]:
     knows = exists().where(students.c.course_pk == courses.c.id, students.c.name == name)
     query = select(courses.c.id, courses.c.name).where(knows, ~courses.c.deleted).order_by(courses.c.id)
-    if known := dict(connection.execute(query).all()):
-        return known
-    raise NotFound(f"No course has a student {name!r}.")
+    return dict(connection.execute(query).all())
+
+
+def _unknown(name: str) -> NotFound:
+    return NotFound(f"No course has a student {name!r}.")
 
 
 def _namesakes(connection: Connection, name: str, known: Collection[int]) -> list[Namesake]:

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -29,8 +30,16 @@ class Namesake(BaseModel):
     id: str
 
 
+class WaitingAnswer(BaseModel):
+    lms_course: str
+    question: str
+    score: float
+    at: datetime | None
+
+
 class WholeExport(BaseModel):
     courses: list[StudentExport]
+    waiting: list[WaitingAnswer] = Field([], description="From LMS courses that no course has taken yet.")
     elsewhere: list[Namesake] = Field(
         description="Other courses' students who have one of the aliases as an id."
     )

@@ -39,13 +39,13 @@ def export(
             whole = WholeExport(courses=[found], elsewhere=[])
         is_page = file.suffix.lower() == ".html"
         text = (
-            readable_export(connection, whole.courses)
+            readable_export(connection, whole, student=student)
             if is_page
             else whole.model_dump_json(exclude_unset=True, indent=2)
         )
     file.touch(mode=0o600)
     file.write_text(text, encoding="utf-8")
-    print(f"Wrote {file}, from {', '.join(part.course for part in whole.courses)}.")
+    print(f"Wrote {file}, from {', '.join(part.course for part in whole.courses) or 'waiting answers'}.")
     for other in whole.elsewhere:
         print(f"Not included: {other.id!r} in {other.course}, who may be the same student.")
 

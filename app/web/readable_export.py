@@ -1,11 +1,10 @@
 """A student's export as one page that a parent can open, read and print, with no service behind it."""
 
-from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from app.admin.schemas import StudentExport
+from app.admin.schemas import WholeExport
 from app.courses.compiled import load_compiled
 from app.courses.versions import find_course
 from app.kit import times
@@ -13,12 +12,21 @@ from app.web import wording
 from app.web.rendering import render_text
 
 
-def readable_export(connection: Connection, exports: Sequence[StudentExport]) -> str:
+def readable_export(connection: Connection, whole: WholeExport, *, student: str) -> str:
     """One part for each course."""
     parts = [
-        (export, load_compiled(connection, find_course(connection, export.course).pk)) for export in exports
+        (export, load_compiled(connection, find_course(connection, export.course).pk))
+        for export in whole.courses
     ]
-    return render_text("people/export.html", parts=parts, made=times.now(), in_words=_in_words)
+    name = (parts[0][0].student.display_name or parts[0][0].student.id) if parts else student
+    return render_text(
+        "people/export.html",
+        name=name,
+        parts=parts,
+        waiting=whole.waiting,
+        made=times.now(),
+        in_words=_in_words,
+    )
 
 
 def _in_words(value: object) -> str:

@@ -69,6 +69,11 @@ def to_answer(stored: dict[str, Any]) -> Answered:
     return Answered(**stored)._replace(at=stored["at"] and datetime.fromisoformat(stored["at"]))
 
 
+def read_waiting(connection: Connection, students: Collection[str]) -> list[Answered]:
+    query = select(waiting_answers.c.answer).where(waiting_answers.c.student.in_(students))
+    return list(map(to_answer, connection.scalars(query.order_by(waiting_answers.c.id))))
+
+
 def forget_waiting(
     connection: Connection, students: Collection[str], *, course_pk: int | None = None
 ) -> bool:

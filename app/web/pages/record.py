@@ -6,6 +6,7 @@ from app.access import student_tokens
 from app.access.dependencies import CoursePk, CurrentCaller, Db
 from app.access.guard import allow
 from app.admin import privacy
+from app.admin.schemas import WholeExport
 from app.courses.compiled import load_compiled
 from app.errors import validated
 from app.kit.db.database import Database
@@ -99,7 +100,8 @@ def withdraw_links(
 @router.get("/export.html", openapi_extra=TEACHER)
 def download_readable_export(student: str, course_pk: CoursePk, database: Db) -> Response:
     with database.read() as connection:
-        page = readable_export(connection, [privacy.export_student(database, connection, course_pk, student)])
+        export = privacy.export_student(database, connection, course_pk, student)
+        page = readable_export(connection, WholeExport(courses=[export], elsewhere=[]), student=student)
     return download(page, filename="student-record.html", media_type="text/html")
 
 

@@ -56,6 +56,21 @@ def test_choosing_the_later_one_takes_the_first_out_and_loses_nothing(server, co
     assert before[0] in stored(server, course)
 
 
+@pytest.mark.parametrize("server", ["sqlite"], indirect=True)
+def test_waiting_answers_are_exported_and_erased(server, course_id, site, tmp_path):
+    site(("ada", "art"), (f"zed-{course_id}", "maths"))
+    student = f"zed-{course_id}@example.org"
+    export = ok(server.admin.get(f"/v1/students/{student}/export"))
+    assert (export["courses"], [one["lms_course"] for one in export["waiting"]]) == (
+        [],
+        [f"{course_id}/maths"],
+    )
+    assert server.command("students", "export", student, tmp_path / "zed.html").returncode == 0
+    assert export["waiting"][0]["question"] in (tmp_path / "zed.html").read_text().replace("&amp;", "&")
+    assert server.command("students", "erase", student, "--yes").returncode == 0
+    assert server.admin.get(f"/v1/students/{student}/export").status_code == 404
+
+
 def test_two_that_come_together_both_wait_and_the_page_decides(server, course, course_id, site):
     site(("ada", "art"), ("bo", "maths"), (f"zed-{course_id}", "maths"))
     assert students(server, course) == set()
