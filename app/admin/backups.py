@@ -96,7 +96,7 @@ def _replace_all(source: Connection, target: Connection, progress: Progress, *, 
         target.execute(delete(keys).where(keys.c.from_settings | (keys.c.digest == configured.digest)))
         target.execute(insert(keys), configured._asdict())
     # A running server may yet save overlays that it derived from the discarded log.
-    for course in target.execute(select(*courses.c["id", "name", "version"])).all():
+    for course in target.execute(select(*courses.c["id", "name", "version", "content_version"])).all():
         renew_version(target, Course(*course))
     for table in tables:
         if on_postgresql and (column := table.autoincrement_column) is not None:

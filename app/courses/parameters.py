@@ -10,7 +10,7 @@ from app.access.callers import Caller
 from app.access.limits import limit_of
 from app.courses.schemas import Calibration
 from app.courses.tables import courses, parameter_versions
-from app.courses.versions import Course, lock_course, renew_version
+from app.courses.versions import Course, lock_course, renew_model, renew_version
 from app.kit import times
 
 
@@ -34,7 +34,7 @@ def use_parameters(connection: Connection, course_pk: int, *, number: int) -> Co
     connection.execute(
         update(parameter_versions).where(own, changing).values(active=parameter_versions.c.number == number)
     )
-    return renew_version(connection, course)
+    return renew_model(connection, course)
 
 
 def activate_parameters(connection: Connection, caller: Caller, course_pk: int, *, number: int) -> None:

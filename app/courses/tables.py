@@ -24,6 +24,8 @@ courses = Table(
     # Drawn anew whenever items, mappings or parameters change. It is random and not a count, so that
     # no rolled-back change or restored backup can give two different courses one version.
     Column("version", BigInteger, nullable=False),
+    # Drawn anew with `version`, except for new parameters, which change nothing of what the log means.
+    Column("content_version", BigInteger, nullable=False, server_default="0"),
     # The last time handed to a record that came without one. It never runs backwards.
     Column("clock", BigInteger, nullable=False),
     Column("calibration", Text),  # Null until a document states it, and then it counts as "auto".

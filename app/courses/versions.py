@@ -12,7 +12,7 @@ from app.errors import NotFound
 from app.kit import times
 
 _DELETED = "The course has been deleted."
-_COLUMNS = (courses.c.id, courses.c.name, courses.c.version)
+_COLUMNS = (courses.c.id, courses.c.name, courses.c.version, courses.c.content_version)
 _BY_PK = select(*_COLUMNS).where(courses.c.id == bindparam("course"), ~courses.c.deleted)
 _LATEST = case((courses.c.clock > bindparam("now"), courses.c.clock), else_=bindparam("now"))
 _ADVANCE_CLOCK = (
@@ -29,6 +29,7 @@ class Course(NamedTuple):
     pk: int
     id: str
     version: int
+    content_version: int  # Unlike `version`, it outlasts a calibration.
 
 
 def find_course(connection: Connection, course_id: str) -> Course:
@@ -74,7 +75,7 @@ def reserve_times(connection: Connection, course_pk: int, *, count: int) -> tupl
     ).first()
     if row is None:
         raise NotFound(_DELETED)
-    return Course(*row[:3]), range(row.clock - count + 1, row.clock + 1)
+    return Course(*row[:-1]), range(row.clock - count + 1, row.clock + 1)
 
 
 def new_version() -> int:
@@ -82,7 +83,13 @@ def new_version() -> int:
 
 
 def renew_version(connection: Connection, course: Course) -> Course:
-    """Give a locked course a new version, so that its cached model and overlays are rebuilt."""
+    """Give a locked course a new version, so that all that was worked out from it is rebuilt."""
+    return renew_model(connection, course._replace(content_version=new_version()))
+
+
+def renew_model(connection: Connection, course: Course) -> Course:
+    """The same when only the parameters have changed, so what was read of the log still holds."""
     renewed = course._replace(version=new_version())
-    connection.execute(update(courses).where(courses.c.id == course.pk).values(version=renewed.version))
+    versions = {"version": renewed.version, "content_version": renewed.content_version}
+    connection.execute(update(courses).where(courses.c.id == course.pk).values(versions))
     return renewed

@@ -56,7 +56,7 @@ def load_verdicts(
         for owner, pk, stamp in connection.execute(_IDS_WITH_CLAIMS, {"owners": some}):
             ids[owner].append((pk, stamp))
     keys = {
-        owner: (compiled.course, frozenset(own))
+        owner: (compiled.course.pk, compiled.course.content_version, frozenset(own))
         for owner, own in ids.items()
         if len(own) > 1 or own[0][1] is not None
     }

@@ -23,6 +23,10 @@ _JOB_NUMBERS = {"progress": 0, "attempt": 0, "lease_until": 0}
 
 
 def upgrade() -> None:
+    op.add_column(
+        "courses", sa.Column("content_version", sa.BigInteger(), nullable=False, server_default="0")
+    )
+    op.execute("UPDATE courses SET content_version = version")
     op.create_table(
         "calibration_schedules",
         sa.Column("course_id", RowId, nullable=False),

@@ -1,6 +1,6 @@
 """What class pages work out, kept in memory so that a load repeats only what has changed.
 
-Every key holds the course's version and the stamps of the students concerned, which each request reads
+Every key holds a version of the course and the stamps of the students concerned, which each request reads
 from the database. So nothing is ever invalidated: an outdated entry is simply not asked for again.
 """
 
@@ -48,8 +48,9 @@ def remembered(keys: Sequence[Hashable], work_out: Callable[[Sequence[int]], Ite
 def student_keys(
     connection: Connection, compiled: CompiledCourse, students: Sequence[Student]
 ) -> list[Hashable]:
-    stamps = read_stamps(connection, compiled.course.pk)
-    return [(*compiled.course, student.pk, stamps[student.pk]) for student in students]
+    """Each stands for a student's records. What depends on the calibration must add the course's version."""
+    course, stamps = compiled.course, read_stamps(connection, compiled.course.pk)
+    return [(course.pk, course.content_version, student.pk, stamps[student.pk]) for student in students]
 
 
 def digest(keys: Sequence[Hashable]) -> bytes:

@@ -149,7 +149,7 @@ def read_class(
     # The model ages by whole days, and uses the sections in which the records were made.
     found = remembered(
         [
-            (key, repr(sections[student.pk]), dates, aged_to // times.DAY)
+            (key, compiled.course.version, repr(sections[student.pk]), dates, aged_to // times.DAY)
             for key, student in zip(keys, students, strict=True)
         ],
         work_out,
