@@ -47,6 +47,7 @@ def oversized() -> Iterator[tuple[str, str, str, dict[str, Any]]]:
     book.active["A1"], book.active["XFD1048576"] = "student", 1
     book.save(sparse := io.BytesIO())
     for label, data in (
+        ("500 MB that is no sheet", bytes(500 * 2**20)),
         ("A zip that unpacks to 1 GB", packed.getvalue()),
         ("A workbook that spans 17 billion cells", sparse.getvalue()),
         ("10 million rows", b"a,1\n" * 10**7),

@@ -1,6 +1,7 @@
 """The service under load, through real server processes on SQLite and on PostgreSQL.
 
-python -m benchmarks.service [ingest] [writes] [reads] [scale] [crashes] [--database sqlite|postgresql]
+python -m benchmarks.service [ingest] [writes] [reads] [scale] [crashes] [replicas]
+    [--database sqlite|postgresql] [--busy]
 """
 
 import argparse
@@ -10,7 +11,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,11 @@ from app.courses.versions import find_course
 from app.evidence.log import Submission, add_evidence
 from app.evidence.records import Record
 from app.kit.db.database import Database
+from benchmarks.background import CALIBRATING, syncing
 from benchmarks.wrk import empty_service, run_load, single_posts
 from tests.conftest import COURSE
 from tests.data import curriculum_document, read_rows
+from tests.durability.test_replicas import proxy
 from tests.durability.traffic import Traffic, crash_repeatedly
 from tests.postgres import Postgres
 from tests.server import ADMIN_KEY, Server, ok
@@ -146,6 +149,25 @@ def crashes(server: Server) -> Figures:
     yield "Records intact after 100 kills", f"{stored:,} ({len(traffic.acknowledged):,} acknowledged batches)"
 
 
+def replicas(server: Server) -> Figures:
+    """Six writers behind nginx, while two replicas are killed and started again in turn."""
+    ok(server.admin.put(PATH, json=COURSE))
+    traffic = Traffic(PATH)
+    with (
+        Server(server.database_url, environment=server.environment) as other,
+        proxy(other.folder, server, other, options="max_fails=0") as front,
+    ):
+        for victim in (server, other) * 10:
+            with traffic.flowing(front):
+                traffic.wait_for(100)
+                victim.kill()
+                victim.start()
+                traffic.wait_for(100)
+        stored = traffic.check(front, server.database_url)
+    yield "Records intact after 20 kills of a replica", f"{stored:,}"
+    yield "Batches that got no answer", f"{len(traffic.unanswered):,} of {traffic.statuses.total():,}"
+
+
 def _assist09(server: Server) -> list[bytes]:
     """Store the course, and give the bodies that hold its answers."""
     skills = defaultdict(list)
@@ -220,13 +242,14 @@ def _peak_memory(server: Server) -> str:
     return f"{int(status.split('VmHWM:')[1].split()[0]) / 1024:.0f} MB"
 
 
-PARTS = {part.__name__: part for part in (ingest, writes, reads, scale, crashes)}
+PARTS = {part.__name__: part for part in (ingest, writes, reads, scale, crashes, replicas)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["ingest", "writes", "reads"], help=", ".join(PARTS))
     parser.add_argument("--database", choices=["sqlite", "postgresql"])
+    parser.add_argument("--busy", action="store_true", help="With a sync and calibration running.")
     options = parser.parse_args()
     kinds = [options.database] if options.database else ["sqlite", "postgresql"]
     print(f"| | {' | '.join(kinds)} |\n|---|{'---|' * len(kinds)}")
@@ -236,7 +259,10 @@ def main() -> None:
             table = defaultdict(list)
             for kind in kinds:
                 new_url = postgres.new_database if postgres and kind == "postgresql" else lambda: None
-                with Server(new_url()) as server:
+                with (
+                    Server(new_url(), environment=CALIBRATING if options.busy else None) as server,
+                    syncing(server) if options.busy else nullcontext(),
+                ):
                     for label, figure in scale(server, new_url()) if part == "scale" else PARTS[part](server):
                         table[label].append(figure)
             for label, figures in table.items():

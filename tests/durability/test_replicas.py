@@ -19,14 +19,14 @@ PATH = "/v1/courses/c"
 
 
 @contextmanager
-def proxy(folder, *servers):
+def proxy(folder, *servers, options=""):
     nginx = (
         shutil.which("nginx")
         or shutil.which("nginx", path="/usr/sbin")
         or pytest.skip("nginx is not installed")
     )
     port = free_port()
-    upstreams = "".join(f"server 127.0.0.1:{server.port};" for server in servers)
+    upstreams = "".join(f"server 127.0.0.1:{server.port} {options};" for server in servers)
     scratch = "".join(
         f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
