@@ -16,6 +16,8 @@ from tests.postgres import free_port
 
 ADMIN_KEY = "an-admin-key-for-tests"
 COMMAND = [sys.executable, "-m", "app"]
+# Each client would otherwise take 30 ms to load them.
+_CERTIFICATES = httpx.create_ssl_context()
 
 
 def segment(text):
@@ -92,7 +94,8 @@ class Server:
 
     def client(self, key=None):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self._clients.append(httpx.Client(base_url=self.url, headers=headers, timeout=180, trust_env=False))
+        options = {"timeout": 180, "trust_env": False, "verify": _CERTIFICATES}
+        self._clients.append(httpx.Client(base_url=self.url, headers=headers, **options))
         return self._clients[-1]
 
     def new_key(self, role, *courses):
@@ -110,7 +113,7 @@ class Server:
             "running",
         ):
             assert time.monotonic() < deadline, f"The job did not end: {job}"
-            time.sleep(0.05)
+            time.sleep(0.03)
         return job
 
     def result(self, response, timeout=300):

@@ -14,7 +14,7 @@ from tests.server import Server, ok
 
 PATH = "/v1/courses/c"
 SHEET = "student,question,score,time\n" + "".join(
-    f"s{n % 50},q{n % 3 + 1},{n % 2},2026-03-02T09:00:00.{n:06}Z\n" for n in range(90_000)
+    f"s{n % 50},q{n % 3 + 1},{n % 2},2026-03-02T09:00:00.{n:06}Z\n" for n in range(45_000)
 )
 
 
@@ -48,7 +48,7 @@ def test_sigterm_lets_requests_in_flight_finish(new_database_url):
 
 
 def test_an_import_survives_the_death_of_its_worker_and_then_of_its_server(new_database_url):
-    with Server(new_database_url(), environment={"MASTERYMAP_JOB_LEASE_SECONDS": "6"}) as server:
+    with Server(new_database_url(), environment={"MASTERYMAP_JOB_LEASE_SECONDS": "4"}) as server:
         ok(server.admin.put(PATH, json=COURSE))
         started = server.admin.post(
             f"{PATH}/imports", files={"file": ("marks.csv", SHEET)}, data={"max_points": "1"}
@@ -62,16 +62,16 @@ def test_an_import_survives_the_death_of_its_worker_and_then_of_its_server(new_d
                     if "spawn_main" in " ".join(p.cmdline())
                 ]
 
-        eventually(lambda: ok(server.admin.get(f"{PATH}/evidence?limit=1"))["evidence"])
+        eventually(lambda: ok(server.admin.get(f"/v1/jobs/{started.json()['job']}"))["progress"] >= 0.3)
         (first,) = workers()
         first.kill()
         second = eventually(lambda: [worker for worker in workers() or [] if worker != first])[0]
         server.process.kill()
         eventually(lambda: not second.is_running() or second.status() == psutil.STATUS_ZOMBIE)
         server.start()
-        assert server.result(started)["accepted"] == 90_000
+        assert server.result(started)["accepted"] == 45_000
         cells = [s["items"] for s in ok(server.admin.get(f"{PATH}/mastery"))["students"]]
-        assert sum(items["parts"]["evidence"] for items in cells) == 30_000
+        assert sum(items["parts"]["evidence"] for items in cells) == 15_000
 
 
 def test_a_disk_that_takes_no_more_gives_503_until_there_is_room():

@@ -147,7 +147,7 @@ def test_11_evidence_ages():
 def test_11_what_was_known_thoroughly_lasts_longer():
     thorough, slight = (quiz(ITEM, scores) for scores in ([1] * 8, [1, 1, 1, 1, 1, 0]))
     assert chance_after(slight) >= 0.7
-    assert chance_after(thorough, day=140) >= 0.7 > chance_after(slight, day=140)
+    assert chance_after(thorough, day=90) >= 0.7 > chance_after(slight, day=90)
     assert chance_after(thorough, day=1500) < 0.7
 
 

@@ -10,13 +10,15 @@ from playwright.sync_api import expect, sync_playwright
 
 DESKTOP, PHONE = {"width": 1400, "height": 900}, {"width": 360, "height": 740}
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# The headless shell is the same engine without the browser's own interface, and starts tabs much faster.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 _WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 _PATIENCE = 120_000  # A first job compiles its kernels.
 
 
 @contextmanager
 def chromium():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not (path := next(filter(None, map(shutil.which, _PROGRAMS)), None)):
         pytest.skip("chromium is not on PATH")
     expect.set_options(timeout=_PATIENCE)
     with sync_playwright() as playwright:
