@@ -1,7 +1,7 @@
 """Knowledge tracing that knows the prerequisites. It decides when practice on an item may stop.
 
 The mastery figure says how a student has been doing. A tutor needs to know sooner that they have just
-got it, and must not be fooled by a lucky guess. So each item has a skill, on a ladder from 0 to 3, which
+got it, and must not be fooled by a lucky guess. So each item has a skill, on a ladder from 0 to 6, which
 every answer reveals a little and may raise. It rises more slowly while a prerequisite is not learnt, so
 getting nowhere on an item casts doubt on its prerequisites, and learning it confirms them.
 
@@ -24,9 +24,9 @@ from app.learner.model import StudentModel
 from app.learner.parameters import DAY
 from app.learner.records import Records
 
-_LEARNT = 3
 # How far each rung lies from guessing toward a sure answer.
-_RUNGS = (0.0, 0.45, 0.72, 1.0)
+_RUNGS = (0.0, 0.25, 0.45, 0.6, 0.72, 0.82, 1.0)
+_LEARNT = len(_RUNGS) - 1
 _READY, _BLOCKED = 0, 1
 # The share of the pace of learning that is left while a prerequisite is not learnt.
 _BLOCKED_PACE = 0.15
@@ -39,29 +39,22 @@ _LOOKS_LEARNT = 0.95
 Links = tuple[Indices, Indices]
 
 # `pace` is the chance of moving up at an answer: by one rung if `gradual`, and otherwise to the top.
-# `enough` is the chance of being learnt at which such a student does best to move on. One who seldom guesses
-# right shows at once that it was too soon, and one who learns gradually looks sure before they are.
 # `behind` is the power of the class's figure that gives the chance of knowing an item before any answer.
+# `enough` is the chance of being learnt at which such a student does best to move on. One who seldom guesses
+# right shows at once that it was too soon, one who often slips would never look sure, and one who learns
+# gradually looks sure before they are.
+_GUESSES = ((0.15, 0.7), (0.3, 0.82), (0.5, 0.87))
+_SUDDEN = [
+    (guess, slip, pace, False, behind, enough - allowance, log_prior)
+    for (guess, enough), (slip, allowance) in product(_GUESSES, ((0.06, 0), (0.2, 0.1)))
+    for pace, behind, log_prior in ((0.12, 2.3, 0), (0.28, 2.3, 0), (0.28, 0.6, -1.5))
+]
+_GRADUAL = [
+    (guess, slip, pace, True, 2.3, 0.88, -0.5)
+    for (guess, _), slip, pace in product(_GUESSES, (0.06, 0.11), (0.55, 0.9))
+]
 _HABITS = np.array(
-    [
-        (
-            guess,
-            slip,
-            pace,
-            gradual,
-            behind,
-            0.93 if gradual else enough,
-            -1.5 if gradual or behind < 1 else 0,
-        )
-        for (guess, enough), slip in product(((0.15, 0.7), (0.3, 0.82), (0.5, 0.87)), (0.06, 0.18))
-        for pace, gradual, behind in (
-            (0.12, 0, 2.3),
-            (0.28, 0, 2.3),
-            (0.28, 0, 0.6),
-            (0.35, 1, 2.3),
-            (0.6, 1, 2.3),
-        )
-    ],
+    _SUDDEN + _GRADUAL,
     [(name, "f8") for name in ("guess", "slip", "pace", "gradual", "behind", "enough", "log_prior")],
 )
 # One record on one item. A rating has no `score`, and `mastered` is then the chance that it gives.
@@ -142,7 +135,9 @@ def _follow(
 @inlined
 def _reset(skill: Floats, if_ready: float, if_blocked: float) -> None:
     for case, chance in ((_READY, if_ready), (_BLOCKED, if_blocked)):
-        skill[case, 0], skill[case, 1], skill[case, 2], skill[case, _LEARNT] = 1 - chance, 0, 0, chance
+        for rung in range(1, _LEARNT):
+            skill[case, rung] = 0
+        skill[case, 0], skill[case, _LEARNT] = 1 - chance, chance
 
 
 @inlined
@@ -154,7 +149,9 @@ def _forget(skill: Floats, loss: float) -> None:
 
 @inlined
 def _normalise(rungs: Floats) -> float:
-    total: float = rungs[0] + rungs[1] + rungs[2] + rungs[3]
+    total = 0.0
+    for rung in range(_LEARNT + 1):
+        total += rungs[rung]
     for rung in range(len(rungs)):
         rungs[rung] /= total
     return total

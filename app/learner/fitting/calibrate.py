@@ -27,9 +27,11 @@ def fit(model: StudentModel, histories: Sequence[History]) -> StudentModel:
     ordered = (history._replace(records=in_sittings(history.records)) for history in histories)
     histories = [history for history in ordered if (history.records["score"] >= 0).any()]
     if len(histories) < FEWEST_STUDENTS:
+        who = {0: "No student has", 1: "Only 1 student has"}.get(
+            len(histories), f"Only {len(histories)} students have"
+        )
         raise TooLittleEvidence(
-            f"Only {len(histories)} student{' has' if len(histories) == 1 else 's have'} answers on mapped "
-            f"questions, which is too few. It takes {FEWEST_STUDENTS}."
+            f"{who} answers on mapped questions, which is too few. It takes {FEWEST_STUDENTS}."
         )
     names = {name or "" for history in histories for name in (history.section, *dict(history.moves))}
     sections = {name: number for number, name in enumerate(sorted(names), 1)} if len(names) > 1 else {}
