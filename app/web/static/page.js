@@ -22,6 +22,9 @@ function enhance(root) {
 }
 
 enhance(document);
+// On a phone the course's tabs scroll sideways.
+const tab = document.querySelector(".course-bar [aria-current]");
+tab?.parentElement.scrollBy(tab.getBoundingClientRect().right - innerWidth * 0.7, 0);
 document.addEventListener("outcome", (event) => enhance(event.target));
 
 document.addEventListener("click", (event) => {
