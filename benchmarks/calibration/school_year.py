@@ -7,7 +7,7 @@ from app.kit import times
 from benchmarks.calibration.courses import Course, by_student, header, row
 
 # The model's settings were chosen on seeds from 100 up.
-SEEDS = (0, 1, 2)
+SEEDS = range(12)
 WEEKS = {"Mid-year": 20, "The end": 41}
 
 

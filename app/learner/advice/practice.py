@@ -18,7 +18,7 @@ from app.learner.records import Records
 RIGHT_ANSWERS = 2
 _PROMISING, FINISHED_FROM = 0.7, 0.95
 # After so many tries the prerequisites are asked again, a teacher is called, and the item rests.
-RECHECK_AFTER, TEACHER_AFTER, REST_AFTER = 10, 15, 40
+RECHECK_AFTER, TEACHER_AFTER, REST_AFTER = 7, 15, 40
 _FIRST_INTERVAL, _GROWTH, _INTERVALS = 7.0, 1.5, (2, 120)
 _DAYS = 1 << 20
 # The order in which items are practised.

@@ -28,12 +28,11 @@ from app.learner.records import Records
 _RUNGS = (0.0, 0.25, 0.45, 0.6, 0.72, 0.82, 1.0)
 _LEARNT = len(_RUNGS) - 1
 _READY, _BLOCKED = 0, 1
-# The share of the pace of learning that is left while a prerequisite is not learnt.
-_BLOCKED_PACE = 0.15
 # The chance of losing a learnt skill, at each answer and for each day since the last one.
 _LOSS, _DAILY_LOSS, _MOST_LOSS = 0.001, 0.002, 0.4
 _RATING_DOUBT = 0.01
 _LOOKS_LEARNT = 0.95
+_NEGLIGIBLE = 0.01
 
 # Item i is linked to `others[starts[i] : starts[i + 1]]`.
 Links = tuple[Indices, Indices]
@@ -43,20 +42,21 @@ Links = tuple[Indices, Indices]
 # `enough` is the chance of being learnt at which such a student does best to move on. One who seldom guesses
 # right shows at once that it was too soon, one who often slips would never look sure, and one who learns
 # gradually looks sure before they are.
+# `unprepared` is the share of the pace that is left while a prerequisite is not learnt.
 _GUESSES = ((0.15, 0.7), (0.3, 0.82), (0.5, 0.87))
 _SUDDEN = [
-    (guess, slip, pace, False, behind, enough - allowance, log_prior)
+    (guess, slip, pace, False, behind, enough - allowance, unprepared, log_prior)
     for (guess, enough), (slip, allowance) in product(_GUESSES, ((0.06, 0), (0.2, 0.1)))
-    for pace, behind, log_prior in ((0.12, 2.3, 0), (0.28, 2.3, 0), (0.28, 0.6, -1.5))
+    for pace, behind, log_prior in ((0.12, 3.5, 0), (0.28, 3.5, 0), (0.28, 0.6, -1.5))
+    for unprepared in (0.02, 0.4)
 ]
 _GRADUAL = [
-    (guess, slip, pace, True, 2.3, 0.88, -0.5)
+    (guess, slip, pace, True, 3.5, 0.88, unprepared, log_prior)
     for (guess, _), slip, pace in product(_GUESSES, (0.06, 0.11), (0.55, 0.9))
+    for unprepared, log_prior in ((0.02, -3), (0.4, -1.2))
 ]
-_HABITS = np.array(
-    _SUDDEN + _GRADUAL,
-    [(name, "f8") for name in ("guess", "slip", "pace", "gradual", "behind", "enough", "log_prior")],
-)
+_FIELDS = ("guess", "slip", "pace", "gradual", "behind", "enough", "unprepared", "log_prior")
+_HABITS = np.array(_SUDDEN + _GRADUAL, [(name, "f8") for name in _FIELDS])
 # One record on one item. A rating has no `score`, and `mastered` is then the chance that it gives.
 STEP = np.dtype(
     [
@@ -123,8 +123,7 @@ def _follow(
         else:
             days = (step["at"] - last_at[item]) / DAY if last_at[item] else 0.0
             _forget(skill[item], min(_LOSS + _DAILY_LOSS * days, _MOST_LOSS))
-            before = parents[1][parents[0][item] : parents[0][item + 1]]
-            chance, ready = _observe(step, habit, skill, learnt, before)
+            chance, ready = _observe(step, habit, skill, learnt, parents)
             log_likelihood += math.log(chance)
             _learn(item, habit, skill, learnt, ready, children[1][children[0][item] : children[0][item + 1]])
         last_at[item] = step["at"]
@@ -159,9 +158,12 @@ def _normalise(rungs: Floats) -> float:
 
 @inlined
 def _observe(
-    step: np.void, habit: np.void, skill: Floats, learnt: Floats, parents: Indices
+    step: np.void, habit: np.void, skill: Floats, learnt: Floats, parents: Links
 ) -> tuple[float, float]:
-    """Condition an item and its prerequisites on an answer. Gives its chance, and P(ready | answer)."""
+    """Condition an item and two levels of prerequisites on an answer.
+
+    Gives the answer's chance, and P(ready | answer).
+    """
     item, score, top = step["item"], step["score"], 1 - habit["slip"]
     guess = min(habit["guess"] if math.isnan(step["guess"]) else max(step["guess"], 0.05), top)
     if step["hints"]:  # Each hint takes a guess half way to a sure answer.
@@ -176,25 +178,47 @@ def _observe(
         skill[item, _READY, rung] *= chance
         skill[item, _BLOCKED, rung] *= chance
     if_ready, if_blocked = _normalise(skill[item, _READY]), _normalise(skill[item, _BLOCKED])
-    ready = 1.0
-    for parent in parents:
-        ready *= learnt[parent]
-    for parent in parents:
-        others = ready / learnt[parent]
-        ratio = (others * if_ready + (1 - others) * if_blocked) / if_blocked
-        learnt[parent] = _clipped(learnt[parent] * ratio / (learnt[parent] * ratio + 1 - learnt[parent]))
-        for case in (_READY, _BLOCKED):
-            skill[parent, case, _LEARNT] *= ratio
-            _normalise(skill[parent, case])
+    starts, others = parents
+    before = others[starts[item] : starts[item + 1]]
+    ready = _all_learnt(learnt, before)
+    for parent in before:
+        odds = _revise(parent, skill, learnt, ready, if_ready / if_blocked)
+        if abs(odds - 1) > _NEGLIGIBLE:
+            further = others[starts[parent] : starts[parent + 1]]
+            parent_ready = _all_learnt(learnt, further)
+            for grandparent in further:
+                _revise(grandparent, skill, learnt, parent_ready, odds)
     chance = ready * if_ready + (1 - ready) * if_blocked
     return chance, ready * if_ready / chance
+
+
+@inlined
+def _all_learnt(learnt: Floats, items: Indices) -> float:
+    chance = 1.0
+    for item in items:
+        chance *= learnt[item]
+    return chance
+
+
+@inlined
+def _revise(parent: int, skill: Floats, learnt: Floats, ready: float, odds: float) -> float:
+    """Condition a prerequisite on news that is `odds` times likelier if a child of it was ready.
+
+    Gives the same odds for the prerequisite itself being ready.
+    """
+    others = min(ready / learnt[parent], 1.0)
+    ratio = others * odds + 1 - others
+    learnt[parent] = _clipped(learnt[parent] * ratio / (learnt[parent] * ratio + 1 - learnt[parent]))
+    skill[parent, _READY, _LEARNT] *= ratio
+    skill[parent, _BLOCKED, _LEARNT] *= ratio
+    return _normalise(skill[parent, _READY]) / _normalise(skill[parent, _BLOCKED])
 
 
 @inlined
 def _learn(item: int, habit: np.void, skill: Floats, learnt: Floats, ready: float, children: Indices) -> None:
     """Let the practice teach."""
     before = ready * skill[item, _READY, _LEARNT] + (1 - ready) * skill[item, _BLOCKED, _LEARNT]
-    for case, pace in ((_READY, habit["pace"]), (_BLOCKED, habit["pace"] * _BLOCKED_PACE)):
+    for case, pace in ((_READY, habit["pace"]), (_BLOCKED, habit["pace"] * habit["unprepared"])):
         for rung in range(_LEARNT - 1, -1, -1):
             moved = pace * skill[item, case, rung]
             skill[item, case, rung] -= moved
