@@ -14,7 +14,7 @@ import httpx
 
 from app.main import create_app
 from tests.data import curriculum_document
-from tests.server import ADMIN_KEY, Server, ok
+from tests.server import ADMIN_KEY, Server, ok, segment
 
 # Curriculum, students, and answers from each.
 SIZES = {"small": ("metacademy-linear-algebra", 30, 40), "large": ("junyi-hiercdf", 1000, 300)}
@@ -54,7 +54,7 @@ def measure(server: Server, document: dict[str, Any]) -> Iterator[tuple[str, flo
         path = getattr(route, "path", "")
         if "GET" in getattr(route, "methods", ()) and set(re.findall(r"{([\w:]+)}", path)) <= values.keys():
             address = path.format(**values) + ("?at=2100-01-01T00:00:00Z" if path.endswith("as-of") else "")
-            timed(client, "GET", address)
+            yield f"GET {path}, the first time", timed(client, "GET", address)
             yield f"GET {path}", timed(client, "GET", address)
 
     yield (
@@ -69,26 +69,35 @@ def measure(server: Server, document: dict[str, Any]) -> Iterator[tuple[str, flo
     roster = "student,name,section\n" + "".join(f"s{n},Student {n},9A\n" for n in range(1000))
     writes: list[tuple[str, str, dict[str, Any]]] = [
         ("POST", "/students/s1/next", {}),
+        ("POST", "/students/s1/tokens", {}),
+        ("POST", "/reteachings", {"json": {"item": item}}),
+        ("PUT", f"/left-out/{segment(document['questions'][0]['id'])}", {}),
         ("POST", "/replay", {"json": {"evidence": own}}),
         ("PUT", f"/evidence/{own[0]['id']}", {"json": own[0] | {"score": 0.5}}),
         ("DELETE", f"/evidence/{own[0]['id']}", {}),
         ("POST", "/students/s1/aliases", {"json": {"aliases": ["s2"]}}),
         ("POST", "/questions", {"json": {"questions": [{"id": "new", "items": [item]}]}}),
         ("POST", "/roster", {"files": {"file": ("f", roster)}}),
+        ("PATCH", "/students", {"json": {"students": [f"s{n}" for n in range(3, 30)], "section": "9B"}}),
         ("PUT", "", {"json": document}),
         *(("POST", f"/{name}", {"files": upload}) for name, upload in files.items()),
         ("POST", "/copy", {"json": {"id": "copy"}}),
+        ("POST", f"/items/{segment(item)}/rename", {"json": {"id": "renamed"}}),
         ("DELETE", "/students/s3", {}),
     ]
     for method, ending, options in writes:
-        label = re.sub(r"mm-\w+", "{record}", f"{method} /v1/courses/{{course}}{ending}")
+        label = (
+            method + " /v1/courses/{course}" + re.sub(r"(evidence|left-out|items)/[^/]+", r"\1/{id}", ending)
+        )
         yield label, timed(client, method, COURSE + ending, **options)
 
     backup = server.folder / "backup"
     commands = (
         ["--help"], ["keys", "list"], ["imports", "list", "c"], ["network", "show", "c"],
         ["calibrations", "list", "c"], ["grades", "list"],
-        ["backup", backup], ["restore", backup, "--replace"],
+        ["people", "list"], ["rosters", "list", "c"], ["courses", "sheet", "c"], ["courses", "questions", "c"],
+        ["students", "export", "s1", server.folder / "s1.html"], ["students", "erase", "s4", "--yes"],
+        ["calibrate", "c"], ["backup", backup], ["restore", backup, "--replace"],
     )  # fmt: skip
     for command in commands:
         started = time.perf_counter()

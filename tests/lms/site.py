@@ -73,7 +73,9 @@ class Site:
 
     def _serve(self, handler):
         address = urlsplit(handler.path)
-        sent = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
+        sent = handler.rfile.read(size := int(handler.headers.get("Content-Length", 0)))
+        if len(sent) < size:  # The sender was killed.
+            return
         call = Call(handler.command, address.path, dict(parse_qsl(address.query)), handler.headers, sent)
         with self._lock:
             self.calls.append(call)

@@ -6,6 +6,7 @@ import random
 from importlib.metadata import version
 from pathlib import Path
 
+from tests.access.accounts import member
 from tests.conftest import COURSE
 from tests.helpers import answer, post
 from tests.server import Server, ok
@@ -13,6 +14,7 @@ from tests.server import Server, ok
 HERE = Path(__file__).parent
 PATH = "/v1/courses/fractions"
 LISTS = ("", "/questions", "/students", "/evidence", "/mastery", "/imports", "/inbox", "/calibration")
+LISTS += ("/rosters", "/members", "/reteachings", "/final-marks")
 
 
 def fill(server):
@@ -41,6 +43,18 @@ def fill(server):
         "result": {"success": True},
     }
     ok(lms.post("/xapi/statements", json=[statement, statement | {"actor": {}}]))
+    ok(
+        admin.patch(
+            f"{PATH}/students", json={"students": ["s1"], "section": "9A", "since": "2026-03-02T10:00:00Z"}
+        )
+    )
+    ok(admin.post(f"{PATH}/reteachings", json={"item": "add", "date": "2026-03-03"}))
+    ok(admin.put(f"{PATH}/left-out/q2"))
+    ok(admin.delete(f"{PATH}/students/s24"))
+    member(server, "fractions", "teacher")
+    final = "student,mark\n" + "".join(f"s{n},{30 + 2 * n}\n" for n in range(24))
+    bands = {"bands": '{"A": 70, "B": 50, "Fail": 0}', "scale": "[0, 100]"}
+    ok(admin.post(f"{PATH}/final-marks", files={"file": ("final.csv", final)}, data=bands))
     assert server.result(admin.post(f"{PATH}/calibration"))["active"]
     marks = [(first, first + chance.randint(-8, 8)) for first in (chance.randint(30, 90) for _ in range(150))]
     past = "term,final\n" + "".join(f"{first},{final}\n" for first, final in marks)
