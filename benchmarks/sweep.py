@@ -95,7 +95,8 @@ def measure(server: Server, document: dict[str, Any]) -> Iterator[tuple[str, flo
     commands = (
         ["--help"], ["keys", "list"], ["imports", "list", "c"], ["network", "show", "c"],
         ["calibrations", "list", "c"], ["grades", "list"],
-        ["people", "list"], ["rosters", "list", "c"], ["courses", "sheet", "c"], ["courses", "questions", "c"],
+        ["people", "list"], ["rosters", "list", "c"], ["courses", "sheet", "c"],
+        ["courses", "questions", "c"],
         ["students", "export", "s1", server.folder / "s1.html"], ["students", "erase", "s4", "--yes"],
         ["calibrate", "c"], ["backup", backup], ["restore", backup, "--replace"],
     )  # fmt: skip

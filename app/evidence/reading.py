@@ -34,6 +34,8 @@ from app.students.directory import OWNER
 from app.students.limits import of_visible, visible
 from app.students.tables import students
 
+_LISTED_QUESTIONS = 5000
+
 # What `to_trails` reads, for the students in the parameter `owners`.
 TRAIL_ROWS = (
     select(OWNER, *evidence.c["id", "question_pk", "at", "item", "score", "state"])
@@ -153,11 +155,11 @@ def _counting(
         yield claim.row, claim.record._replace(at=moved[claim.row]) if claim.row in moved else claim.record
 
 
-def count_records(connection: Connection, course_pk: int) -> Counter[Target]:
-    """How many records count on each question, mapped or not, and on each item."""
+def count_records(connection: Connection, course_pk: int, *only: ColumnElement[bool]) -> Counter[Target]:
+    """How many records count on each question, mapped or not, and on each item. `only` picks some."""
     counted = (
         select(*evidence.c["question_pk", "item"], func.count().label("records"))
-        .where(_by_row(course_pk), IS_RECORD, IN_FORCE)
+        .where(_by_row(course_pk), IS_RECORD, IN_FORCE, *only)
         .where(of_visible(connection, evidence.c.student_pk))
         .group_by(*evidence.c["question_pk", "item"])
         .subquery()
@@ -180,7 +182,17 @@ def count_by_question(connection: Connection, course_pk: int) -> dict[str, int]:
 
 def count_by_item(connection: Connection, course_pk: int) -> dict[str, int]:
     """How many records name each item directly, whether or not the course still has it."""
-    return {item: count for (_, item), count in count_records(connection, course_pk).items() if item}
+    counts = count_records(connection, course_pk, evidence.c.item.is_not(None))
+    return {item: count for (_, item), count in counts.items() if item}
+
+
+def count_unmapped(connection: Connection, course_pk: int) -> Counter[Target]:
+    """At least the questions that wait for a mapping. It is quicker than counting them all."""
+    mapped = set(load_compiled(connection, course_pk).question_rows.values())
+    every = connection.scalars(select(questions.c.id).where(questions.c.course_pk == course_pk))
+    unmapped = [pk for pk in every if pk not in mapped]
+    few = [evidence.c.question_pk.in_(unmapped)] if len(unmapped) <= _LISTED_QUESTIONS else []
+    return count_records(connection, course_pk, *few)
 
 
 def used_questions(connection: Connection, course_pk: int, *, after: int = 0) -> set[int]:

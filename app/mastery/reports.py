@@ -76,13 +76,14 @@ def class_csv(
         for student, probabilities, levels, counts in zip(
             listed, *model.mastery(overlays, at=aged_to)[:3], strict=True
         ):
-            name, columns = (
-                _csv_cell(student.id),
-                (probabilities.tolist(), LEVELS[levels].tolist(), counts.tolist()),
+            # orjson writes floats several times as fast as Python does.
+            states = (
+                orjson.dumps(probabilities, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].decode().split("],[")
             )
+            name, columns = _csv_cell(student.id), (states, LEVELS[levels].tolist(), counts.tolist())
             lines += (
-                f"{name},{item},{e},{f},{a},{n},{level or ''},{count}\r\n"
-                for item, (e, f, a, n), level, count in zip(items, *columns, strict=True)
+                f"{name},{item},{chances},{level or ''},{count}\r\n"
+                for item, chances, level, count in zip(items, *columns, strict=True)
             )
         yield "".join(lines)
         lines = []

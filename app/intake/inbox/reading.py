@@ -10,7 +10,7 @@ from app.access.limits import limit_of
 from app.courses.compiled import CompiledCourse, load_compiled
 from app.courses.schemas import WaitingQuestion
 from app.courses.tables import questions
-from app.evidence.reading import count_records
+from app.evidence.reading import count_records, count_unmapped
 from app.evidence.verdicts import Target
 from app.intake.inbox.schemas import Arrivals, Fate, Inbox, Rejection
 from app.intake.inbox.tables import rejections, tallies
@@ -58,7 +58,7 @@ def read_inbox(connection: Connection, course_pk: int) -> Inbox:
 
 def waiting_questions(connection: Connection, compiled: CompiledCourse) -> list[WaitingQuestion]:
     """The unmapped questions, those with most records first. One that only groups others needs no mapping."""
-    return _waiting(connection, compiled, lambda: count_records(connection, compiled.course.pk))
+    return _waiting(connection, compiled, lambda: count_unmapped(connection, compiled.course.pk))
 
 
 def _waiting(
