@@ -8,6 +8,8 @@ from typing import Generic, TypeVar
 
 Ask = TypeVar("Ask")
 Reply = TypeVar("Reply")
+# Turns of the event loop, each of which takes microseconds if there is nothing to do.
+_GATHERING_TURNS = 12
 
 
 class Batcher(Generic[Ask, Reply]):
@@ -32,6 +34,7 @@ class Batcher(Generic[Ask, Reply]):
         self._waiting: deque[tuple[Ask, asyncio.Future[Reply]]] = deque()
         self._thread = ThreadPoolExecutor(1) if in_thread else None
         self._task: asyncio.Task[None] | None = None
+        self._callers = 0  # How many were in, or waiting behind, the last batch.
 
     def __call__(self, ask: Ask) -> asyncio.Future[Reply]:
         loop = asyncio.get_running_loop()
@@ -41,9 +44,21 @@ class Batcher(Generic[Ask, Reply]):
             self._task = loop.create_task(self._drain())
         return future
 
+    async def _gather(self) -> None:
+        """Let those who were just answered ask again, so that they share this batch too.
+
+        Otherwise the callers split into two halves, and the loop serves one while the thread serves the
+        other. That doubles the commits, and the two threads keep each other waiting for the GIL.
+        """
+        for _ in range(_GATHERING_TURNS):
+            if len(self._waiting) < self._callers:
+                await asyncio.sleep(0)
+
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()
         while self._waiting:
+            if self._thread:
+                await self._gather()
             batch, load = [], 0
             while self._waiting and load < self._capacity:
                 batch.append(self._waiting.popleft())
@@ -57,6 +72,7 @@ class Batcher(Generic[Ask, Reply]):
                 )
             except Exception as failure:  # It is raised again in every request of the batch.
                 replies = [failure] * len(batch)
+            self._callers = len(batch) + len(self._waiting)
             for (_, future), reply in zip(batch, replies, strict=True):
                 if future.cancelled():
                     continue
