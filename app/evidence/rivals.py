@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from operator import attrgetter
 
-from sqlalchemy import Connection, Select, bindparam, exists, false, func, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, false, func, literal_column, select
 
 from app.courses.compiled import CompiledCourse
 from app.evidence.attempts import CLOCK_SLACK
@@ -47,9 +47,19 @@ def _rivalled(source: int, *, with_attempts: bool) -> Select[str]:
         meets = (~is_own & meets) | same_attempt
     # Posts never meet one another: each of them counts, unless it repeats an id.
     sources = numbers([other for other in SOURCES if other != POST or source != POST])
-    rival = exists().select_from(students.join(evidence)).where(family, evidence.c.source.in_(sources), meets)
-    rival = rival.where(func.coalesce(evidence.c.import_id, -1) != bindparam("import")).correlate(named)
-    return select(named.c.name).where(named.c.id.in_(bindparam("ids", expanding=True)), rival)
+    # Subqueries with a limit, and not EXISTS. PostgreSQL turns that into a join, and without statistics
+    # it then compares every id with the whole log.
+    claim = select(evidence.c.id).where(
+        evidence.c.student_pk == students.c.id, evidence.c.source.in_(sources)
+    )
+    claim = claim.where(meets, func.coalesce(evidence.c.import_id, -1) != bindparam("import"))
+    holder = select(students.c.id).where(family, _finds_any(claim.correlate(named, students)))
+    chosen = named.c.id.in_(bindparam("ids", expanding=True))
+    return select(named.c.name).where(chosen, _finds_any(holder.correlate(named)))
+
+
+def _finds_any(query: Select[int]) -> ColumnElement[bool]:
+    return query.limit(literal_column("1")).scalar_subquery().is_not(None)
 
 
 def find_rivalled(
