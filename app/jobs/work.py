@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import pkgutil
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -67,6 +68,8 @@ def prepare_child() -> None:
     configure_logging()
     collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.nice(5)  # When cores are short, requests come first.
 
     def die_with_parent() -> None:
         if parent := multiprocessing.parent_process():
