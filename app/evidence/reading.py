@@ -52,11 +52,14 @@ class Trail(NamedTuple):
     rows: NDArray[np.int64]  # each record's row in the log
 
 
-def read_trails(connection: Connection, compiled: CompiledCourse, student_pks: Sequence[int]) -> list[Trail]:
-    """The trail of each student, under all their ids."""
+def read_trails(
+    connection: Connection, compiled: CompiledCourse, student_pks: Sequence[int], *, after: int = 0
+) -> list[Trail]:
+    """The trail of each student under all their ids, or its part that lies `after` a row of the log."""
     trails: list[Trail] = []
+    query = TRAIL_ROWS.where(evidence.c.id > after) if after else TRAIL_ROWS
     for some in chunks(student_pks, STUDENTS_AT_ONCE):
-        trails += query_trails(connection, compiled, TRAIL_ROWS, some)
+        trails += query_trails(connection, compiled, query, some)
     return trails
 
 

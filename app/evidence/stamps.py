@@ -1,6 +1,7 @@
 """Whether a student's evidence has changed, found without reading it."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select
 
@@ -17,15 +18,28 @@ _LAST_ROWS = [
     for source in SOURCES
 ]
 _STAMPS = (
-    select(OWNER, students.c.revision, *_LAST_ROWS)
+    select(OWNER, students.c.id, students.c.revision, *_LAST_ROWS)
     .where(students.c.course_pk == bindparam("course"))
     .order_by(students.c.id)
 )
 
 
-def read_stamps(connection: Connection, course_pk: int) -> dict[int, tuple[int | None, ...]]:
-    """By student pk. While a stamp and the course's version stay the same, so does the student's trail."""
-    stamps: dict[int, tuple[int | None, ...]] = defaultdict(tuple)
-    for student_pk, *state in connection.execute(_STAMPS, {"course": course_pk}):
-        stamps[student_pk] += tuple(state)
+class Stamp(NamedTuple):
+    """While this and the course's content stay the same, so does a student's trail.
+
+    If only `last_row` has moved on, the trail has only gained the rows since.
+    """
+
+    revisions: tuple[tuple[int, int], ...] = ()  # The pk and the revision of each of their ids.
+    last_row: int = 0
+
+
+def read_stamps(connection: Connection, course_pk: int) -> dict[int, Stamp]:
+    """By student pk."""
+    stamps: dict[int, Stamp] = defaultdict(Stamp)
+    for student_pk, id_pk, revision, *last_rows in connection.execute(_STAMPS, {"course": course_pk}):
+        revisions, last_row = stamps[student_pk]
+        stamps[student_pk] = Stamp(
+            (*revisions, (id_pk, revision)), max(last_row, *(row or 0 for row in last_rows))
+        )
     return stamps

@@ -113,9 +113,7 @@ def _judge(connection: Connection, compiled: CompiledCourse) -> Quality:
     keys = student_keys(connection, compiled, students)
 
     def work_out(_: object) -> list[Quality]:
-        return [
-            judge_questions(compiled.model, first_answers(read_windows(connection, compiled, students, keys)))
-        ]
+        return [judge_questions(compiled.model, first_answers(read_windows(connection, compiled, keys)))]
 
     return remembered([("quality", compiled.course, digest(keys))], work_out)[0]
 

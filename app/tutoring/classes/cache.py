@@ -7,8 +7,9 @@ from the database. So nothing is ever invalidated: an outdated entry is simply n
 import hashlib
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 from cachetools import LRUCache
 from sqlalchemy import Connection
 
@@ -16,7 +17,7 @@ from app.courses.compiled import CompiledCourse
 from app.evidence.reading import read_trails
 from app.evidence.stamps import read_stamps
 from app.kit.db.database import chunks
-from app.learner.records import Records
+from app.learner.records import Records, blank_records
 from app.students.directory import Student
 
 T = TypeVar("T")
@@ -45,12 +46,20 @@ def remembered(keys: Sequence[Hashable], work_out: Callable[[Sequence[int]], Ite
     return values
 
 
+class StudentKey(NamedTuple):
+    """Stands for a student's records. What depends on the calibration must add the course's version."""
+
+    content_version: int
+    student_pk: int
+    revisions: Hashable
+    last_row: int
+
+
 def student_keys(
     connection: Connection, compiled: CompiledCourse, students: Sequence[Student]
-) -> list[Hashable]:
-    """Each stands for a student's records. What depends on the calibration must add the course's version."""
+) -> list[StudentKey]:
     course, stamps = compiled.course, read_stamps(connection, compiled.course.pk)
-    return [(course.pk, course.content_version, student.pk, stamps[student.pk]) for student in students]
+    return [StudentKey(course.content_version, student.pk, *stamps[student.pk]) for student in students]
 
 
 def digest(keys: Sequence[Hashable]) -> bytes:
@@ -61,19 +70,35 @@ def digest(keys: Sequence[Hashable]) -> bytes:
 def read_windows(
     connection: Connection,
     compiled: CompiledCourse,
-    students: Sequence[Student],
-    keys: Sequence[Hashable],
+    keys: Sequence[StudentKey],
     *,
     since: int | None = None,
     until: int | None = None,
 ) -> Iterator[Records]:
     """Each student's records between two times, both included."""
+    for some in chunks(keys, 100):
+        for records in _read_records(connection, compiled, some):
+            start = None if since is None else records["at"].searchsorted(since)
+            yield records[start : None if until is None else records["at"].searchsorted(until, side="right")]
 
-    def read(places: Sequence[int]) -> list[Records]:
-        trails = read_trails(connection, compiled, [students[place].pk for place in places])
-        # Copies, since a slice would keep all the others' records in memory with it.
-        return [trail.records.copy() for trail in trails]
 
-    for records in remembered(keys, read):
-        start = None if since is None else records["at"].searchsorted(since)
-        yield records[start : None if until is None else records["at"].searchsorted(until, side="right")]
+def _read_records(
+    connection: Connection, compiled: CompiledCourse, keys: Sequence[StudentKey]
+) -> list[Records]:
+    """A student's records are kept with the last row that they cover, and only later rows are read."""
+    nothing = blank_records(0), np.int64(0)
+    with _lock:
+        kept = {key: _cache.get(key[:-1], nothing) for key in keys}
+    # A request with a later snapshot may have kept rows that this one must not see.
+    kept = {key: entry if entry[1] <= key.last_row else nothing for key, entry in kept.items()}
+    for is_new in (True, False):
+        behind = [key for key, (_, row) in kept.items() if row < key.last_row and (row == 0) == is_new]
+        after = min((int(kept[key][1]) for key in behind), default=0)
+        trails = read_trails(connection, compiled, [key.student_pk for key in behind], after=after)
+        for key, trail in zip(behind, trails, strict=True):
+            records, covered = kept[key]
+            records = np.concatenate([records, trail.records.compress(trail.rows > covered)])
+            kept[key] = records.take(records["at"].argsort(kind="stable")), np.int64(key.last_row)
+        with _lock:
+            _cache.update((key[:-1], kept[key]) for key in behind)
+    return [kept[key][0] for key in keys]

@@ -30,7 +30,7 @@ def read_marks(connection: Connection, compiled: CompiledCourse, selection: Sele
     """Those of every section, on the selection's items and within its dates."""
     students, _ = list_students(connection, compiled.course.pk, leavers=True)
     keys = student_keys(connection, compiled, students)
-    windows = read_windows(connection, compiled, students, keys, since=selection.since, until=selection.at)
+    windows = read_windows(connection, compiled, keys, since=selection.since, until=selection.at)
     marks = collect_marks(compiled.model, windows)
     if selection.chapter is not None:
         marks = marks.where(items_in(compiled, selection)[marks.item])

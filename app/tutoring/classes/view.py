@@ -1,6 +1,6 @@
 """A class's figures, read from one snapshot. Only cells with records are held in full."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from app.learner.records import Records
 from app.mastery.dates import reading_time
 from app.mastery.histories import read_sections
 from app.students.directory import Student, find_student, list_sections, list_students
-from app.tutoring.classes.cache import read_windows, remembered, student_keys
+from app.tutoring.classes.cache import StudentKey, read_windows, remembered, student_keys
 from app.tutoring.classes.names import name_students
 from app.tutoring.classes.schemas import NamedStudent
 from app.tutoring.words import natural_order
@@ -53,7 +53,7 @@ class ClassView:
     compiled: CompiledCourse
     selection: Selection
     students: Sequence[Student]
-    keys: Sequence[Hashable]  # Each student's key in the cache.
+    keys: Sequence[StudentKey]  # Each student's key in the cache.
     aged_to: int
     cells: Cells  # Student by student.
     rows: Indices  # Each cell's place in `students`.
@@ -102,9 +102,9 @@ class ClassView:
         return self.selection.heading(class_size=len(self.students), summary=summary)
 
     def records(self, connection: Connection, rows: Sequence[int]) -> list[Records]:
-        students, keys = [self.students[row] for row in rows], [self.keys[row] for row in rows]
+        keys = [self.keys[row] for row in rows]
         _, _, since, at = self.selection
-        return list(read_windows(connection, self.compiled, students, keys, since=since, until=at))
+        return list(read_windows(connection, self.compiled, keys, since=since, until=at))
 
     def figures(self, connection: Connection, row: int, records: Records) -> Figures:
         """One student's figures on every item."""
@@ -136,9 +136,7 @@ def read_class(
 
     def work_out(places: Sequence[int]) -> Iterator[tuple[Cells, NDArray[np.uint8]]]:
         some, their_keys = [students[place] for place in places], [keys[place] for place in places]
-        windows = read_windows(
-            connection, compiled, some, their_keys, since=selection.since, until=selection.at
-        )
+        windows = read_windows(connection, compiled, their_keys, since=selection.since, until=selection.at)
         overlays = [
             model.overlay(records, *sections[student.pk])
             for student, records in zip(some, windows, strict=True)
