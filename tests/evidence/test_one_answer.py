@@ -468,3 +468,10 @@ def test_a_synced_attempt_with_an_unmarked_essay_takes_no_other_answer_of_the_fi
         ADA, attempt_url(1), *(record | {"id": f"m-{record['id'][1]}"} for record in synced(0, 0, 1)[::2])
     )
     assert sorted(school.scores()[ADA]) == [0, 0, 1]
+
+
+def test_an_essay_marked_later_does_not_take_a_reworded_questions_id(school):
+    school.upload(form_download(["Why?", "Thrids?"], (ADA, [None, 0]), (BO, [None, 1])), quiz="w")
+    school.upload(form_download(["Why?", "Thirds?"], (ADA, [1, 0]), (BO, [1, 1])), quiz="w")
+    stored = sorted((record["question"], record["score"]) for record in school.records())
+    assert stored == [("w/Thrids?", 0), ("w/Thrids?", 1), ("w/Why?", 1), ("w/Why?", 1)]

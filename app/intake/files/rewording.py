@@ -36,13 +36,15 @@ def keep_earlier_ids(connection: Connection, upload: Upload) -> bool:
             filed[answer.question][student.pk, times.to_microseconds(answer.at)] = answer.score
     present = {answer.question for answer in results.answers}
     gone = {question: marks for question, marks in stored.items() if question not in present}
-    earlier = {}
-    for question in (question for question in filed if question not in stored):
-        agreements = {old: _agreement(filed[question], marks) for old, marks in gone.items()}
-        if gone and agreements[old := max(agreements, key=agreements.__getitem__)] >= _LEAST_AGREEMENT:
-            earlier[question] = old
+    fresh = [question for question in filed if question not in stored]
+    agreements = {(new, old): _agreement(filed[new], gone[old]) for new in fresh for old in gone}
+    earlier: dict[str, str] = {}
+    # The best matches first, since an essay that was marked only now also has a title that is not stored.
+    for (new, old), agreement in sorted(agreements.items(), key=lambda entry: -entry[1]):
+        if agreement >= _LEAST_AGREEMENT and new not in earlier and old in gone:
+            earlier[new] = old
             del gone[old]
-            results.warnings.append(f"{quoted(question)} was reworded, and is still stored as {quoted(old)}.")
+            results.warnings.append(f"{quoted(new)} was reworded, and is still stored as {quoted(old)}.")
     if earlier:
         results.answers = [
             a._replace(question=earlier.get(a.question or "", a.question)) for a in results.answers
